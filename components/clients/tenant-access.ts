@@ -1,0 +1,39 @@
+import type { Tenant } from "../spec/derived";
+import { tenantSecretName } from "../spec/names";
+import type { Spec } from "../spec/schema";
+import { type Address, connectString, internalAddresses } from "./connect";
+import { clientJvmFlags, type SiteFiles, tenantSiteFiles } from "./site-files";
+
+export interface TenantAccess {
+  /** The tenant's top znode. */
+  readonly path: string;
+  /** The Secret that holds `password`. Only a digest tenant has one. */
+  readonly secretName?: string;
+  readonly password?: string;
+  /** With the tenant's chroot. */
+  readonly connectString: string;
+  readonly externalConnectString?: string;
+  readonly siteFiles: Record<string, Record<string, string>>;
+  readonly externalSiteFiles?: Record<string, Record<string, string>>;
+  readonly jvmFlags: string[];
+}
+
+export function tenantAccess(
+  spec: Spec,
+  tenant: Tenant,
+  external: readonly Address[] | undefined,
+  passwords: readonly string[],
+): TenantAccess {
+  const path = `/${tenant.name}`;
+  const files = (addresses: readonly Address[]): SiteFiles => tenantSiteFiles(spec, tenant, addresses, passwords);
+  return {
+    path,
+    secretName: passwords[0] && tenantSecretName(spec, tenant.name),
+    password: passwords[0],
+    connectString: connectString(internalAddresses(spec)) + path,
+    externalConnectString: external && connectString(external) + path,
+    siteFiles: files(internalAddresses(spec)),
+    externalSiteFiles: external && files(external),
+    jvmFlags: clientJvmFlags(spec, tenant),
+  };
+}

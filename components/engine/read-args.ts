@@ -1,0 +1,42 @@
+import * as pulumi from "@pulumi/pulumi";
+import { parse } from "../spec/parse";
+import { listProblems, type Problem } from "../spec/problems";
+import { OUTPUT_KEYS, type Spec } from "../spec/schema";
+import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
+
+/** Pulumi prints this kind of error without a stack trace. */
+export function refuse(subject: string, problems: readonly Problem[]): never {
+  throw new pulumi.RunError(listProblems(subject, problems));
+}
+
+function mayBeOutput(path: string[]): boolean {
+  return OUTPUT_KEYS.some((key) => key === path.join(".") || key === `${path.slice(0, -1).join(".")}.*`);
+}
+
+/** `spec` has a marker for each Output. `resolved` has their values, checked like any other once they are known. */
+export function readArgs(
+  subject: string,
+  args: object,
+  placeholders: Placeholders,
+): { spec: Spec; resolved: pulumi.Output<Spec> } {
+  const check = (input: unknown, found: Problem[] = []): Spec => {
+    const { spec, problems = [] } = parse(input);
+    return spec && found.length === 0 ? spec : refuse(subject, [...found, ...problems]);
+  };
+  const misplaced: Problem[] = [];
+  const marked = mapLeaves(args, (leaf, path) => {
+    if (!isDeferred(leaf)) return leaf;
+    const key = path.join(".");
+    if (!mayBeOutput(path)) {
+      misplaced.push({ key, message: "is an Output, but preview needs to know it. Pass a plain value." });
+      return undefined;
+    }
+    const checked = pulumi.output(leaf as pulumi.Input<string>).apply((value) => {
+      const spec = check(mapLeaves(marked, (other, at) => (at.join(".") === key ? value : other)));
+      return path.reduce<unknown>((parent, step) => (parent as Record<string, unknown>)[step], spec) as string;
+    });
+    return placeholders.mark(checked);
+  });
+  const spec = check(marked, misplaced);
+  return { spec, resolved: pulumi.output(placeholders.fill<Spec>(spec)) };
+}

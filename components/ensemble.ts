@@ -1,0 +1,116 @@
+import * as pulumi from "@pulumi/pulumi";
+import { connectString, externalAddresses, internalAddresses, type MemberInfo, members } from "./clients/connect";
+import { sharedSiteFiles } from "./clients/site-files";
+import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
+import { Children } from "./engine/children";
+import { guardFoundation, reportOf, reviewChange } from "./engine/hooks";
+import { checkPasswords, tenantPasswords } from "./engine/passwords";
+import { Placeholders } from "./engine/placeholders";
+import { readArgs } from "./engine/read-args";
+import { memberTemplate } from "./manifests/stateful-set";
+import { applied, fingerprint } from "./manifests/steward-goal";
+import type { ZooKeeperEnsembleArgs } from "./spec/args";
+import type { Foundation } from "./spec/change";
+import { certificateNames, priorityClassName, tenants } from "./spec/derived";
+import { adminSecretName } from "./spec/names";
+import { specWarnings } from "./spec/rules";
+
+/** A ZooKeeper ensemble that every update changes without losing a write or a quorum. */
+export class ZooKeeperEnsemble extends pulumi.ComponentResource {
+  readonly namespace: pulumi.Output<string>;
+  readonly priorityClassName: pulumi.Output<string>;
+  /** The Secret that holds the password of the digest user `super`. */
+  readonly adminSecretName: pulumi.Output<string>;
+  /** Every member, for clients in the cluster. */
+  readonly connectString: pulumi.Output<string>;
+  readonly nodePort: pulumi.Output<number | undefined>;
+  readonly externalConnectString: pulumi.Output<string | undefined>;
+  readonly members: pulumi.Output<MemberInfo[]>;
+  /** Properties by site file. The files are empty when there are tenants, who each get their own. */
+  readonly hadoopConfig: pulumi.Output<Record<string, Record<string, string>>>;
+  readonly externalHadoopConfig: pulumi.Output<Record<string, Record<string, string>> | undefined>;
+  /** The names that a TLS certificate must have. */
+  readonly certificateNames: pulumi.Output<string[]>;
+  /** Secret. */
+  readonly tenants: pulumi.Output<Record<string, TenantAccess>>;
+
+  constructor(name: string, args: ZooKeeperEnsembleArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
+    const { tenantPasswords: current, previousTenantPasswords, ...open } = args;
+    const placeholders = new Placeholders();
+    const { spec, resolved } = readArgs(name, open, placeholders);
+    const ownPasswords = checkPasswords(name, spec, { tenantPasswords: current, previousTenantPasswords });
+    const { namespace, clusterDomain, createNamespace, storage } = spec;
+    const foundation: Foundation = {
+      name: spec.name,
+      namespace,
+      clusterDomain,
+      createNamespace,
+      reclaimPolicy: storage.reclaimPolicy,
+    };
+    const guard = guardFoundation(name)?.beforeUpdate ?? [];
+    const hooks =
+      guard.length > 0 ? { ...opts.hooks, beforeUpdate: [...guard, ...(opts.hooks?.beforeUpdate ?? [])] } : opts.hooks;
+    super("zookeeper:index:ZooKeeperEnsemble", name, placeholders.fill(foundation), { ...opts, hooks });
+    for (const warning of specWarnings(spec)) void pulumi.log.warn(warning, this);
+
+    const children = new Children(name, spec, placeholders, this);
+    children.namespace();
+    const passwords = tenantPasswords(children.prefix, spec, ownPasswords, this);
+    const external = children.externalServices();
+    const converge = children.members(
+      [...children.classes(), ...children.safeguards()],
+      [...children.secrets(passwords), ...children.internalServices(), ...external],
+    );
+    // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
+    const pods = pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint));
+    // Saved only after a green update, so a change that failed can always be taken back.
+    const state = { ...placeholders.fill<object>(applied(spec)), pods };
+    new pulumi.ComponentResource("zookeeper:index:Applied", `${children.prefix}-applied`, state, {
+      parent: this,
+      dependsOn: converge,
+      // A destroy begins here, so one that skips its preview stops before it has deleted anything.
+      protect: spec.protect || undefined,
+      hooks: reviewChange(name, this),
+    });
+
+    // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is
+    // not, which keeps what the cluster has yet to assign unknown instead of missing.
+    const met = pulumi.all([converge.urn, resolved]).apply(([, value]) => value);
+    const ports = pulumi.all(external.map(({ id, spec }) => id.apply(() => spec.ports[0]?.nodePort)));
+    const nodes =
+      spec.external.hosts.length > 0 || !spec.external.enabled
+        ? []
+        : converge.id.apply(() => converge.metadata.apply(reportOf).nodeAddresses);
+    const outside = pulumi
+      .all([met, ports, nodes])
+      .apply(([value, [nodePort, ...memberPorts], nodeAddresses]) =>
+        nodePort
+          ? externalAddresses(value, { nodePort, memberPorts: memberPorts.map(Number), nodeAddresses })
+          : undefined,
+      );
+
+    this.namespace = met.namespace;
+    this.priorityClassName = met.apply(priorityClassName);
+    this.adminSecretName = met.apply(adminSecretName);
+    this.connectString = met.apply((value) => connectString(internalAddresses(value)));
+    this.nodePort = pulumi.all([met, ports]).apply(([, [nodePort]]) => nodePort);
+    this.externalConnectString = outside.apply((addresses) => addresses && connectString(addresses));
+    this.members = met.apply(members);
+    this.hadoopConfig = met.apply((value) => sharedSiteFiles(value, internalAddresses(value)));
+    this.externalHadoopConfig = pulumi
+      .all([met, outside])
+      .apply(([value, addresses]) => addresses && sharedSiteFiles(value, addresses));
+    this.certificateNames = met.apply(certificateNames);
+    this.tenants = pulumi.secret(
+      Object.fromEntries(
+        tenants(spec).map((tenant) => [
+          tenant.name,
+          pulumi
+            .all([met, outside, passwords[tenant.name] ?? []])
+            .apply(([value, addresses, own]) => tenantAccess(value, tenant, addresses, own)),
+        ]),
+      ),
+    );
+    this.registerOutputs({});
+  }
+}

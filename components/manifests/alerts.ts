@@ -1,0 +1,105 @@
+// The alerts. They select by namespace and pod name, so they work with any scrape config that sets those labels.
+import { backupName, DATA_VOLUME } from "../spec/names";
+import type { Spec } from "../spec/schema";
+import type { Strings } from "./common";
+
+export interface Alert {
+  readonly alert: string;
+  readonly expr: string;
+  readonly for: string;
+  readonly labels: Strings;
+  readonly annotations: Strings;
+}
+
+interface Draft extends Pick<Alert, "alert" | "expr" | "for"> {
+  readonly severity?: "critical";
+  readonly summary: string;
+  /** A heading in docs/runbook.md. */
+  readonly topic: string;
+}
+
+function memberAlerts({ name, namespace }: Spec): Draft[] {
+  const members = `namespace="${namespace}",pod=~"${name}-[0-9]"`;
+  const of = (metric: string): string => `${metric}{${members}}`;
+  const heap = (metric: string): string => `jvm_memory_bytes_${metric}{${members},area="heap"}`;
+  // Only a leader has this gauge and those of its followers.
+  const leads = `${of("leader_uptime")} > 0`;
+  // synced_followers counts a joiner or a backup too.
+  const synced = `1 + ${of("synced_followers")} - ${of("synced_non_voting_followers")}`;
+  return [
+    {
+      alert: "ZooKeeperNoQuorum",
+      expr: `absent(${leads})`,
+      for: "1m",
+      severity: "critical",
+      summary: "No member leads, or none can be scraped.",
+      topic: "no-quorum",
+    },
+    {
+      alert: "ZooKeeperNoSpareMember",
+      expr: `max(${synced} <= floor(${of("quorum_size")} / 2) + 1 and ${of("quorum_size")} >= 3 and ${leads})`,
+      for: "10m",
+      summary: "The loss of one more member would end the quorum.",
+      topic: "no-spare-member",
+    },
+    {
+      alert: "ZooKeeperFrequentElections",
+      expr: `max by (pod) (increase(${of("election_time_count")}[15m])) > 5`,
+      for: "1m",
+      summary: "{{ $labels.pod }} has been through more than 5 elections in 15 minutes.",
+      topic: "frequent-elections",
+    },
+    {
+      alert: "ZooKeeperSlowFsync",
+      expr: `max by (pod) (rate(${of("fsynctime_sum")}[5m]) / rate(${of("fsynctime_count")}[5m])) > 100`,
+      for: "10m",
+      summary: "{{ $labels.pod }} takes more than 100 ms to sync a write to its disk.",
+      topic: "slow-fsync",
+    },
+    {
+      alert: "ZooKeeperHeapNearlyFull",
+      // The least use in a while is what collections cannot free.
+      expr: `max by (pod) (min_over_time(${heap("used")}[10m]) / ${heap("max")}) > 0.8`,
+      for: "10m",
+      summary: "{{ $labels.pod }} cannot free a fifth of its heap.",
+      topic: "the-heap-is-nearly-full",
+    },
+  ];
+}
+
+function diskAlert(spec: Spec): Draft {
+  const backups = spec.backup?.storage.existingClaim ?? backupName(spec);
+  const claims = `{namespace="${spec.namespace}",persistentvolumeclaim=~"${DATA_VOLUME}-${spec.name}-[0-9]|${backups}"}`;
+  const free = `kubelet_volume_stats_available_bytes${claims} / kubelet_volume_stats_capacity_bytes${claims}`;
+  return {
+    alert: "ZooKeeperDiskFilling",
+    expr: `min by (persistentvolumeclaim) (${free}) < 0.2`,
+    for: "5m",
+    summary: "{{ $labels.persistentvolumeclaim }} is more than 80% full.",
+    topic: "a-disk-is-filling",
+  };
+}
+
+/** Judged by what was due, so one rule fits any schedule. */
+function backupAlert(spec: Spec): Draft {
+  const of = (metric: string): string =>
+    `max(kube_cronjob_${metric}{namespace="${spec.namespace}",cronjob="${backupName(spec)}"})`;
+  const last = `(${of("status_last_successful_time")} or ${of("created")})`;
+  const failed = `(${of("status_last_schedule_time")} > ${last} and time() - ${last} > 3600)`;
+  return {
+    alert: "ZooKeeperBackupStale",
+    expr: `${failed} or ${of("next_schedule_time")} < time() - 3600 or ${of("spec_suspend")} == 1`,
+    for: "1h",
+    summary: "The backup that was last due has not been taken.",
+    topic: "a-backup-fails",
+  };
+}
+
+export function alerts(spec: Spec): Alert[] {
+  const drafts = [...memberAlerts(spec), diskAlert(spec), ...(spec.backup?.schedule ? [backupAlert(spec)] : [])];
+  return drafts.map(({ severity = "warning", summary, topic, ...rule }) => ({
+    ...rule,
+    labels: { severity, namespace: spec.namespace, ensemble: spec.name },
+    annotations: { summary, runbook_url: `docs/runbook.md#${topic}` },
+  }));
+}

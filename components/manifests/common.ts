@@ -1,0 +1,87 @@
+import type * as core from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { priorityClassName } from "../spec/derived";
+import { instanceLabels } from "../spec/names";
+import type { Spec } from "../spec/schema";
+
+export type Strings = Record<string, string>;
+export type Role = "member" | "steward" | "backup" | "restore";
+
+/** The steward judges health. Pulumi's own waiting would time out on a bad image, or block a repair. */
+export const NO_AWAIT = { "pulumi.com/skipAwait": "true" };
+/** So that `pulumi up --refresh` can undo an edit made with kubectl. */
+export const FORCE = { "pulumi.com/patchForce": "true" };
+
+export function clusterMetadata(spec: Spec, name: string | undefined, annotations: Strings = {}): ObjectMeta {
+  return { name, labels: instanceLabels(spec), annotations: { ...FORCE, ...annotations } };
+}
+
+/** With no name, Pulumi makes one up, and a replacement is made before the old object is deleted. */
+export function metadata(spec: Spec, name: string | undefined, annotations?: Strings): ObjectMeta {
+  return { ...clusterMetadata(spec, name, annotations), namespace: spec.namespace };
+}
+
+export const memberSelector = (spec: Spec): Strings => ({ app: spec.name });
+
+export function roleLabels(spec: Spec, role: Role): Strings {
+  return { ...instanceLabels(spec), "app.kubernetes.io/component": role };
+}
+
+/** A sidecar would keep a pod that runs once from ever ending. */
+export function oneShotMetadata(spec: Spec, role: Role, annotations: Strings = {}): ObjectMeta {
+  return {
+    labels: { ...roleLabels(spec, role), "sidecar.istio.io/inject": "false" },
+    annotations: { "linkerd.io/inject": "disabled", ...annotations },
+  };
+}
+
+/** Leaves out empty lists and maps, which the API server drops and a refresh would show as drift. */
+export function unlessEmpty<Value extends object>(value: Value): Value | undefined {
+  return Object.keys(value).length > 0 ? value : undefined;
+}
+
+/** The user of both official images. */
+const USER = 1000;
+
+/** What every pod shares. It passes the `restricted` Pod Security level. */
+export function podBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
+  return {
+    priorityClassName: priorityClassName(spec),
+    tolerations: unlessEmpty(spec.placement.tolerations),
+    imagePullSecrets: unlessEmpty(spec.imagePullSecrets.map((name) => ({ name }))),
+    automountServiceAccountToken: false,
+    enableServiceLinks: false,
+    // To ZooKeeper a stop is a crash, and safe. Waiting longer gains nothing.
+    terminationGracePeriodSeconds: 5,
+    securityContext: {
+      runAsNonRoot: true,
+      runAsUser: USER,
+      runAsGroup: USER,
+      fsGroup: USER,
+      fsGroupChangePolicy: "OnRootMismatch",
+      seccompProfile: { type: "RuntimeDefault" },
+    },
+  };
+}
+
+export const CONTAINER_BASICS = {
+  terminationMessagePolicy: "FallbackToLogsOnError",
+  securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+};
+
+export interface Mount {
+  readonly path: string;
+  readonly volume: core.Volume;
+}
+
+export function secretMount(name: string, secretName: string): Mount {
+  return { path: `/${name}`, volume: { name, secret: { secretName, defaultMode: 0o440 } } };
+}
+
+export function volumeMounts(mounts: readonly Mount[]): core.VolumeMount[] {
+  return mounts.map(({ path, volume }) => ({ name: volume.name, mountPath: path }));
+}
+
+export function fieldEnv(name: string, fieldPath: string): core.EnvVar {
+  return { name, valueFrom: { fieldRef: { apiVersion: "v1", fieldPath } } };
+}

@@ -1,0 +1,15 @@
+import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
+import type { Spec } from "../spec/schema";
+import { memberSelector, metadata } from "./common";
+
+/** Unlike a `minAvailable`, this stays right all through a resize. */
+export function disruptionBudget(spec: Spec): PodDisruptionBudget {
+  return {
+    metadata: metadata(spec, `${spec.name}-pdb`),
+    spec: {
+      maxUnavailable: 1,
+      unhealthyPodEvictionPolicy: "AlwaysAllow",
+      selector: { matchLabels: memberSelector(spec) },
+    },
+  };
+}

@@ -1,0 +1,27 @@
+// What the pods that run ZooKeeper share: members, backups and restores.
+import type { Files } from "../member/files";
+import { tlsSecretName } from "../spec/derived";
+import { KEY_PREFIX, recordName } from "../spec/names";
+import type { Spec } from "../spec/schema";
+import { type Mount, secretMount, type Strings } from "./common";
+
+/** Files travel in the pod template, so a revision is complete in itself and preview shows a changed line. */
+export function fileAnnotations(files: Files): Strings {
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [KEY_PREFIX + name, text]));
+}
+
+export function serverMounts(spec: Spec, files: Files): Mount[] {
+  const items = Object.keys(files).map((path) => ({
+    path,
+    fieldRef: { apiVersion: "v1", fieldPath: `metadata.annotations['${KEY_PREFIX}${path}']` },
+  }));
+  const tls = tlsSecretName(spec);
+  return [
+    { path: "/config", volume: { name: "config", downwardAPI: { items } } },
+    // Optional, since a member that has data starts without it.
+    { path: "/record", volume: { name: "record", configMap: { name: recordName(spec), optional: true } } },
+    // In memory, since it holds keys.
+    { path: "/tmp", volume: { name: "tmp", emptyDir: { medium: "Memory" } } },
+    ...(tls ? [secretMount("tls", tls)] : []),
+  ];
+}

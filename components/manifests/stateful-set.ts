@@ -1,0 +1,121 @@
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type * as core from "kubernetes-types/core/v1";
+import { memberFiles } from "../member/files";
+import { probePort } from "../member/zoo-cfg";
+import { clientProtocol, distinctZones, resources } from "../spec/derived";
+import * as names from "../spec/names";
+import type { Spec } from "../spec/schema";
+import * as common from "./common";
+import { fileAnnotations, serverMounts } from "./server-pod";
+
+function affinity(spec: Spec): core.Affinity {
+  const apart = (topologyKey: string): core.PodAffinityTerm => ({
+    topologyKey,
+    labelSelector: { matchLabels: common.memberSelector(spec) },
+  });
+  const { topologyKey } = spec.storage;
+  const host = apart("kubernetes.io/hostname");
+  const preferred = [apart(topologyKey), ...(spec.placement.allowSharedHosts ? [host] : [])];
+  const inZones = { matchExpressions: [{ key: topologyKey, operator: "In", values: distinctZones(spec) }] };
+  return {
+    nodeAffinity: spec.zones[0]
+      ? { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [inZones] } }
+      : undefined,
+    podAntiAffinity: {
+      requiredDuringSchedulingIgnoredDuringExecution: spec.placement.allowSharedHosts ? undefined : [host],
+      preferredDuringSchedulingIgnoredDuringExecution: preferred.map((podAffinityTerm) => ({
+        weight: 100,
+        podAffinityTerm,
+      })),
+    },
+  };
+}
+
+function probes(spec: Spec): Pick<core.Container, "startupProbe" | "livenessProbe" | "readinessProbe"> {
+  const probe = (check: string, periodSeconds: number, failureThreshold: number): core.Probe => ({
+    exec: { command: ["bash", "/config/probe.sh", check, `${probePort(spec)}`] },
+    timeoutSeconds: 6,
+    periodSeconds,
+    failureThreshold,
+  });
+  // Each try lasts about 3 s, so a member has an hour to load its data.
+  return {
+    startupProbe: probe("alive", 1, 1200),
+    livenessProbe: probe("alive", 10, 3),
+    readinessProbe: probe("ready", 3, 1),
+  };
+}
+
+/** It does not depend on `replicas`, so resizing restarts nobody. */
+export function memberTemplate(spec: Spec): core.PodTemplateSpec {
+  const files = memberFiles(spec);
+  const mounts = [
+    ...serverMounts(spec, files),
+    common.secretMount("admin", names.adminSecretName(spec)),
+    ...(spec.kerberos ? [common.secretMount("kerberos", spec.kerberos.keytabSecretName)] : []),
+  ];
+  const ports = ["client", "peer", "election", ...(spec.metrics.enabled ? (["metrics"] as const) : [])] as const;
+  return {
+    metadata: {
+      labels: { ...spec.podLabels, ...common.memberSelector(spec), ...common.roleLabels(spec, "member") },
+      annotations: {
+        ...spec.podAnnotations,
+        ...fileAnnotations(files),
+        ...(spec.rollout.restartedAt && { [`${names.KEY_PREFIX}restarted-at`]: spec.rollout.restartedAt }),
+        [names.PROTOCOL_KEY]: clientProtocol(spec),
+      },
+    },
+    spec: {
+      ...common.podBasics(spec),
+      affinity: affinity(spec),
+      nodeSelector: common.unlessEmpty(spec.placement.nodeSelector),
+      volumes: mounts.map(({ volume }) => volume),
+      containers: [
+        {
+          ...common.CONTAINER_BASICS,
+          ...probes(spec),
+          name: "zookeeper",
+          image: spec.image,
+          command: ["bash", "/config/start.sh"],
+          env: [
+            common.fieldEnv("POD_NAME", "metadata.name"),
+            { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
+          ],
+          ports: ports.map((name) => ({ name, containerPort: names.PORTS[name] })),
+          resources: resources(spec),
+          volumeMounts: [{ name: names.DATA_VOLUME, mountPath: "/data" }, ...common.volumeMounts(mounts)],
+        },
+      ],
+    },
+  };
+}
+
+export function statefulSet(spec: Spec): StatefulSet {
+  const { changeCause } = spec.rollout;
+  return {
+    metadata: common.metadata(spec, spec.name, {
+      ...common.NO_AWAIT,
+      ...(changeCause && { "kubernetes.io/change-cause": changeCause }),
+    }),
+    spec: {
+      replicas: spec.replicas,
+      template: memberTemplate(spec),
+      updateStrategy: { type: "OnDelete" },
+      persistentVolumeClaimRetentionPolicy: { whenScaled: "Retain", whenDeleted: spec.storage.reclaimPolicy },
+      // A change to any of the fields below would replace the StatefulSet, and so stop every member.
+      serviceName: spec.name,
+      selector: { matchLabels: common.memberSelector(spec) },
+      podManagementPolicy: "Parallel",
+      volumeClaimTemplates: [
+        {
+          metadata: { name: names.DATA_VOLUME },
+          spec: {
+            accessModes: ["ReadWriteOnce"],
+            storageClassName: names.PLACEHOLDER_CLASS,
+            resources: { requests: { storage: "1Gi" } },
+          },
+        },
+      ],
+    },
+  };
+}

@@ -1,0 +1,54 @@
+import type { ServiceAccount } from "kubernetes-types/core/v1";
+import type { PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
+import { tlsSecretName } from "../spec/derived";
+import * as names from "../spec/names";
+import { MOST_MEMBERS, ordinals } from "../spec/quorum";
+import type { Spec } from "../spec/schema";
+import { metadata, NO_AWAIT } from "./common";
+
+export function serviceAccount(spec: Spec): ServiceAccount {
+  return { metadata: metadata(spec, names.stewardName(spec), NO_AWAIT) };
+}
+
+function allow(resource: string, verbs: string[], resourceNames?: string[], group = ""): PolicyRule {
+  return { apiGroups: [group], resources: [resource], verbs, resourceNames };
+}
+
+/** Limited by name wherever Kubernetes allows it, since Hadoop's own pods and disks may share the namespace. */
+export function role(spec: Spec): Role {
+  const members = ordinals(MOST_MEMBERS).map((ordinal) => names.podName(spec, ordinal));
+  const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
+  // Read, not mounted, so that a missing one is an error and not a pod that never starts.
+  const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
+  return {
+    metadata: metadata(spec, names.stewardName(spec)),
+    rules: [
+      allow("pods", ["list"]),
+      allow("pods", ["patch", "delete"], members),
+      allow("pods/eviction", ["create"], members),
+      allow("pods/log", ["get"], members),
+      allow("persistentvolumeclaims", ["list", "create"]),
+      allow("persistentvolumeclaims", ["patch", "delete"], claims),
+      allow("configmaps", ["get", "patch"], [names.recordName(spec)]),
+      allow("events", ["list", "create"]),
+      allow("statefulsets", ["get"], [spec.name], "apps"),
+      // Its own Job's name is made up at deploy time.
+      allow("jobs", ["get", "patch"], undefined, "batch"),
+      // Still needed just after backups are turned off.
+      allow("pods", ["delete"], [names.updateBackupPodName(spec), names.restorePodName(spec)]),
+      ...(spec.backup
+        ? [allow("pods", ["create"]), allow("persistentvolumeclaims", ["patch"], [names.backupName(spec)])]
+        : []),
+      ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),
+    ],
+  };
+}
+
+export function roleBinding(spec: Spec): RoleBinding {
+  const name = names.stewardName(spec);
+  return {
+    metadata: metadata(spec, name),
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name },
+    subjects: [{ kind: "ServiceAccount", name, namespace: spec.namespace }],
+  };
+}

@@ -1,0 +1,84 @@
+// The Spec as the steward reads it, and as the next preview compares it.
+import { createHash } from "node:crypto";
+import type { Applied } from "../spec/change";
+import { certificateNames, disks, replacedMembers, tenants, tlsSecretName } from "../spec/derived";
+import type { Spec } from "../spec/schema";
+import type { FoundingOrder, Goal } from "../steward/goal";
+import { memberTemplate } from "./stateful-set";
+
+export const fingerprint = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+
+function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): FoundingOrder | undefined {
+  if (restore) return { kind: "restore", key: `restore:${restore.id}`, backup: restore.backup };
+  if (fromMember) return { kind: "fromMember", key: `fromMember:${fromMember.id}`, member: fromMember.member };
+  return (
+    fromEnsemble && { kind: "fromEnsemble", key: `fromEnsemble:${fromEnsemble.id}`, servers: fromEnsemble.servers }
+  );
+}
+
+function backup(spec: Spec): Goal["backup"] {
+  if (!spec.backup) return undefined;
+  const {
+    size = spec.storage.size,
+    storageClassName = disks(spec)[0]?.storageClass,
+    existingClaim,
+  } = spec.backup.storage;
+  return {
+    beforeUpdates: spec.backup.beforeUpdates,
+    disk: existingClaim ? undefined : { size, storageClass: storageClassName },
+  };
+}
+
+export function goal(spec: Spec): Goal {
+  const { name, namespace, clusterDomain, rollout, recovery, tls, kerberos } = spec;
+  return {
+    name,
+    namespace,
+    clusterDomain,
+    disks: disks(spec),
+    deleteDisksWithStack: spec.storage.reclaimPolicy === "Delete",
+    canary: rollout.canary,
+    minReadySeconds: rollout.minReadySeconds,
+    timeoutSeconds: rollout.timeoutSeconds,
+    replaceDisk: recovery.replaceDisk && {
+      key: `replaceDisk:${recovery.replaceDisk.id}`,
+      members: replacedMembers(spec),
+    },
+    founding: founding(spec),
+    backup: backup(spec),
+    tls: tls && {
+      enabled: tls.enabled,
+      secretName: tlsSecretName(spec) ?? "",
+      names: certificateNames(spec),
+      issued: Boolean(tls.issuer),
+    },
+    kerberos: kerberos && {
+      principal: kerberos.principal,
+      keytabSecretName: kerberos.keytabSecretName,
+      required: kerberos.required,
+    },
+    tenants: tenants(spec).map(({ name, auth, principals, copyFrom }) => ({ name, auth, principals, copyFrom })),
+  };
+}
+
+export function applied(spec: Spec): Applied {
+  const { replaceDisk, ...recovery } = spec.recovery;
+  const { tls } = spec;
+  return {
+    disks: disks(spec),
+    pods: fingerprint(memberTemplate(spec)),
+    canary: spec.rollout.canary,
+    replaceDisk: replaceDisk && { id: replaceDisk.id, members: replacedMembers(spec) },
+    recovery,
+    tenants: Object.fromEntries(
+      tenants(spec).map(({ name, auth, principals, passwordVersion, acceptPrevious }) => [
+        name,
+        fingerprint([auth, principals, passwordVersion, acceptPrevious]),
+      ]),
+    ),
+    tls: tls ? (tls.enabled ? "on" : "off") : "absent",
+    backup: spec.backup && { beforeUpdates: spec.backup.beforeUpdates },
+    reconciledAt: spec.rollout.reconciledAt,
+  };
+}

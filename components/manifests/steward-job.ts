@@ -1,0 +1,95 @@
+import type { Job } from "kubernetes-types/batch/v1";
+import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
+import { tenants } from "../spec/derived";
+import * as names from "../spec/names";
+import type { Spec } from "../spec/schema";
+import type { Run } from "../steward/goal";
+import { backupPod, restorePod } from "./backup";
+import * as common from "./common";
+import { fingerprint, goal } from "./steward-goal";
+
+/** Pulumi makes it empty, and the steward keeps its data. */
+export function record(spec: Spec): ConfigMap {
+  return { metadata: common.metadata(spec, names.recordName(spec)) };
+}
+
+/**
+ * It gets a new name at each change, even a change back, and so do the Jobs that mount it.
+ * A revert after a cancelled update therefore still runs the steward.
+ */
+export function stewardFiles(spec: Spec, program: string): ConfigMap {
+  return {
+    metadata: common.metadata(spec, undefined),
+    data: {
+      "steward.js": program,
+      "goal.json": JSON.stringify({ ...goal(spec), spec: fingerprint(spec) }),
+      ...(spec.backup && { "helpers.json": JSON.stringify({ backup: backupPod(spec), restore: restorePod(spec) }) }),
+    },
+  };
+}
+
+/** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
+function deadlineSeconds({ replicas, rollout, tls }: Spec): number {
+  return (rollout.timeoutSeconds + rollout.minReadySeconds) * (replicas * (tls ? 3 : 1) + 2);
+}
+
+function tenantPasswords(spec: Spec): VolumeProjection[] {
+  const items = (tenant: string): { key: string; path: string }[] =>
+    ["password", "previous-password"].map((key) => ({ key, path: `${tenant}/${key}` }));
+  return tenants(spec)
+    .filter(({ auth }) => auth === "digest")
+    .map(({ name }) => ({ secret: { name: names.tenantSecretName(spec, name), items: items(name), optional: true } }));
+}
+
+/** A Job runs again when its template changes, which a change of `files` or `trigger` brings about. */
+export function stewardJob(spec: Spec, phase: Run["phase"], files: string, trigger: string): Job {
+  const deadline = deadlineSeconds(spec);
+  const sources = tenantPasswords(spec);
+  const mounts: common.Mount[] = [
+    { path: "/steward", volume: { name: "steward", configMap: { name: files } } },
+    common.secretMount("admin", names.adminSecretName(spec)),
+    ...(sources[0]
+      ? [{ path: "/tenants", volume: { name: "tenants", projected: { sources, defaultMode: 0o440 } } }]
+      : []),
+  ];
+  return {
+    metadata: common.metadata(spec, undefined, {
+      "pulumi.com/replaceUnready": "true",
+      "pulumi.com/timeoutSeconds": `${deadline + 120}`,
+      "pulumi.com/deletionPropagationPolicy": "background",
+    }),
+    spec: {
+      activeDeadlineSeconds: deadline + 60,
+      backoffLimit: 0,
+      // A drain or a preemption is not the steward's failure.
+      podFailurePolicy: {
+        rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
+      },
+      template: {
+        metadata: common.oneShotMetadata(spec, "steward", { [`${names.KEY_PREFIX}trigger`]: trigger }),
+        spec: {
+          ...common.podBasics(spec),
+          restartPolicy: "Never",
+          serviceAccountName: names.stewardName(spec),
+          automountServiceAccountToken: true,
+          volumes: mounts.map(({ volume }) => volume),
+          containers: [
+            {
+              ...common.CONTAINER_BASICS,
+              name: "steward",
+              image: spec.stewardImage,
+              command: ["node", "--max-semi-space-size=2", "/steward/steward.js", phase],
+              env: [
+                common.fieldEnv("JOB_NAME", "metadata.labels['batch.kubernetes.io/job-name']"),
+                { name: "UPDATE", value: files },
+                { name: "DEADLINE_SECONDS", value: `${deadline}` },
+              ],
+              resources: { requests: { cpu: "50m", memory: "96Mi" }, limits: { memory: "256Mi" } },
+              volumeMounts: common.volumeMounts(mounts),
+            },
+          ],
+        },
+      },
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Spec } from "../spec/schema";
+import { JAVA_SECURITY, jvmArgs, kerberosFiles, logback } from "./jvm";
+import { memberConfig, privateConfig } from "./zoo-cfg";
+
+export type Files = Record<string, string>;
+
+/** Without comments, so that rewording one restarts no ensemble. */
+function scripts(...names: string[]): Files {
+  const read = (name: string): string => readFileSync(join(__dirname, name), "utf8").replaceAll("\r\n", "\n");
+  return Object.fromEntries(names.map((name) => [name, read(name).replace(/^ *(#.*)?\n/gm, "")]));
+}
+
+function serverFiles(spec: Spec): Files {
+  return {
+    ...scripts("server.sh"),
+    "private.cfg": privateConfig(spec),
+    "jvm.args": jvmArgs(spec),
+    "java.security": JAVA_SECURITY,
+    "logback.xml": logback(spec),
+  };
+}
+
+/** What a member finds in /config. */
+export function memberFiles(spec: Spec): Files {
+  return {
+    ...serverFiles(spec),
+    ...scripts("start.sh", "probe.sh"),
+    ...kerberosFiles(spec),
+    "zoo.cfg": memberConfig(spec),
+  };
+}
+
+/** What a backup or restore pod finds in /config. */
+export function backupFiles(spec: Spec): Files {
+  return { ...serverFiles(spec), ...scripts("archive.sh", "backup.sh", "restore.sh") };
+}

@@ -1,0 +1,54 @@
+import { heapMiB } from "../spec/derived";
+import type { Spec } from "../spec/schema";
+import { MAX_BUFFER } from "./zoo-cfg";
+
+/** A java @argument file. */
+export function jvmArgs(spec: Spec): string {
+  const heap = heapMiB(spec);
+  return [
+    `-Xmx${heap}m`,
+    // On few cores the JVM picks a collector whose pauses, with a large heap, outlast syncLimit.
+    heap >= 1024 ? "-XX:+UseG1GC" : "-XX:+UseSerialGC",
+    // The optimizing compiler needs more memory and CPU than a small member has to spare.
+    ...(heap < 512 ? ["-XX:TieredStopAtLevel=1"] : []),
+    "-XX:+ExitOnOutOfMemoryError",
+    "-XX:-UsePerfData",
+    "-Dlogback.configurationFile=/config/logback.xml",
+    "-Djava.security.properties=/config/java.security",
+    "-Dzookeeper.jmx.log4j.disable=true",
+    ...(spec.settings[MAX_BUFFER] ? [`-D${MAX_BUFFER}=${spec.settings[MAX_BUFFER]}`] : []),
+    "",
+  ].join("\n");
+}
+
+/** The cluster's DNS has a cache of its own. A second one would only delay a rejoin. */
+export const JAVA_SECURITY = "networkaddress.cache.ttl=1\nnetworkaddress.cache.negative.ttl=0\n";
+
+export function logback({ logLevel }: Spec): string {
+  const quiet = logLevel === "error" ? "error" : "warn";
+  const election = logLevel === "debug" || logLevel === "trace" ? logLevel : "info";
+  // The first two would log every probe. The steward reads the third to tell which member has the newest data.
+  return `<configuration>
+  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
+    <encoder><pattern>%d{ISO8601} %-5level %logger{0}: %msg%n</pattern></encoder>
+  </appender>
+  <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="${quiet}"/>
+  <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="${quiet}"/>
+  <logger name="org.apache.zookeeper.server.quorum.FastLeaderElection" level="${election}"/>
+  <root level="${logLevel}"><appender-ref ref="out"/></root>
+</configuration>
+`;
+}
+
+export function kerberosFiles({ kerberos }: Spec): Record<string, string> {
+  if (!kerberos) return {};
+  return {
+    "krb5.conf": `${kerberos.krb5Conf}\n`,
+    // A server only accepts tickets, so it can start while the KDC is down.
+    "jaas.conf": `Server {
+  com.sun.security.auth.module.Krb5LoginModule required
+  useKeyTab=true storeKey=true isInitiator=false keyTab="/kerberos/keytab" principal="${kerberos.principal}";
+};
+`,
+  };
+}

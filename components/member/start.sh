@@ -1,0 +1,124 @@
+#!/bin/bash
+# Starts a member: from the membership on its disk if it has one, else as the steward's record says.
+# shellcheck source=components/member/server.sh
+source /config/server.sh
+
+# Not from the config, where changing the steward's timeout would restart the members.
+readonly TIMEOUT_SECONDS=3000
+readonly id=$((${POD_NAME##*-} + 1)) host=$POD_NAME.$SERVICE_DOMAIN
+
+# Opening a UDP socket sends nothing.
+resolves() {
+  { : >"/dev/udp/$host/2888"; } 2>/dev/null
+}
+
+# Data that must make way is kept on the disk, for a person to delete.
+set_aside() {
+  if has_data /data; then
+    local folder
+    folder=$(mktemp -d "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
+    mv /data/version-2 "$folder"
+    echo "The data from before epoch $epoch is set aside in $folder."
+  fi
+  rm -rf /data/version-2 /data/initialize /data/zoo.cfg*
+}
+
+# The epoch is above any that a client has seen. The marker is written last, so a crash repeats the whole step.
+found() {
+  local source accepted
+  source=$(sed -n 's/^source\./server./p' <<<"$record")
+  if [[ $source ]]; then
+    copy_ensemble /data/incoming "$source" "$(recorded sourceTls)" ||
+      fail "Could not copy the data from ${source//$'\n'/, }: $trouble."
+    set_aside
+    mv /data/incoming/version-2 /data
+    rm -rf /data/incoming
+  fi
+  if has_data /data; then
+    # A member that synced by log from here could keep later data of its own.
+    flags+=(-Dzookeeper.forceSnapshotSync=true)
+  elif [[ $(recorded blank) == true ]]; then
+    mkdir -p /data/version-2
+  else
+    fail "This disk is blank, so the ensemble cannot be rebuilt from it."
+  fi
+  accepted=$(cat /data/version-2/acceptedEpoch 2>/dev/null) || accepted=0
+  has_data /data || touch /data/initialize
+  printf %s $((accepted > epoch ? accepted : epoch)) | put /data/version-2/acceptedEpoch
+  put /data/version-2/currentEpoch </data/version-2/acceptedEpoch
+  rm -f /data/zoo.cfg*
+  membership=$(printf '/data/zoo.cfg.dynamic.%x00000001' "$epoch")
+  recorded founderLine | put "$membership"
+  configure /data "$membership" /config/zoo.cfg "$(recorded tls)"
+  touch "/tmp/founded-$epoch"
+  echo "$epoch" | put /data/epoch
+}
+
+# As an observer, under a version below the founder's: it takes the real membership from the others and has no say.
+join() {
+  local others
+  others=$(grep '^server\.' <<<"$record" | grep -v "^server\.$id=") ||
+    fail "This disk is blank, and no other member has the data. Restore a backup with recovery.restore."
+  if ((disk_epoch < epoch)); then
+    set_aside
+    echo "$epoch" | put /data/epoch
+  fi
+  rm -f /data/zoo.cfg*
+  membership=$(printf '/data/zoo.cfg.dynamic.%x00000000' "$epoch")
+  printf '%s\n' "$others" "server.$id=$host:2888:3888:observer" | put "$membership"
+}
+
+is_listed_on_disk() {
+  membership=$(sed -n 's/^dynamicConfigFile=//p' /data/zoo.cfg 2>/dev/null) &&
+    grep -qs "^server\.$id=.*:participant" "$membership" &&
+    { has_data /data || [[ -e /data/initialize ]]; }
+}
+
+disk_id=$(cat /data/myid 2>/dev/null) || disk_id=$id
+[[ $disk_id == "$id" ]] || fail "This disk belongs to server id $disk_id, but $POD_NAME is server id $id."
+echo "$id" | put /data/myid
+disk_epoch=$(cat /data/epoch 2>/dev/null) || disk_epoch=0
+flags=()
+
+# ZooKeeper looks its own name up once. A leader that failed to takes the next change of voters for a change of address.
+if ! resolves; then
+  echo "Waiting for DNS to resolve $host."
+  until resolves; do sleep 0.5; done
+fi
+
+while true; do
+  read_record
+  epoch=$(recorded epoch)
+  if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk; then
+    break
+  # Founding twice would make two leaders, and this pod's copy of the record may be old.
+  elif ((disk_epoch < epoch)) && [[ $(recorded founder) == "$id" && ! -e /tmp/founded-$epoch ]]; then
+    found
+    break
+  elif grep -q '^server\.' <<<"$record"; then
+    join
+    break
+  fi
+  [[ ${waiting:-} ]] || echo "Waiting for the steward to name the voters."
+  waiting=true
+  sleep 0.2
+done
+
+# The disk remembers the stage, for when the record has been deleted.
+[[ ! $(recorded tls) ]] || recorded tls | put /data/tls-stage
+configure /data "$membership" /config/zoo.cfg "$(cat /data/tls-stage 2>/dev/null)"
+
+# Through a file, since arguments can be read by anyone on the node.
+digest=$({ printf super: && cat /admin/password; } | openssl sha1 -binary | base64)
+(umask 077 && echo "-Dzookeeper.DigestAuthenticationProvider.superDigest=super:$digest" >/tmp/admin.args)
+
+# ZooKeeper's own watcher misses the way a Secret volume is updated.
+if [[ -e /tls/tls.crt ]]; then
+  while sleep 10; do copy_certificate || true; done &
+fi
+
+if [[ -e /config/jaas.conf ]]; then
+  flags+=(-Djava.security.auth.login.config=/config/jaas.conf -Djava.security.krb5.conf=/config/krb5.conf)
+fi
+
+exec_server /data @/tmp/admin.args "${flags[@]}"

@@ -1,0 +1,111 @@
+import { clientProtocol } from "../spec/derived";
+import { PORTS } from "../spec/names";
+import type { Spec } from "../spec/schema";
+import { DEFAULT_SETTINGS } from "../spec/settings";
+
+type Settings = Record<string, string | number | boolean>;
+
+const ALLOW_LIST = "4lw.commands.whitelist";
+/** The probes, the steward and the status command ask these. */
+const NEEDED_WORDS = ["conf", "mntr", "ruok", "srvr"];
+/** Read before zoo.cfg is, so it must be a JVM flag. */
+export const MAX_BUFFER = "jute.maxbuffer";
+
+const LOOPBACK = "127.0.0.1";
+/** On a shared port ZooKeeper registers it too late, and then drops every client that shows a certificate. */
+const X509_PROVIDER = "org.apache.zookeeper.server.auth.X509AuthenticationProvider";
+
+function stores(prefix: string): Settings {
+  return {
+    [`${prefix}.keyStore.location`]: "/tmp/tls/keystore.pem",
+    [`${prefix}.keyStore.type`]: "PEM",
+    [`${prefix}.trustStore.location`]: "/tmp/tls/truststore.pem",
+    [`${prefix}.trustStore.type`]: "PEM",
+  };
+}
+
+function common(spec: Spec): Settings {
+  const words = (spec.settings[ALLOW_LIST] ?? "").split(/[\s,]+/).filter(Boolean);
+  return {
+    ...DEFAULT_SETTINGS,
+    ...(spec.tls && {
+      ...stores("ssl.quorum"),
+      sslQuorumReloadCertFiles: true,
+      // Several Services select each pod, so no name can be told from its address. The CA alone guards the quorum.
+      "ssl.quorum.hostnameVerification": false,
+    }),
+    ...spec.settings,
+    [ALLOW_LIST]: [...new Set([...words, ...NEEDED_WORDS])].sort().join(","),
+    standaloneEnabled: false,
+    reconfigEnabled: true,
+    // A blank disk then neither gives nor takes votes.
+    "db.autocreate": false,
+    // A member's name is a Service's address, which it cannot bind.
+    quorumListenOnAllIPs: true,
+    electionPortBindRetry: 0,
+    // It hands the whole database to made-up credentials.
+    "admin.enableServer": false,
+  };
+}
+
+/** One port serves plaintext, TLS or both, so turning TLS on changes no Service and no connect string. */
+function clientPort(spec: Spec): Settings {
+  const protocol = clientProtocol(spec);
+  if (protocol === "plaintext") return { clientPort: PORTS.client };
+  return {
+    ...stores("ssl"),
+    ...(protocol === "both"
+      ? { clientPort: PORTS.client, "client.portUnification": true, "authProvider.x509": X509_PROVIDER }
+      : { clientPort: PORTS.loopback, clientPortAddress: LOOPBACK, secureClientPort: PORTS.client }),
+    serverCnxnFactory: "org.apache.zookeeper.server.NettyServerCnxnFactory",
+    "client.certReload": true,
+    "ssl.clientAuth": spec.tls?.requireClientCertificate ? "need" : "none",
+    "ssl.hostnameVerification": false,
+    // Hadoop's clients speak TLS 1.2 only.
+    "ssl.enabledProtocols": "TLSv1.3,TLSv1.2",
+  };
+}
+
+function kerberos({ kerberos }: Spec): Settings {
+  if (!kerberos) return {};
+  return {
+    "authProvider.sasl": "org.apache.zookeeper.server.auth.SASLAuthenticationProvider",
+    "kerberos.removeHostFromPrincipal": true,
+    "kerberos.removeRealmFromPrincipal": true,
+    sessionRequireClientSASLAuth: kerberos.required,
+  };
+}
+
+function metrics(spec: Spec): Settings {
+  if (!spec.metrics.enabled) return {};
+  return {
+    "metricsProvider.className": "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
+    "metricsProvider.httpPort": PORTS.metrics,
+  };
+}
+
+/** Java reads the file as Latin-1. */
+const escape = (text: string): string =>
+  text.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+function render(settings: Settings): string {
+  return Object.entries(settings)
+    .filter(([key]) => key !== MAX_BUFFER)
+    .map(([key, value]) => `${key}=${escape(String(value))}\n`)
+    .sort()
+    .join("");
+}
+
+export function memberConfig(spec: Spec): string {
+  return render({ ...clientPort(spec), ...kerberos(spec), ...metrics(spec), ...common(spec) });
+}
+
+/** For the servers that copy, check and restore data. A small preallocation keeps their logs small. */
+export function privateConfig(spec: Spec): string {
+  return render({ ...common(spec), clientPortAddress: LOOPBACK, preAllocSize: 64, "autopurge.purgeInterval": 0 });
+}
+
+/** Where the probes find a plaintext port. */
+export function probePort(spec: Spec): number {
+  return clientProtocol(spec) === "tls" ? PORTS.loopback : PORTS.client;
+}

@@ -1,0 +1,74 @@
+import * as pulumi from "@pulumi/pulumi";
+import type { SiteFiles } from "./clients/site-files";
+import type { TenantAccess } from "./clients/tenant-access";
+import type { ZooKeeperEnsemble } from "./ensemble";
+
+type Outputs = Omit<ZooKeeperEnsemble, keyof pulumi.ComponentResource>;
+
+/** An ensemble that another stack deploys, with the outputs of `ZooKeeperEnsemble`. */
+export interface EnsembleReference extends Outputs {
+  /** Secret. Fails if the ensemble has no such tenant. */
+  tenant(name: string): pulumi.Output<TenantAccess>;
+  /** A tenant's settings, which are secret, or else the shared ones. Fails where those would not work. */
+  siteFiles(options?: { tenant?: string; external?: boolean }): pulumi.Output<SiteFiles>;
+}
+
+export function pickTenant(tenants: Record<string, TenantAccess>, name: string): TenantAccess {
+  const access = tenants[name];
+  if (access) return access;
+  const known = Object.keys(tenants).join(", ") || "none";
+  throw new pulumi.RunError(`The ensemble has no tenant "${name}". Its tenants: ${known}.`);
+}
+
+export function usable(files: SiteFiles | undefined): SiteFiles {
+  if (!files) throw new pulumi.RunError("The ensemble has no external addresses. Deploy it with external.enabled.");
+  const contents = Object.values(files);
+  if (contents.length > 0 && contents.every((properties) => Object.keys(properties).length === 0))
+    throw new pulumi.RunError("The ensemble has tenants, so it has no shared settings. Name a tenant.");
+  return files;
+}
+
+/** `stack` is a name such as `organization/zookeeper/prod`, or a reference that you already have. */
+export function referToEnsemble(stack: string | pulumi.StackReference): EnsembleReference {
+  const reference = typeof stack === "string" ? new pulumi.StackReference(stack) : stack;
+  const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] => reference.getOutput(key) as Outputs[Key];
+  // Asked for only when read: an Output that fails ends the program even if nothing uses it.
+  const required = <Key extends keyof Outputs>(key: Key): Outputs[Key] => reference.requireOutput(key) as Outputs[Key];
+  const tenant = (name: string): pulumi.Output<TenantAccess> =>
+    required("tenants").apply((all) => pickTenant(all, name));
+
+  return {
+    get namespace() {
+      return required("namespace");
+    },
+    get priorityClassName() {
+      return required("priorityClassName");
+    },
+    get adminSecretName() {
+      return required("adminSecretName");
+    },
+    get connectString() {
+      return required("connectString");
+    },
+    get members() {
+      return required("members");
+    },
+    get hadoopConfig() {
+      return required("hadoopConfig");
+    },
+    get certificateNames() {
+      return required("certificateNames");
+    },
+    get tenants() {
+      return required("tenants");
+    },
+    nodePort: output("nodePort"),
+    externalConnectString: output("externalConnectString"),
+    externalHadoopConfig: output("externalHadoopConfig"),
+    tenant,
+    siteFiles: ({ tenant: name, external = false } = {}) =>
+      name === undefined
+        ? (external ? output("externalHadoopConfig") : required("hadoopConfig")).apply(usable)
+        : tenant(name).apply((access) => usable(external ? access.externalSiteFiles : access.siteFiles)),
+  };
+}

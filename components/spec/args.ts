@@ -1,0 +1,288 @@
+// Generated from schema.ts by `npm run generate`.
+import type * as pulumi from "@pulumi/pulumi";
+
+export interface ZooKeeperEnsembleArgs {
+  /** Names every object. A change is refused. @default "zookeeper" */
+  readonly name?: string;
+  /** Where the ensemble lives. A change is refused. @default "hadoop" */
+  readonly namespace?: pulumi.Input<string>;
+  /** Set to false if something else owns the namespace. @default true */
+  readonly createNamespace?: boolean;
+  /** The number of members. A change restarts nobody. @default 3 */
+  readonly replicas?: number;
+  /** Member N and its disk live in `zones[N mod length]`. Moving a member needs `recovery.replaceDisk`. */
+  readonly zones?: string[];
+  /** The official ZooKeeper image, or a mirror of it. A change restarts the members one at a time. @default "zookeeper:3.9.5" */
+  readonly image?: pulumi.Input<string>;
+  /** The Node image that the Jobs run. A change restarts nothing. @default "node:24-slim" */
+  readonly stewardImage?: pulumi.Input<string>;
+  /** Secrets for pulling both images. A change restarts the members one at a time. */
+  readonly imagePullSecrets?: pulumi.Input<string>[];
+  /** As in Kubernetes. A change restarts the members one at a time. */
+  readonly resources?: ResourcesArgs;
+  /** By default three quarters of the memory limit, leaving the JVM at least 192Mi. A change restarts the members one at a time. */
+  readonly heap?: string;
+  /** The members' disks. A change of class needs `recovery.replaceDisk`. */
+  readonly storage?: StorageArgs;
+  /** Access from outside the cluster. A change restarts nothing. */
+  readonly external?: ExternalArgs;
+  /** The pods' priority. */
+  readonly priorityClass?: PriorityClassArgs;
+  /** Which nodes members may use. A change restarts the members one at a time. */
+  readonly placement?: PlacementArgs;
+  /** Further labels on the members. A change restarts the members one at a time. */
+  readonly podLabels?: Record<string, pulumi.Input<string>>;
+  /** Further annotations on the members. A change restarts the members one at a time. */
+  readonly podAnnotations?: Record<string, pulumi.Input<string>>;
+  /** Further zoo.cfg keys. Those that safety rests on are refused. A change restarts the members one at a time. */
+  readonly settings?: Record<string, string>;
+  /** ZooKeeper's log level. A change restarts the members one at a time. One of error, warn, info, debug, trace. @default "info" */
+  readonly logLevel?: string;
+  /** The cluster's DNS domain. A change is refused. @default "cluster.local" */
+  readonly clusterDomain?: string;
+  /** Makes Pulumi refuse to delete the namespace and the StatefulSet. @default false */
+  readonly protect?: boolean;
+  /** How changes reach the members. */
+  readonly rollout?: RolloutArgs;
+  /** Orders. Each runs once per `id`, and may then stay or go. */
+  readonly recovery?: RecoveryArgs;
+  /** Turns backups on. A change restarts nothing. */
+  readonly backup?: BackupArgs;
+  /** Consumers by name, each with a subtree of its own. A change restarts nothing. */
+  readonly tenants?: Record<string, TenantArgs>;
+  /** TLS for clients and between members. A change restarts the members one at a time. */
+  readonly tls?: TlsArgs;
+  /** Kerberos for clients. A change restarts the members one at a time. */
+  readonly kerberos?: KerberosArgs;
+  /** Who may connect. A change restarts nothing. */
+  readonly networkPolicy?: NetworkPolicyArgs;
+  /** Prometheus metrics, alerts and a dashboard. */
+  readonly metrics?: MetricsArgs;
+  /** Your own passwords, by tenant, in place of generated ones. Set it with `--secret`. */
+  readonly tenantPasswords?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+  /** Your own passwords that still work during a rotation, by tenant. Set it with `--secret`. */
+  readonly previousTenantPasswords?: pulumi.Input<Record<string, pulumi.Input<string>>>;
+}
+
+export interface MetricsArgs {
+  /** Serves metrics on port 7000. True once the section is set. A change restarts the members. @default true */
+  readonly enabled?: boolean;
+  /** Makes a PodMonitor for the Prometheus Operator. @default false */
+  readonly podMonitor?: boolean;
+  /** Makes a PrometheusRule with the alerts. @default false */
+  readonly prometheusRule?: boolean;
+  /** Makes a ConfigMap with a dashboard, labelled for Grafana's sidecar. @default false */
+  readonly dashboard?: boolean;
+  /** Labels on those three, for your Prometheus's selectors. */
+  readonly labels?: Record<string, string>;
+}
+
+export interface NetworkPolicyArgs {
+  /** True once the section is set. @default true */
+  readonly enabled?: boolean;
+  /** Namespaces whose pods may connect. With no list set, the ensemble's own. */
+  readonly namespaces?: string[];
+  /** Sets of labels. A pod in the ensemble's namespace that has one may connect. */
+  readonly podLabels?: Record<string, string>[];
+  /** Address ranges that may connect. NodePort clients arrive from a node's address. */
+  readonly cidrs?: string[];
+  /** Namespaces whose pods may read the metrics port. */
+  readonly metricsNamespaces?: string[];
+}
+
+export interface KerberosArgs {
+  /** The one service principal of all members. */
+  readonly principal: string;
+  /** A Secret with the principal's keytab under the key `keytab`. */
+  readonly keytabSecretName: pulumi.Input<string>;
+  /** The text of krb5.conf. */
+  readonly krb5Conf: string;
+  /** Closes the session of any client that has not logged in with Kerberos. @default false */
+  readonly required?: boolean;
+}
+
+export interface TlsArgs {
+  /** To turn TLS off, set this to false first. The section can go afterwards. @default true */
+  readonly enabled?: boolean;
+  /** A `kubernetes.io/tls` Secret that also has `ca.crt`. With an issuer, `<name>-tls` by default. */
+  readonly secretName?: pulumi.Input<string>;
+  /** A cert-manager issuer, for which the component makes the Certificate. */
+  readonly issuer?: IssuerArgs;
+  /** Lets clients without TLS use the same port, during a migration. @default false */
+  readonly allowPlaintext?: boolean;
+  /** Refuses TLS clients that show no certificate of the CA. @default false */
+  readonly requireClientCertificate?: boolean;
+}
+
+export interface IssuerArgs {
+  /** The issuer's name. */
+  readonly name: string;
+  /** Its kind. @default "Issuer" */
+  readonly kind?: string;
+  /** Its API group. @default "cert-manager.io" */
+  readonly group?: string;
+}
+
+export interface TenantArgs {
+  /** Decides the site files. By default, from the start of the name. One of hdfs, yarn, hbase, hive, other. */
+  readonly kind?: string;
+  /** By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`. One of digest, sasl, open. */
+  readonly auth?: string;
+  /** For `sasl`: the Kerberos principals, without host or realm. By default, the tenant's name. */
+  readonly principals?: string[];
+  /** Raise it by one for a new generated password. @default 1 */
+  readonly passwordVersion?: number;
+  /** Keeps the generated password of the version before working too. @default false */
+  readonly acceptPrevious?: boolean;
+  /** Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`. */
+  readonly copyFrom?: string[];
+}
+
+export interface BackupArgs {
+  /** A cron schedule, in UTC. Without one, backups are taken only by hand and before updates. */
+  readonly schedule?: string;
+  /** How many of the newest backups are kept. @default 3 */
+  readonly keep?: number;
+  /** Takes a backup before a member is restarted or removed, and before a restore. @default true */
+  readonly beforeUpdates?: boolean;
+  /** The backup volume. It outlives the stack, unless its namespace is deleted. */
+  readonly storage?: BackupStorageArgs;
+}
+
+export interface BackupStorageArgs {
+  /** By default `storage.size`. It grows in place. */
+  readonly size?: string;
+  /** By default, member 0's class. Used when the claim is made. */
+  readonly storageClassName?: pulumi.Input<string>;
+  /** A claim of your own, in place of `<name>-backup`. */
+  readonly existingClaim?: pulumi.Input<string>;
+}
+
+export interface RecoveryArgs {
+  /** Gives a member a fresh disk, in the zone, class and size that the config now names. */
+  readonly replaceDisk?: ReplaceDiskArgs;
+  /** Replaces all data with a backup. The members' data is set aside on their disks. */
+  readonly restore?: RestoreArgs;
+  /** Rebuilds an ensemble that has lost its quorum for good. Writes which that member lacks are lost. */
+  readonly fromMember?: FromMemberArgs;
+  /** Replaces all data with a copy of another running ensemble. */
+  readonly fromEnsemble?: FromEnsembleArgs;
+}
+
+export interface FromEnsembleArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** The other ensemble's `server.N` lines, as N: `host:2888:3888`. */
+  readonly servers: Record<string, string>;
+}
+
+export interface FromMemberArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** The ordinal of the member whose data is kept. */
+  readonly member: number;
+}
+
+export interface RestoreArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** A backup's name, or `latest`. */
+  readonly backup: string;
+}
+
+export interface ReplaceDiskArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** The member's ordinal. */
+  readonly member?: number;
+  /** Several ordinals, replaced one at a time. */
+  readonly members?: number[];
+}
+
+export interface RolloutArgs {
+  /** Updates this many members and pauses. Remove it to go on. */
+  readonly canary?: number;
+  /** How long each member is ready before the next stops. @default 0 */
+  readonly minReadySeconds?: number;
+  /** How long any one step, such as a member's return, may take. @default 600 */
+  readonly timeoutSeconds?: number;
+  /** Shown by `kubectl rollout history`. A change restarts nothing. */
+  readonly changeCause?: string;
+  /** Any text, such as a date. A change restarts the members one at a time. */
+  readonly restartedAt?: string;
+  /** Any text, such as a date. A change runs the steward, to check and repair. */
+  readonly reconciledAt?: string;
+}
+
+export interface PlacementArgs {
+  /** Lets members share a node, for small clusters. @default false */
+  readonly allowSharedHosts?: boolean;
+  /** Labels that a member's node must have. */
+  readonly nodeSelector?: Record<string, string>;
+  /** As in Kubernetes. The Jobs get them too. */
+  readonly tolerations?: TolerationArgs[];
+}
+
+export interface TolerationArgs {
+  /** The taint's key. */
+  readonly key?: string;
+  /** How the value is compared. One of Equal, Exists. */
+  readonly operator?: string;
+  /** The taint's value. */
+  readonly value?: string;
+  /** The taint's effect. One of NoSchedule, PreferNoSchedule, NoExecute. */
+  readonly effect?: string;
+  /** How long a NoExecute taint is borne. */
+  readonly tolerationSeconds?: number;
+}
+
+export interface PriorityClassArgs {
+  /** By default `<name>.<namespace>`. A change restarts the members one at a time. */
+  readonly name?: pulumi.Input<string>;
+  /** Set to false to use a class that exists. @default true */
+  readonly create?: boolean;
+  /** The created class's priority. A member takes a new value when it next restarts. @default 1000000 */
+  readonly value?: number;
+}
+
+export interface ExternalArgs {
+  /** Makes the NodePort Service. @default true */
+  readonly enabled?: boolean;
+  /** By default Kubernetes assigns one. */
+  readonly nodePort?: number;
+  /** Hosts for the external connect string. By default, the members' nodes. */
+  readonly hosts?: pulumi.Input<string>[];
+  /** Gives each member a NodePort of its own: `nodePort` + 1 + N if `nodePort` is set. @default false */
+  readonly perMember?: boolean;
+}
+
+export interface StorageArgs {
+  /** Each member's disk. It grows in place; shrinking is refused. @default "10Gi" */
+  readonly size?: string;
+  /** Whether `pulumi destroy` deletes the disks and the namespace. A change restarts nothing. One of Retain, Delete. @default "Retain" */
+  readonly reclaimPolicy?: string;
+  /** Makes one StorageClass per zone, with this provisioner. */
+  readonly provisioner?: string;
+  /** The parameters of those classes. A change applies to disks made afterwards. */
+  readonly parameters?: Record<string, pulumi.Input<string>>;
+  /** The node label that names a zone. A change restarts the members one at a time. @default "topology.kubernetes.io/zone" */
+  readonly topologyKey?: string;
+  /** An existing class to use. With neither this nor a provisioner, the cluster's default is used. */
+  readonly storageClassName?: pulumi.Input<string>;
+}
+
+export interface ResourcesArgs {
+  /** What a member is promised. */
+  readonly requests?: ResourceAmountsArgs;
+  /** What a member may use. */
+  readonly limits?: ResourceAmountsArgs;
+}
+
+export interface ResourceAmountsArgs {
+  /** Cores. The request is 500m unless the limit is lower, and there is no limit. */
+  readonly cpu?: string;
+  /** Request and limit default to each other, or else to 2Gi. */
+  readonly memory?: string;
+  /** Space on the node, for logs. */
+  readonly "ephemeral-storage"?: string;
+}

@@ -1,0 +1,133 @@
+// Rules for a change from one Spec to the next.
+import type { Disk } from "./derived";
+import type { Identity } from "./names";
+import type { Problem } from "./problems";
+import { toBytes } from "./quantity";
+import type { Spec } from "./schema";
+
+/** What no update may change. A value is absent while it is an Output that preview cannot know. */
+export interface Foundation extends Partial<Identity> {
+  readonly createNamespace?: boolean;
+  readonly reclaimPolicy?: string;
+}
+
+/** What the last green update left running, as far as judging the next one needs it. */
+export interface Applied {
+  readonly disks: readonly Disk[];
+  /** Differs whenever the members' pod template does. */
+  readonly pods: string;
+  readonly canary?: number;
+  readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
+  readonly recovery: Omit<Spec["recovery"], "replaceDisk">;
+  /** Each tenant's name, and text that differs whenever its access does. */
+  readonly tenants: Readonly<Record<string, string>>;
+  readonly tls: "absent" | "off" | "on";
+  readonly backup?: { readonly beforeUpdates: boolean };
+  readonly reconciledAt?: string;
+}
+
+export function foundationProblems(old: Foundation, next: Foundation): Problem[] {
+  const problems = (["name", "namespace", "clusterDomain"] as const)
+    .filter((key) => old[key] && next[key] && old[key] !== next[key])
+    .map((key): Problem => ({
+      key,
+      message:
+        `${next[key]} would replace the ensemble with an empty one. Keep ${old[key]}, or deploy a second stack and ` +
+        "move in with recovery.fromEnsemble. If this stack holds no data yet, destroy it first.",
+    }));
+  if (old.createNamespace && !next.createNamespace && old.reclaimPolicy === "Delete") {
+    problems.push({
+      key: "createNamespace",
+      message:
+        "false would delete the namespace and the disks in it. Set storage.reclaimPolicy: Retain in an update before.",
+    });
+  }
+  return problems;
+}
+
+/** Why a member cannot keep the disk it has. The steward asks this of the real claims too. */
+export function moveProblem(ordinal: number, has: Disk, wanted: Disk): Problem | undefined {
+  const wayForward = `Keep it, or give the member a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`;
+  if (wanted.zone && wanted.zone !== has.zone) {
+    const message = `member ${ordinal} would move to ${wanted.zone}, but its disk is in ${has.zone ?? "a zone that was not pinned"}.`;
+    return { key: "zones", message: `${message} ${wayForward}` };
+  }
+  if (wanted.storageClass && wanted.storageClass !== has.storageClass) {
+    const message = `member ${ordinal} would use the class ${wanted.storageClass}, but its disk is of ${has.storageClass ?? "the default class"}.`;
+    return { key: "storage", message: `${message} ${wayForward}` };
+  }
+  return undefined;
+}
+
+/** The members whose disks a new order replaces. */
+export function newlyReplaced(old: Applied | undefined, next: Applied): readonly number[] {
+  return next.replaceDisk && next.replaceDisk.id !== old?.replaceDisk?.id ? next.replaceDisk.members : [];
+}
+
+export const TLS_REMOVED: Problem = {
+  key: "tls",
+  message:
+    "the members need their certificate to leave TLS safely. Set tls.enabled: false, and remove the section afterwards.",
+};
+
+/** The orders that replace all data and have not been given before. */
+export function newFoundings(old: Applied | undefined, { recovery }: Applied): Applied["recovery"] {
+  const isNew = ([kind, order]: [string, { id: string } | undefined]): boolean =>
+    order?.id !== old?.recovery[kind as keyof typeof recovery]?.id;
+  return Object.fromEntries(Object.entries(recovery).filter(isNew));
+}
+
+export function changeProblems(old: Applied, next: Applied): Problem[] {
+  const kept = next.disks.flatMap((wanted, ordinal) => {
+    const has = old.disks[ordinal];
+    return has && !newlyReplaced(old, next).includes(ordinal) ? [{ ordinal, has, wanted }] : [];
+  });
+  const problems = kept.flatMap(({ ordinal, has, wanted }) => moveProblem(ordinal, has, wanted) ?? []);
+  const shrunk = kept.find(({ has, wanted }) => toBytes(wanted.size) < toBytes(has.size));
+  if (shrunk) {
+    problems.push({
+      key: "storage.size",
+      message:
+        `${shrunk.wanted.size} is smaller than the current ${shrunk.has.size}, and Kubernetes cannot shrink a volume. ` +
+        `Keep ${shrunk.has.size} or more, or list every member in recovery.replaceDisk.members.`,
+    });
+  }
+  if (old.tls === "on" && next.tls === "absent") problems.push(TLS_REMOVED);
+  const { fromMember, restore } = newFoundings(old, next);
+  const orders = { replaced: newlyReplaced(old, next), fromMember: fromMember?.member, restore: restore?.backup };
+  return [...problems, ...orderProblems({ ...orders, replicas: next.disks.length, hasBackups: Boolean(next.backup) })];
+}
+
+/** Orders that cannot be carried out. One that has run may stay in the config, so only new ones are judged. */
+export function orderProblems(orders: {
+  replicas: number;
+  hasBackups: boolean;
+  replaced?: readonly number[];
+  fromMember?: number;
+  restore?: string;
+}): Problem[] {
+  const { replicas, replaced = [], fromMember, restore } = orders;
+  const named = [
+    ...replaced.map((member) => ({ key: "recovery.replaceDisk.member", member })),
+    ...(fromMember === undefined ? [] : [{ key: "recovery.fromMember.member", member: fromMember }]),
+  ];
+  const problems = named
+    .filter(({ member }) => member >= replicas)
+    .map(({ key, member }): Problem => ({
+      key,
+      message: `${member} is not a member. Use an ordinal from 0 to ${replicas - 1}.`,
+    }));
+  if (replicas === 1 && replaced.includes(0)) {
+    problems.push({
+      key: "recovery.replaceDisk",
+      message: "member 0 holds the only copy of the data. Grow to 3 members first.",
+    });
+  }
+  if (restore && !orders.hasBackups) {
+    problems.push({
+      key: "recovery.restore",
+      message: `${restore} has no volume to come from. Set the backup section.`,
+    });
+  }
+  return problems;
+}

@@ -1,0 +1,89 @@
+// What follows from a Spec, worked out in one place.
+import { memberHost, slug } from "./names";
+import { fromMillicores, MiB, toBytes, toMillicores } from "./quantity";
+import { ordinals } from "./quorum";
+import type { Spec } from "./schema";
+import { TENANT_KINDS } from "./schema-features";
+
+export interface Disk {
+  readonly size: string;
+  readonly zone?: string;
+  /** Absent for the cluster's default class. */
+  readonly storageClass?: string;
+}
+
+export function zoneOf({ zones }: Pick<Spec, "zones">, ordinal: number): string | undefined {
+  return zones[ordinal % zones.length];
+}
+
+export const distinctZones = (spec: Spec): string[] => [...new Set(spec.zones)].sort();
+
+/** Neither a name nor a namespace has a dot, so two ensembles never share a cluster-scoped name. */
+const clusterScopedName = (spec: Spec): string => `${spec.name}.${spec.namespace}`;
+export const priorityClassName = (spec: Spec): string => spec.priorityClass.name ?? clusterScopedName(spec);
+
+export function storageClassName(spec: Spec, zone: string | undefined): string {
+  return clusterScopedName(spec) + (zone ? `.${slug(zone)}` : "");
+}
+
+export function disks(spec: Spec): Disk[] {
+  const { size, provisioner } = spec.storage;
+  return ordinals(spec.replicas).map((ordinal) => {
+    const zone = zoneOf(spec, ordinal);
+    return { size, zone, storageClass: provisioner ? storageClassName(spec, zone) : spec.storage.storageClassName };
+  });
+}
+
+export function replacedMembers({ recovery: { replaceDisk } }: Spec): number[] {
+  const named = [...(replaceDisk?.members ?? []), replaceDisk?.member].filter((member) => member !== undefined);
+  return [...new Set(named)].sort();
+}
+
+type Amounts = Record<string, string> & { memory: string };
+
+export function resources({ resources: { requests, limits } }: Spec): { requests: Amounts; limits: Amounts } {
+  const memory = limits.memory ?? requests.memory ?? "2Gi";
+  const cpu = requests.cpu ?? fromMillicores(Math.min(500, toMillicores(limits.cpu ?? "500m")));
+  return { requests: { ...requests, cpu, memory: requests.memory ?? memory }, limits: { ...limits, memory } };
+}
+
+/** What the JVM needs beside its heap: classes, compiled code, thread stacks and buffers. */
+export const JVM_OVERHEAD = { least: 128 * MiB, usual: 192 * MiB };
+
+export function heapMiB(spec: Spec): number {
+  const limit = toBytes(resources(spec).limits.memory);
+  return Math.floor((spec.heap ? toBytes(spec.heap) : Math.min(limit * 0.75, limit - JVM_OVERHEAD.usual)) / MiB);
+}
+
+export interface Tenant extends Omit<Spec["tenants"][string], "kind" | "auth"> {
+  readonly name: string;
+  readonly kind: (typeof TENANT_KINDS)[number];
+  readonly auth: "digest" | "sasl" | "open";
+}
+
+export function tenants(spec: Spec): Tenant[] {
+  return Object.entries(spec.tenants).map(([name, tenant]) => {
+    const kind = tenant.kind ?? TENANT_KINDS.find((known) => name.startsWith(known)) ?? "other";
+    const usual = kind === "hbase" || kind === "hive" ? "open" : "digest";
+    const auth = tenant.auth ?? (tenant.principals.length > 0 ? "sasl" : usual);
+    return { ...tenant, name, kind, auth, principals: tenant.principals.length > 0 ? tenant.principals : [name] };
+  });
+}
+
+export function tlsSecretName(spec: Spec): string | undefined {
+  return spec.tls && (spec.tls.secretName ?? `${spec.name}-tls`);
+}
+
+/** What the client port accepts. */
+export type ClientProtocol = "plaintext" | "both" | "tls";
+
+export function clientProtocol({ tls }: Spec): ClientProtocol {
+  if (!tls?.enabled) return "plaintext";
+  return tls.allowPlaintext ? "both" : "tls";
+}
+
+/** Every name that clients dial, and so that a certificate must have. */
+export function certificateNames(spec: Spec): string[] {
+  const members = ordinals(spec.replicas).map((ordinal) => memberHost(spec, ordinal));
+  return [...members, ...(spec.external.enabled ? spec.external.hosts : [])];
+}

@@ -1,0 +1,49 @@
+// Names and ports that the manifests and the steward must agree on.
+
+export interface Identity {
+  readonly name: string;
+  readonly namespace: string;
+  readonly clusterDomain: string;
+}
+
+export const PORTS = { client: 2181, peer: 2888, election: 3888, metrics: 7000, loopback: 2180 };
+export const KEY_PREFIX = "pulumi-zookeeper/";
+/** On a member's pod: what its client port accepts. */
+export const PROTOCOL_KEY = `${KEY_PREFIX}client-protocol`;
+/** On the converge Job: the steward's Report. */
+export const REPORT_KEY = `${KEY_PREFIX}report`;
+export const DATA_VOLUME = "zookeeper-data";
+/** The claim template's class. It must not exist, so that the controller's own claims never bind. */
+export const PLACEHOLDER_CLASS = "made-by-the-zookeeper-steward";
+/** A CronJob's name has at most 52 characters, and ours ends in "-backup". */
+export const MAX_NAME_LENGTH = 45;
+
+type Named = Pick<Identity, "name">;
+
+export const podName = ({ name }: Named, ordinal: number): string => `${name}-${ordinal}`;
+export const claimName = (id: Named, ordinal: number): string => `${DATA_VOLUME}-${podName(id, ordinal)}`;
+export const recordName = ({ name }: Named): string => `${name}-record`;
+export const stewardName = ({ name }: Named): string => `${name}-steward`;
+export const backupName = ({ name }: Named): string => `${name}-backup`;
+export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
+export const restorePodName = ({ name }: Named): string => `${name}-restore`;
+export const adminSecretName = ({ name }: Named): string => `${name}-admin`;
+export const tenantSecretName = ({ name }: Named, tenant: string): string => `${name}-tenant-${tenant}`;
+export const serverId = (ordinal: number): number => ordinal + 1;
+
+export const serviceDomain = (id: Identity): string => `${id.namespace}.svc.${id.clusterDomain}`;
+export const memberHost = (id: Identity, ordinal: number): string => `${podName(id, ordinal)}.${serviceDomain(id)}`;
+
+/** With a client port in this line, Curator would rebuild YARN's connect string and drop its chroot. */
+export function serverLine(id: Identity, ordinal: number): string {
+  return `server.${serverId(ordinal)}=${memberHost(id, ordinal)}:${PORTS.peer}:${PORTS.election}:participant`;
+}
+
+/** The labels on everything that belongs to one ensemble. */
+export function instanceLabels({ name }: Named): Record<string, string> {
+  return { "app.kubernetes.io/name": "zookeeper", "app.kubernetes.io/instance": name };
+}
+
+export function slug(text: string): string {
+  return text.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+}

@@ -1,0 +1,242 @@
+// Rules that span several keys of one Spec.
+import { distinctZones, JVM_OVERHEAD, replacedMembers, resources, tenants, zoneOf } from "./derived";
+import { KEY_PREFIX, MAX_NAME_LENGTH, slug } from "./names";
+import type { Problem } from "./problems";
+import { fromBytes, MiB, toBytes, toMillicores } from "./quantity";
+import { criticalZone, ordinals } from "./quorum";
+import type { Spec } from "./schema";
+import { DEFAULT_SETTINGS, settingProblem } from "./settings";
+
+type Rule = (spec: Spec) => (Problem | false)[];
+
+const when = (broken: unknown, key: string, message: string, ...restsOn: string[]): Problem | false =>
+  Boolean(broken) && { key, message, restsOn };
+
+const names: Rule = ({ name, priorityClass }) => [
+  when(
+    name.length > MAX_NAME_LENGTH,
+    "name",
+    `${name} has ${name.length} characters, too many for the names made from it. Use at most ${MAX_NAME_LENGTH}.`,
+  ),
+  when(/^\d/.test(name), "name", `${name} starts with a digit, which a Service's name cannot. Start with a letter.`),
+  when(
+    /-(\d|external)$/.test(name),
+    "name",
+    `${name} is also a Service's name in an ensemble called ${name.replace(/-\w+$/, "")}. Leave out the last hyphen.`,
+  ),
+  when(
+    !priorityClass.create && !priorityClass.name,
+    "priorityClass.create",
+    "false needs a class to use. Set priorityClass.name.",
+    "priorityClass",
+  ),
+  when(
+    priorityClass.create && (priorityClass.name ?? name).startsWith("system-"),
+    "priorityClass.name",
+    `${priorityClass.name ?? name} starts with "system-", which Kubernetes reserves. Use another name, or set create: false.`,
+    "priorityClass",
+  ),
+];
+
+const memory: Rule = (spec) => {
+  const { requests, limits } = resources(spec);
+  const limit = toBytes(limits.memory);
+  const room = Math.floor((limit - JVM_OVERHEAD.least) / MiB) * MiB;
+  const aboveLimit = Object.entries(limits).map(([kind, most]) => {
+    const read = kind === "cpu" ? toMillicores : toBytes;
+    const message = `${requests[kind]} is above the limit of ${most}. Lower it, or raise resources.limits.${kind}.`;
+    return when(read(requests[kind] ?? "0") > read(most), `resources.requests.${kind}`, message, "resources");
+  });
+  return [
+    ...aboveLimit,
+    when(
+      limit < 256 * MiB,
+      `resources.${spec.resources.limits.memory ? "limits" : "requests"}.memory`,
+      `${limits.memory} is too little for a JVM. Use 256Mi or more.`,
+      "resources",
+    ),
+    when(
+      spec.heap && room > 0 && toBytes(spec.heap) > room,
+      "heap",
+      `${spec.heap} does not fit in the memory limit of ${limits.memory} beside the JVM's own needs. Use at most ${fromBytes(room)}, or raise resources.limits.memory.`,
+      "resources",
+    ),
+    when(spec.heap && toBytes(spec.heap) < 32 * MiB, "heap", `${spec.heap} is too little. Use 32Mi or more.`),
+  ];
+};
+
+const storage: Rule = (spec) => {
+  const { provisioner, storageClassName, parameters } = spec.storage;
+  const zones = distinctZones(spec);
+  return [
+    when(
+      provisioner && storageClassName,
+      "storage.storageClassName",
+      `${storageClassName} cannot be used together with storage.provisioner. Keep one of them.`,
+    ),
+    when(
+      zones.length > 1 && !provisioner,
+      "zones",
+      `${zones.join(", ")} need one StorageClass each. Set storage.provisioner, such as ebs.csi.aws.com.`,
+      "storage",
+    ),
+    when(
+      new Set(zones.map(slug)).size < zones.length,
+      "zones",
+      `${zones.join(", ")} differ only in case or punctuation. Spell each zone one way.`,
+    ),
+    when(
+      Object.keys(parameters).length > 0 && !provisioner,
+      "storage.parameters",
+      `${Object.keys(parameters).join(", ")} would be ignored. Set storage.provisioner, or remove them.`,
+      "storage",
+    ),
+  ];
+};
+
+const external: Rule = ({ external: { nodePort = 0, perMember }, replicas }) => [
+  when(
+    perMember && nodePort + replicas > 32767,
+    "external.nodePort",
+    `${nodePort} leaves no room for the members' ports above it. Use at most ${32767 - replicas}.`,
+    "replicas",
+  ),
+];
+
+const OWN_LABELS =
+  /^(app|app\.kubernetes\.io\/(name|instance|component)|controller-revision-hash|(statefulset|apps)\.kubernetes\.io\/.*)$/;
+
+const pods: Rule = ({ podLabels, podAnnotations, placement }) => [
+  ...Object.entries(podLabels).map(([key, value]) =>
+    when(
+      OWN_LABELS.test(key),
+      `podLabels.${key}`,
+      `${value} would replace a label that selectors rely on. Use another key.`,
+    ),
+  ),
+  ...Object.keys(podAnnotations).map((key) =>
+    when(
+      key.startsWith(KEY_PREFIX),
+      `podAnnotations.${key}`,
+      `${KEY_PREFIX} is this component's prefix. Use another key.`,
+    ),
+  ),
+  ...placement.tolerations.map(({ key, operator, value, effect, tolerationSeconds }, index) =>
+    when(
+      (operator === "Exists" ? value : !key) || (tolerationSeconds !== undefined && effect !== "NoExecute"),
+      `placement.tolerations.${index}`,
+      `${JSON.stringify(placement.tolerations[index])} is not valid. Exists takes no value, Equal needs a key, and tolerationSeconds needs NoExecute.`,
+    ),
+  ),
+];
+
+const settings: Rule = (spec) => {
+  const { minSessionTimeout: min, maxSessionTimeout: max } = { ...DEFAULT_SETTINGS, ...spec.settings };
+  return [
+    ...Object.entries(spec.settings).map(([key, value]) => {
+      const problem = settingProblem(key, value);
+      return when(problem, `settings.${key}`, `${value} ${problem}`);
+    }),
+    when(
+      Number(min) > Number(max),
+      "settings.maxSessionTimeout",
+      `${max} is below the minSessionTimeout of ${min}. Both are in milliseconds; raise one or lower the other.`,
+    ),
+  ];
+};
+
+const orders: Rule = (spec) => {
+  const { replaceDisk, restore, fromMember, fromEnsemble } = spec.recovery;
+  const foundings = Object.entries({ restore, fromMember, fromEnsemble }).filter(([, order]) => order);
+  const { existingClaim, size, storageClassName } = spec.backup?.storage ?? {};
+  return [
+    when(
+      replaceDisk && replacedMembers(spec).length === 0,
+      "recovery.replaceDisk.member",
+      "is missing. Name the member whose disk is replaced.",
+      "recovery.replaceDisk",
+    ),
+    when(
+      foundings.length > 1,
+      "recovery",
+      `${foundings.map(([kind]) => kind).join(" and ")} each replace all data. Keep only the newest order.`,
+    ),
+    when(
+      existingClaim && (size ?? storageClassName),
+      "backup.storage.existingClaim",
+      `${existingClaim} has its own size and class. Remove backup.storage.size and storageClassName.`,
+    ),
+  ];
+};
+
+const security: Rule = (spec) => [
+  when(
+    spec.tls && !spec.tls.secretName && !spec.tls.issuer,
+    "tls.secretName",
+    "is missing. Name a Secret, or set tls.issuer.",
+    "tls",
+  ),
+  ...tenants(spec).flatMap(({ name, kind, auth, acceptPrevious, passwordVersion }) => [
+    when(
+      auth === "sasl" && !spec.kerberos,
+      `tenants.${name}.auth`,
+      "sasl needs Kerberos. Set the kerberos section.",
+      "kerberos",
+    ),
+    when(
+      auth === "digest" && (kind === "hbase" || kind === "hive"),
+      `tenants.${name}.auth`,
+      `digest cannot be sent by ${kind}. Use sasl or open.`,
+    ),
+    when(
+      acceptPrevious && passwordVersion === 1,
+      `tenants.${name}.acceptPrevious`,
+      "true has no effect at passwordVersion 1. Raise that to 2.",
+      `tenants.${name}`,
+    ),
+  ]),
+];
+
+const monitoring: Rule = ({ metrics }) =>
+  (["podMonitor", "prometheusRule"] as const).map((key) =>
+    when(
+      metrics[key] && !metrics.enabled,
+      `metrics.${key}`,
+      "true would find no metrics. Set metrics.enabled: true.",
+      "metrics",
+    ),
+  );
+
+const RULES = [names, memory, storage, external, pods, settings, orders, security, monitoring];
+
+export function specProblems(spec: Spec): Problem[] {
+  return RULES.flatMap((rule) => rule(spec)).filter((problem) => problem !== false);
+}
+
+/** What is allowed, but probably not meant. */
+export function specWarnings(spec: Spec): string[] {
+  const { replicas, external, networkPolicy } = spec;
+  const zone = criticalZone(ordinals(replicas).map((ordinal) => zoneOf(spec, ordinal) ?? ""));
+  return [
+    when(
+      replicas % 2 === 0,
+      "replicas",
+      `${replicas} members survive no more failures than ${replicas - 1}. Use an odd number.`,
+    ),
+    when(
+      zone && distinctZones(spec).length > 1,
+      "zones",
+      `losing ${zone} would lose the quorum. Spread the members over three zones.`,
+    ),
+    when(
+      external.enabled && networkPolicy.enabled && networkPolicy.cidrs.length === 0,
+      "networkPolicy.cidrs",
+      "is empty, so NodePort clients are shut out. List the nodes' range, or set external.enabled: false.",
+    ),
+    when(
+      external.enabled && spec.tls?.enabled && external.hosts.length === 0,
+      "external.hosts",
+      "is empty, so outside TLS clients dial node addresses that the certificate may not name. List the hosts they use.",
+    ),
+  ].flatMap((warning) => (warning ? [`${warning.key}: ${warning.message}`] : []));
+}

@@ -1,0 +1,158 @@
+// The sections that are off until they are set.
+import { z } from "zod";
+import { isSchedule } from "./cron";
+import * as v from "./values";
+
+const id = v.line.describe("Any text that this order has not had before, such as a date.");
+const ordinal = v.wholeNumber(0, 8, "a member's ordinal");
+
+export const recovery = v.section("Recovery", {
+  replaceDisk: v
+    .section("ReplaceDisk", {
+      id,
+      member: ordinal.optional().describe("The member's ordinal."),
+      members: v.list(ordinal).optional().describe("Several ordinals, replaced one at a time."),
+    })
+    .optional()
+    .describe("Gives a member a fresh disk, in the zone, class and size that the config now names."),
+  restore: v
+    .section("Restore", {
+      id,
+      backup: v
+        .text(/^\w[-\w.]*$/, "is not a backup's name. Use a listed name, or latest.")
+        .describe("A backup's name, or `latest`."),
+    })
+    .optional()
+    .describe("Replaces all data with a backup. The members' data is set aside on their disks."),
+  fromMember: v
+    .section("FromMember", { id, member: ordinal.describe("The ordinal of the member whose data is kept.") })
+    .optional()
+    .describe("Rebuilds an ensemble that has lost its quorum for good. Writes which that member lacks are lost."),
+  fromEnsemble: v
+    .section("FromEnsemble", {
+      id,
+      servers: v
+        .map(
+          z
+            .string()
+            .regex(/^([1-9]\d?|1\d\d|2[0-4]\d)$/, "is not a server id below 250. Use the N of its server.N line."),
+          v.text(
+            /^([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}:\d{1,5}$/,
+            "is not a peer address. Write it like zk-0.zk:2888:3888.",
+          ),
+        )
+        .refine((servers) => Object.keys(servers).length > 0, "is empty. List the other ensemble's servers.")
+        .describe("The other ensemble's `server.N` lines, as N: `host:2888:3888`."),
+    })
+    .optional()
+    .describe("Replaces all data with a copy of another running ensemble."),
+});
+
+export const backup = v.section("Backup", {
+  schedule: v.line
+    .refine(isSchedule, 'is not a cron schedule. Write five fields, such as "0 */6 * * *".')
+    .optional()
+    .describe("A cron schedule, in UTC. Without one, backups are taken only by hand and before updates."),
+  keep: v.wholeNumber(1, 1000).default(3).describe("How many of the newest backups are kept."),
+  beforeUpdates: v.flag
+    .default(true)
+    .describe("Takes a backup before a member is restarted or removed, and before a restore."),
+  storage: v
+    .section("BackupStorage", {
+      size: v.size.optional().describe("By default `storage.size`. It grows in place."),
+      storageClassName: v.objectName.optional().describe("By default, member 0's class. Used when the claim is made."),
+      existingClaim: v.objectName.optional().describe("A claim of your own, in place of `<name>-backup`."),
+    })
+    .prefault({})
+    .describe("The backup volume. It outlives the stack, unless its namespace is deleted."),
+});
+
+export const TENANT_KINDS = ["hdfs", "yarn", "hbase", "hive", "other"] as const;
+const znode = v
+  .text(/^(\/\w[-\w.]*)+$/, "is not a plain znode path. Write it like /rmstore.")
+  .refine((path) => !/^\/zookeeper(\/|$)/.test(path), "belongs to ZooKeeper. Name a path of the tenant's.");
+
+export const tenants = v.map(
+  z
+    .string()
+    .regex(
+      /^(?!(zookeeper|super)$)[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/,
+      "is not a tenant's name. Use at most 40 lower-case letters, digits and inner hyphens, but not zookeeper or super.",
+    ),
+  v.section("Tenant", {
+    kind: v
+      .oneOf(...TENANT_KINDS)
+      .optional()
+      .describe("Decides the site files. By default, from the start of the name."),
+    auth: v
+      .oneOf("digest", "sasl", "open")
+      .optional()
+      .describe("By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`."),
+    principals: v
+      .list(v.text(/^[-\w.]+$/, "is not a short principal name. Write nn for nn/host@REALM."))
+      .default([])
+      .describe("For `sasl`: the Kerberos principals, without host or realm. By default, the tenant's name."),
+    passwordVersion: v.wholeNumber(1, 1_000_000).default(1).describe("Raise it by one for a new generated password."),
+    acceptPrevious: v.flag.default(false).describe("Keeps the generated password of the version before working too."),
+    copyFrom: v
+      .list(znode)
+      .default([])
+      .describe("Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`."),
+  }),
+);
+
+export const tls = v.section("Tls", {
+  enabled: v.flag.default(true).describe("To turn TLS off, set this to false first. The section can go afterwards."),
+  secretName: v.objectName
+    .optional()
+    .describe("A `kubernetes.io/tls` Secret that also has `ca.crt`. With an issuer, `<name>-tls` by default."),
+  issuer: v
+    .section("Issuer", {
+      name: v.objectName.describe("The issuer's name."),
+      kind: v
+        .text(/^[A-Z]\w+$/, "is not a kind. Use Issuer or ClusterIssuer.")
+        .default("Issuer")
+        .describe("Its kind."),
+      group: v.objectName.default("cert-manager.io").describe("Its API group."),
+    })
+    .optional()
+    .describe("A cert-manager issuer, for which the component makes the Certificate."),
+  allowPlaintext: v.flag.default(false).describe("Lets clients without TLS use the same port, during a migration."),
+  requireClientCertificate: v.flag.default(false).describe("Refuses TLS clients that show no certificate of the CA."),
+});
+
+export const kerberos = v.section("Kerberos", {
+  principal: v
+    .text(/^[-\w.]+\/[-\w.]+@[-\w.]+$/, "is not a service principal. Write it like zookeeper/zookeeper@EXAMPLE.COM.")
+    .describe("The one service principal of all members."),
+  keytabSecretName: v.objectName.describe("A Secret with the principal's keytab under the key `keytab`."),
+  krb5Conf: v.anyText.describe("The text of krb5.conf."),
+  required: v.flag.default(false).describe("Closes the session of any client that has not logged in with Kerberos."),
+});
+
+export const networkPolicy = v.section("NetworkPolicy", {
+  enabled: v.flag.default(true).describe("True once the section is set."),
+  namespaces: v
+    .list(v.dnsLabel)
+    .default([])
+    .describe("Namespaces whose pods may connect. With no list set, the ensemble's own."),
+  podLabels: v
+    .list(v.labels)
+    .default([])
+    .describe("Sets of labels. A pod in the ensemble's namespace that has one may connect."),
+  cidrs: v
+    .list(v.cidr)
+    .default([])
+    .describe("Address ranges that may connect. NodePort clients arrive from a node's address."),
+  metricsNamespaces: v.list(v.dnsLabel).default([]).describe("Namespaces whose pods may read the metrics port."),
+});
+
+export const metrics = v.section("Metrics", {
+  enabled: v.flag
+    .default(true)
+    .describe("Serves metrics on port 7000. True once the section is set. A change restarts the members."),
+  podMonitor: v.flag.default(false).describe("Makes a PodMonitor for the Prometheus Operator."),
+  prometheusRule: v.flag.default(false).describe("Makes a PrometheusRule with the alerts."),
+  dashboard: v.flag.default(false).describe("Makes a ConfigMap with a dashboard, labelled for Grafana's sidecar."),
+  labels: v.labels.default({}).describe("Labels on those three, for your Prometheus's selectors."),
+});

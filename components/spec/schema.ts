@@ -1,0 +1,155 @@
+// Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
+import { z } from "zod";
+import { backup, kerberos, metrics, networkPolicy, recovery, tenants, tls } from "./schema-features";
+import { settings } from "./settings";
+import * as v from "./values";
+
+const ROLLS = "A change restarts the members one at a time.";
+const FIXED = "A change is refused.";
+
+const amounts = v.section("ResourceAmounts", {
+  cpu: v.cpu.optional().describe("Cores. The request is 500m unless the limit is lower, and there is no limit."),
+  memory: v.size.optional().describe("Request and limit default to each other, or else to 2Gi."),
+  "ephemeral-storage": v.size.optional().describe("Space on the node, for logs."),
+});
+
+const storage = v.section("Storage", {
+  size: v.size.default("10Gi").describe("Each member's disk. It grows in place; shrinking is refused."),
+  reclaimPolicy: v
+    .oneOf("Retain", "Delete")
+    .default("Retain")
+    .describe("Whether `pulumi destroy` deletes the disks and the namespace. A change restarts nothing."),
+  provisioner: v.qualifiedName.optional().describe("Makes one StorageClass per zone, with this provisioner."),
+  parameters: v
+    .map(z.string(), v.anyText)
+    .default({})
+    .describe("The parameters of those classes. A change applies to disks made afterwards."),
+  topologyKey: v.qualifiedName
+    .default("topology.kubernetes.io/zone")
+    .describe(`The node label that names a zone. ${ROLLS}`),
+  storageClassName: v.objectName
+    .optional()
+    .describe("An existing class to use. With neither this nor a provisioner, the cluster's default is used."),
+});
+
+const external = v.section("External", {
+  enabled: v.flag.default(true).describe("Makes the NodePort Service."),
+  nodePort: v.wholeNumber(30000, 32767, "a NodePort").optional().describe("By default Kubernetes assigns one."),
+  hosts: v.list(v.host).default([]).describe("Hosts for the external connect string. By default, the members' nodes."),
+  perMember: v.flag
+    .default(false)
+    .describe("Gives each member a NodePort of its own: `nodePort` + 1 + N if `nodePort` is set."),
+});
+
+const priorityClass = v.section("PriorityClass", {
+  name: v.objectName.optional().describe(`By default \`<name>.<namespace>\`. ${ROLLS}`),
+  create: v.flag.default(true).describe("Set to false to use a class that exists."),
+  value: v
+    .wholeNumber(0, 1_000_000_000)
+    .default(1_000_000)
+    .describe("The created class's priority. A member takes a new value when it next restarts."),
+});
+
+const toleration = v.section("Toleration", {
+  key: v.qualifiedName.optional().describe("The taint's key."),
+  operator: v.oneOf("Equal", "Exists").optional().describe("How the value is compared."),
+  value: v.labelValue.optional().describe("The taint's value."),
+  effect: v.oneOf("NoSchedule", "PreferNoSchedule", "NoExecute").optional().describe("The taint's effect."),
+  tolerationSeconds: v
+    .wholeNumber(0, 2 ** 31)
+    .optional()
+    .describe("How long a NoExecute taint is borne."),
+});
+
+const placement = v.section("Placement", {
+  allowSharedHosts: v.flag.default(false).describe("Lets members share a node, for small clusters."),
+  nodeSelector: v.labels.default({}).describe("Labels that a member's node must have."),
+  tolerations: v.list(toleration).default([]).describe("As in Kubernetes. The Jobs get them too."),
+});
+
+const rollout = v.section("Rollout", {
+  canary: v.wholeNumber(0, 9).optional().describe("Updates this many members and pauses. Remove it to go on."),
+  minReadySeconds: v.wholeNumber(0, 3600).default(0).describe("How long each member is ready before the next stops."),
+  timeoutSeconds: v
+    .wholeNumber(10, 86_400)
+    .default(600)
+    .describe("How long any one step, such as a member's return, may take."),
+  changeCause: v.line.optional().describe("Shown by `kubectl rollout history`. A change restarts nothing."),
+  restartedAt: v.line.optional().describe(`Any text, such as a date. ${ROLLS}`),
+  reconciledAt: v.line.optional().describe("Any text, such as a date. A change runs the steward, to check and repair."),
+});
+
+export const schema = v.section("ZooKeeperEnsemble", {
+  name: v.dnsLabel.default("zookeeper").describe(`Names every object. ${FIXED}`),
+  namespace: v.dnsLabel.default("hadoop").describe(`Where the ensemble lives. ${FIXED}`),
+  createNamespace: v.flag.default(true).describe("Set to false if something else owns the namespace."),
+  replicas: v.wholeNumber(1, 9).default(3).describe("The number of members. A change restarts nobody."),
+  zones: v
+    .list(v.zone)
+    .default([])
+    .describe("Member N and its disk live in `zones[N mod length]`. Moving a member needs `recovery.replaceDisk`."),
+  image: v.image.default("zookeeper:3.9.5").describe(`The official ZooKeeper image, or a mirror of it. ${ROLLS}`),
+  stewardImage: v.image
+    .default("node:24-slim")
+    .describe("The Node image that the Jobs run. A change restarts nothing."),
+  imagePullSecrets: v.list(v.objectName).default([]).describe(`Secrets for pulling both images. ${ROLLS}`),
+  resources: v
+    .section("Resources", {
+      requests: amounts.prefault({}).describe("What a member is promised."),
+      limits: amounts.prefault({}).describe("What a member may use."),
+    })
+    .prefault({})
+    .describe(`As in Kubernetes. ${ROLLS}`),
+  heap: v.heapSize
+    .optional()
+    .describe(`By default three quarters of the memory limit, leaving the JVM at least 192Mi. ${ROLLS}`),
+  storage: storage.prefault({}).describe("The members' disks. A change of class needs `recovery.replaceDisk`."),
+  external: external.prefault({}).describe("Access from outside the cluster. A change restarts nothing."),
+  priorityClass: priorityClass.prefault({}).describe("The pods' priority."),
+  placement: placement.prefault({}).describe(`Which nodes members may use. ${ROLLS}`),
+  podLabels: v.labels.default({}).describe(`Further labels on the members. ${ROLLS}`),
+  podAnnotations: v.map(v.qualifiedKey, v.anyText).default({}).describe(`Further annotations on the members. ${ROLLS}`),
+  settings: settings.default({}).describe(`Further zoo.cfg keys. Those that safety rests on are refused. ${ROLLS}`),
+  logLevel: v
+    .oneOf("error", "warn", "info", "debug", "trace")
+    .default("info")
+    .describe(`ZooKeeper's log level. ${ROLLS}`),
+  clusterDomain: v.objectName.default("cluster.local").describe(`The cluster's DNS domain. ${FIXED}`),
+  protect: v.flag.default(false).describe("Makes Pulumi refuse to delete the namespace and the StatefulSet."),
+  rollout: rollout.prefault({}).describe("How changes reach the members."),
+  recovery: recovery.prefault({}).describe("Orders. Each runs once per `id`, and may then stay or go."),
+  backup: backup.optional().describe("Turns backups on. A change restarts nothing."),
+  tenants: tenants
+    .default({})
+    .describe("Consumers by name, each with a subtree of its own. A change restarts nothing."),
+  tls: tls.optional().describe(`TLS for clients and between members. ${ROLLS}`),
+  kerberos: kerberos.optional().describe(`Kerberos for clients. ${ROLLS}`),
+  networkPolicy: networkPolicy.prefault({ enabled: false }).describe("Who may connect. A change restarts nothing."),
+  metrics: metrics.prefault({ enabled: false }).describe("Prometheus metrics, alerts and a dashboard."),
+});
+
+export type Spec = z.output<typeof schema>;
+
+/** The keys that may be Pulumi Outputs. The others decide which resources exist, so preview must know them. */
+export const OUTPUT_KEYS = [
+  "namespace",
+  "image",
+  "stewardImage",
+  "imagePullSecrets.*",
+  "storage.storageClassName",
+  "storage.parameters.*",
+  "external.hosts.*",
+  "priorityClass.name",
+  "podLabels.*",
+  "podAnnotations.*",
+  "backup.storage.storageClassName",
+  "backup.storage.existingClaim",
+  "tls.secretName",
+  "kerberos.keytabSecretName",
+];
+
+/** Args that hold secrets. They never enter the Spec, so no manifest or message can show them. */
+export const SECRET_KEYS = {
+  tenantPasswords: "Your own passwords, by tenant, in place of generated ones. Set it with `--secret`.",
+  previousTenantPasswords: "Your own passwords that still work during a rotation, by tenant. Set it with `--secret`.",
+};

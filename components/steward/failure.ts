@@ -1,0 +1,33 @@
+/** Each is a heading in docs/runbook.md. */
+export const TOPICS = [
+  "an-image-cannot-be-pulled",
+  "a-member-crashes",
+  "a-pod-cannot-be-scheduled",
+  "a-disk-cannot-be-used",
+  "a-member-does-not-answer",
+  "no-quorum",
+  "a-change-is-refused",
+  "a-backup-fails",
+  "a-restore-fails",
+  "a-certificate-is-refused",
+  "a-keytab-is-refused",
+  "the-steward-stops-early",
+  "damaged-record",
+] as const;
+
+export type Topic = (typeof TOPICS)[number];
+
+export interface Cause {
+  readonly topic: Topic;
+  readonly message: string;
+}
+
+/** An error that trying again will not mend. */
+export class Failure extends Error implements Cause {
+  constructor(
+    readonly topic: Topic,
+    message: string,
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,66 @@
+// What the Jobs run: `node steward.js prepare|converge`.
+import { readFileSync, writeFileSync } from "node:fs";
+import type { Job } from "kubernetes-types/batch/v1";
+import { REPORT_KEY } from "../spec/names";
+import { Actor } from "./act";
+import { Failure } from "./failure";
+import type { Goal, Helpers, Run } from "./goal";
+import { Hold } from "./hold";
+import { Journal } from "./journal";
+import { Kube } from "./kube";
+import { Observer } from "./observe";
+import { Servers } from "./servers";
+import { persist, Steward } from "./steward";
+import { loadAccess } from "./zookeeper/access";
+
+const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
+const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
+const goal = read("goal.json") as Goal;
+const helpers = goal.backup && (read("helpers.json") as Helpers);
+const run: Run = { ...goal, update: UPDATE, phase: process.argv[2] === "prepare" ? "prepare" : "converge" };
+const kube = new Kube(run.namespace);
+const journal = new Journal(run, kube);
+let hold: Hold | undefined;
+
+async function main(): Promise<void> {
+  const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => persist(run.timeoutSeconds, attempt);
+  const created = (await patiently(() => kube.get<Job>("jobs", JOB_NAME)))?.metadata?.creationTimestamp ?? "";
+  const access = await patiently(() => loadAccess(kube, run));
+  const held = (hold = new Hold(run, kube, JOB_NAME, created));
+  await patiently(() => held.take());
+  const observer = new Observer(run, kube, new Servers(run, access), created);
+  const actor = new Actor(run, kube, access, helpers);
+  const report = await new Steward({ run, hold, observer, actor, access, journal }).work();
+  await patiently(() =>
+    kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
+  );
+  await patiently(() => held.release());
+  console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
+}
+
+/** `pulumi up` prints the termination log. */
+async function giveUp(error: unknown): Promise<never> {
+  const { topic, message } = error instanceof Failure ? error : new Failure("the-steward-stops-early", String(error));
+  const revert = journal.isMidRoll
+    ? "\nIf the new spec is at fault, revert it and run pulumi up now: any pod that is recreated takes it."
+    : "";
+  const words = `${message.slice(0, 3500)}${revert}\nSee docs/runbook.md#${topic}`;
+  writeFileSync("/dev/termination-log", words);
+  await Promise.allSettled([journal.step(words, "Warning"), hold?.release()]);
+  process.exit(1);
+}
+
+// It keeps nothing in memory that matters, so it can stop at any point.
+process.on("SIGTERM", () => {
+  writeFileSync(
+    "/dev/termination-log",
+    "The steward was stopped. Run pulumi up again to carry on.\nSee docs/runbook.md#the-steward-stops-early",
+  );
+  process.exit(143);
+});
+const late = new Failure(
+  "the-steward-stops-early",
+  `The update did not end in ${DEADLINE_SECONDS} s. Run pulumi up again to carry on.`,
+);
+setTimeout(() => void giveUp(late), Number(DEADLINE_SECONDS) * 1000);
+main().then(() => process.exit(0), giveUp);

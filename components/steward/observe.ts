@@ -1,0 +1,155 @@
+import { lookup } from "node:dns/promises";
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { ConfigMap, Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import * as names from "../spec/names";
+import { MOST_MEMBERS, ordinals } from "../spec/quorum";
+import { diagnose, lastZxidInLog } from "./diagnose";
+import { type Cause, Failure } from "./failure";
+import type { Run } from "./goal";
+import type { Kube } from "./kube";
+import { claimState, ORDER_KEY, podState } from "./objects";
+import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "./observation";
+import { decode } from "./record";
+import type { Server, Servers } from "./servers";
+
+/** An observation, and the objects it was made from, whose versions guard the step that follows. */
+export interface Scene {
+  readonly observation: Observation;
+  readonly record: ConfigMap;
+  readonly statefulSet?: StatefulSet;
+  readonly pods: ReadonlyMap<string | undefined, Pod>;
+  readonly claims: ReadonlyMap<string | undefined, PersistentVolumeClaim>;
+}
+
+const CLOCK_START = Date.UTC(2025, 0);
+/** A name that was just made may be missing from the DNS cache for 30 s. */
+const DNS_PATIENCE_SECONDS = 45;
+
+const byName = <Item extends Pod | PersistentVolumeClaim>(items: Item[]): Map<string | undefined, Item> =>
+  new Map(items.map((item) => [item.metadata?.name, item]));
+
+export class Observer {
+  private readonly started = Date.now();
+  private readonly since = new Map<string, { value: string; time: number }>();
+  private events = { items: [] as Event[], time: 0 };
+
+  constructor(
+    private readonly run: Run,
+    private readonly kube: Kube,
+    private readonly servers: Servers,
+    private readonly jobCreated: string,
+  ) {}
+
+  private secondsUnchanged(topic: string, value: string): number {
+    if (this.since.get(topic)?.value !== value) this.since.set(topic, { value, time: Date.now() });
+    return (Date.now() - (this.since.get(topic)?.time ?? 0)) / 1000;
+  }
+
+  /** The namespace may be a busy one, so its events are read only when something is slow, and not often. */
+  private async recentEvents(quietSeconds: number): Promise<Event[]> {
+    if (quietSeconds > 2 && Date.now() - this.events.time > 2000) {
+      const lists = ["Pod", "PersistentVolumeClaim", "StatefulSet"].map((kind) =>
+        this.kube.list<Event>("events", {
+          fieldSelector: `involvedObject.kind=${kind},reason!=Pulled,reason!=Created,reason!=Started`,
+        }),
+      );
+      this.events = { items: (await Promise.all(lists)).flat(), time: Date.now() };
+    }
+    return this.events.items;
+  }
+
+  /** A member that should answer, but does not. */
+  private async unreachable(ordinal: number, pod: Pod | undefined, server: Server): Promise<Cause | undefined> {
+    const { role, synced, addressable, error } = server;
+    const { started, state } = pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper") ?? {};
+    const seconds = this.secondsUnchanged(`reach ${ordinal}`, [pod?.metadata?.uid, started, role, addressable].join());
+    const topic = "a-member-does-not-answer";
+    if (started && role === "silent" && seconds > SETTLE_SECONDS + 5) {
+      return { topic, message: `on ${pod?.spec?.nodeName} does not answer: ${error ?? "it closes the connection"}` };
+    }
+    if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
+    const host = names.memberHost(this.run, ordinal);
+    const reason = synced ? error : await lookup(host).then(() => undefined, String);
+    return reason ? { topic, message: `cannot be reached as ${host}: ${reason}. Check clusterDomain.` } : undefined;
+  }
+
+  private async lastZxid(ordinal: number): Promise<Member["lastZxid"]> {
+    const path = `/${names.podName(this.run, ordinal)}/log?container=zookeeper&tailLines=3000`;
+    return lastZxidInLog(await this.kube.text("GET", "pods", path).catch(() => ""), names.serverId(ordinal));
+  }
+
+  async observe(): Promise<Scene> {
+    const { run, kube } = this;
+    const labelSelector = Object.entries(names.instanceLabels(run))
+      .map((pair) => pair.join("="))
+      .join();
+    // The record is read first: any pod that started under an older one is then in the list.
+    const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(run));
+    if (!recordObject) throw new Failure("damaged-record", "The steward's record is gone. Run pulumi up --refresh.");
+    const [statefulSet, pods, claims] = await Promise.all([
+      kube.get<StatefulSet>("statefulsets", run.name),
+      kube.list<Pod>("pods", { labelSelector }).then(byName),
+      kube.list<PersistentVolumeClaim>("persistentvolumeclaims").then(byName),
+    ]);
+    const record = decode(recordObject.data?.state);
+    const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(run, ordinal)));
+    const { servers, leader } = await this.servers.observe(memberPods);
+
+    const state = servers.map(({ role }, ordinal) => `${memberPods[ordinal]?.metadata?.uid} ${role}`);
+    const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
+    const now = Date.now();
+    const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
+
+    const member = async (server: Server, ordinal: number): Promise<Member> => {
+      const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(run, ordinal))];
+      const isStuck = !leader && server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      return {
+        ordinal,
+        role: server.role,
+        synced: server.synced,
+        addressable: server.addressable,
+        pod: pod && podState(pod, this.jobCreated, now),
+        claim: claim && claimState(claim, recordObject, this.jobCreated),
+        lastZxid: isStuck ? await this.lastZxid(ordinal) : undefined,
+        cause:
+          (await this.unreachable(ordinal, pod, server)) ??
+          diagnose({ ...evidence, pod, claim, statefulSetUid: statefulSet?.metadata?.uid }),
+      };
+    };
+    const helper = (name: string, limitSeconds = Infinity): HelperState | undefined => {
+      const pod = pods.get(name);
+      if (!pod) return undefined;
+      const claim = claims.get(
+        pod.spec?.volumes?.find((volume) => volume.name === "backups")?.persistentVolumeClaim?.claimName,
+      );
+      const isLate = now - Date.parse(pod.metadata?.creationTimestamp ?? "") > limitSeconds * 1000;
+      const late: Cause | undefined = isLate
+        ? { topic: "a-backup-fails", message: `did not end in ${limitSeconds} s.` }
+        : undefined;
+      return {
+        ...podState(pod, this.jobCreated, now),
+        order: pod.metadata?.annotations?.[ORDER_KEY],
+        succeeded: pod.status?.phase === "Succeeded",
+        cause: diagnose({ ...evidence, pod, claim }) ?? late,
+      };
+    };
+
+    const voters = [...record.voters, ...(leader?.voters ?? [])];
+    const backupClaim = claims.get(names.backupName(run));
+    const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
+    const observation: Observation = {
+      record,
+      leader,
+      members: (await Promise.all(servers.map(member))).filter(
+        ({ ordinal, pod, claim }) => ordinal < run.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
+      ),
+      statefulSet: statefulSet && { revision: isCurrent ? statefulSet.status?.updateRevision : undefined },
+      backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
+      backupPod: helper(names.updateBackupPodName(run), run.timeoutSeconds),
+      restorePod: helper(names.restorePodName(run)),
+      quietSeconds,
+      clock: Math.floor((now - CLOCK_START) / 1000),
+    };
+    return { observation, record: recordObject, statefulSet, pods, claims };
+  }
+}

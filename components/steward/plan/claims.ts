@@ -1,0 +1,93 @@
+import { moveProblem } from "../../spec/change";
+import type { Disk } from "../../spec/derived";
+import { toBytes } from "../../spec/quantity";
+import type { ClaimState, Member } from "../observation";
+import { EMPTY_RECORD, encode, type Memo, memoOf } from "../record";
+import { fail, type Step } from "./step";
+import { isBeingReplaced, isVoter, nameOf, type Rule, type View, waitFor } from "./view";
+
+const isSmaller = (size: string, { size: wanted }: Disk): boolean => toBytes(size) < toBytes(wanted);
+
+/** Never bound and made by us or the controller, so it holds nothing. */
+const isEmpty = (claim: ClaimState): boolean => claim.placeholder || (!claim.capacity && claim.memo !== undefined);
+
+function claimsAndDisks({ wanted, run }: View): (Member & { disk: Disk })[] {
+  return wanted.flatMap((member) =>
+    run.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ ...member, disk })),
+  );
+}
+
+/** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
+export const refuseMoves: Rule = (view) => {
+  const problems = claimsAndDisks(view).flatMap((member) => {
+    const { claim, disk, ordinal } = member;
+    if (!claim || isEmpty(claim) || isBeingReplaced(view, member)) return [];
+    // A claim that someone else made does not say its zone; the scheduler will.
+    return moveProblem(ordinal, { ...claim.disk, zone: claim.memo ? claim.disk.zone : disk.zone }, disk) ?? [];
+  });
+  if (problems.length === 0) return undefined;
+  return fail("a-change-is-refused", problems.map(({ key, message }) => `${key}: ${message}`).join("\n"));
+};
+
+export const provideClaims: Rule = (view) => {
+  for (const member of claimsAndDisks(view)) {
+    const { claim, disk, ordinal: owner } = member;
+    const name = nameOf(view, member);
+    // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
+    const isStale = claim?.inherited && view.run.phase === "prepare";
+    if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || isStale))) {
+      const memo = memoOf(view.record.founding ? EMPTY_RECORD : view.record);
+      return {
+        do: "createClaim",
+        owner,
+        disk,
+        memo,
+        why: `Making ${name}'s claim${disk.zone ? ` in ${disk.zone}` : ""}`,
+      };
+    }
+    if (claim.capacity && isSmaller(claim.disk.size, disk) && !isBeingReplaced(view, member)) {
+      return { do: "growClaim", owner, size: disk.size, why: `Growing ${name}'s disk to ${disk.size}` };
+    }
+  }
+  return undefined;
+};
+
+export const provideBackupClaim: Rule = ({ run, backupClaim }) => {
+  const disk = run.backup?.disk;
+  if (!disk) return undefined;
+  if (!backupClaim) return { do: "createClaim", owner: "backup", disk, why: "Making the backup claim" };
+  if (!backupClaim.capacity || !isSmaller(backupClaim.disk.size, disk)) return undefined;
+  return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };
+};
+
+export const awaitGrowth: Rule = (view) => {
+  const growing = claimsAndDisks(view).filter(({ claim, disk }) => claim?.capacity && isSmaller(claim.capacity, disk));
+  return growing.length > 0 ? waitFor(view, growing, "to have a larger disk", "a-disk-cannot-be-used") : undefined;
+};
+
+export function stampClaims({ wanted, run }: View, memo: Memo): Step | undefined {
+  const unstamped = wanted.find(
+    ({ claim }) =>
+      claim &&
+      !claim.terminating &&
+      (!claim.memo || encode(claim.memo) !== encode(memo) || claim.ownedByRecord !== run.deleteDisksWithStack),
+  );
+  return unstamped && { do: "stampClaim", owner: unstamped.ordinal, memo };
+}
+
+/** A disk of another epoch holds data that the members do not, so it stays. */
+export const deleteLeaversClaims: Rule = (view) => {
+  const leavers = view.members.filter((member) => !view.wanted.includes(member) && !isVoter(view, member));
+  const stopping = leavers.filter(({ pod }) => pod);
+  if (stopping.length > 0) return waitFor(view, stopping, "to stop");
+  const spare = leavers.find(
+    ({ claim }) => claim && !claim.terminating && (isEmpty(claim) || claim.memo?.epoch === view.record.epoch),
+  );
+  return (
+    spare && {
+      do: "deleteClaim",
+      owner: spare.ordinal,
+      why: `Deleting the disk of ${nameOf(view, spare)}, which has left`,
+    }
+  );
+};

@@ -1,0 +1,34 @@
+import type { Disk } from "../../spec/derived";
+import type { Cause, Topic } from "../failure";
+import type { EnsembleRecord, Memo } from "../record";
+
+export type ClaimOwner = number | "backup";
+
+/** `why` is what the user reads. A step without one is bookkeeping. */
+export type Action = { readonly why?: string } & (
+  | { readonly do: "writeRecord"; readonly change: Partial<EnsembleRecord>; readonly note?: string }
+  /** In place of an empty claim, if there is one. */
+  | { readonly do: "createClaim"; readonly owner: ClaimOwner; readonly disk: Disk; readonly memo?: Memo }
+  | { readonly do: "growClaim"; readonly owner: ClaimOwner; readonly size: string }
+  | { readonly do: "stampClaim"; readonly owner: number; readonly memo: Memo }
+  | { readonly do: "deleteClaim"; readonly owner: number }
+  | { readonly do: "setVoters"; readonly voters: readonly number[] }
+  /** An eviction, which the disruption budget may refuse. */
+  | { readonly do: "restart"; readonly member: number }
+  /** A deletion, for when every member must stop. */
+  | { readonly do: "stop"; readonly member: number }
+  | { readonly do: "startBackup"; readonly reason: "before-update" | "before-restore" }
+  | { readonly do: "startRestore"; readonly backup: string; readonly order: string }
+  | { readonly do: "deleteHelper"; readonly helper: "backup" | "restore" }
+);
+
+export type Step =
+  | Action
+  /** A `bounded` wait ends by itself, so it does not count toward the timeout. */
+  | { readonly do: "wait"; readonly why: string; readonly topic: Topic; readonly bounded?: boolean }
+  | ({ readonly do: "fail" } & Cause)
+  | { readonly do: "finish"; readonly note?: string };
+
+export function fail(topic: Topic, message: string): Step {
+  return { do: "fail", topic, message };
+}

@@ -1,0 +1,62 @@
+// Questions that several rules ask of an observation.
+import { podName } from "../../spec/names";
+import { majority } from "../../spec/quorum";
+import type { Topic } from "../failure";
+import type { FoundingOrder, Run } from "../goal";
+import type { Member, Observation } from "../observation";
+import { fail, type Step } from "./step";
+
+export interface View extends Observation {
+  readonly run: Run;
+  /** The members that the goal names. */
+  readonly wanted: readonly Member[];
+}
+
+export type Rule = (view: View) => Step | undefined;
+
+export const nameOf = ({ run }: View, { ordinal }: Pick<Member, "ordinal">): string => podName(run, ordinal);
+export const namesOf = (view: View, members: readonly Member[]): string =>
+  members.map((member) => nameOf(view, member)).join(", ");
+
+export const isServing = ({ role }: Member): boolean => role === "leader" || role === "follower";
+export const isReady = ({ pod }: Member): boolean => pod?.readySeconds !== undefined;
+export const isVoter = ({ leader }: View, { ordinal }: Member): boolean => leader?.voters.includes(ordinal) ?? false;
+export const isHealthy = (view: View, member: Member): boolean => member.synced && isVoter(view, member);
+
+export function isOutdated({ statefulSet }: View, { pod }: Member): boolean {
+  return pod !== undefined && pod.revision !== statefulSet?.revision;
+}
+
+export function isStale({ record }: View, { pod }: Member): boolean {
+  return pod !== undefined && (record.stale === "all" || record.stale.includes(pod.uid));
+}
+
+/** Whether its disk is on its way out, by order or because someone deleted the claim. */
+export function isDoomed({ record }: View, { claim }: Member): boolean {
+  return claim?.capacity !== undefined && (claim.terminating || record.doomed.includes(claim.uid));
+}
+
+export function hasSyncedMajority({ members }: View, voters: readonly number[]): boolean {
+  return members.filter(({ ordinal, synced }) => synced && voters.includes(ordinal)).length >= majority(voters.length);
+}
+
+export function pendingFounding({ run, record }: View): FoundingOrder | undefined {
+  return run.founding && !record.done.includes(run.founding.key) ? run.founding : undefined;
+}
+
+export function pendingReplacement({ run, record }: View): Run["replaceDisk"] {
+  return run.replaceDisk && !record.done.includes(run.replaceDisk.key) ? run.replaceDisk : undefined;
+}
+
+export function isBeingReplaced(view: View, member: Member): boolean {
+  return isDoomed(view, member) || (pendingReplacement(view)?.members.includes(member.ordinal) ?? false);
+}
+
+/** Waits for these members, unless it is already clear that one of them will not come. */
+export function waitFor(view: View, members: readonly Member[], what: string, topic?: Topic): Step {
+  const causes = members.flatMap((member) =>
+    member.cause ? [{ ...member.cause, message: `${nameOf(view, member)} ${member.cause.message}` }] : [],
+  );
+  if (causes[0]) return fail(causes[0].topic, causes.map(({ message }) => message).join("\n"));
+  return { do: "wait", why: `${namesOf(view, members)} ${what}`, topic: topic ?? "a-member-does-not-answer" };
+}
