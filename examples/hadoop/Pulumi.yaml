@@ -1,0 +1,4 @@
+name: hadoop
+description: Hadoop's site files, from the ZooKeeper stack's outputs
+runtime: nodejs
+main: index.ts

@@ -1,0 +1,62 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { Readable, type Writable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { fromCurrentFolder } from "./command";
+import type { Target } from "./target";
+
+interface Streams {
+  readonly input?: Readable;
+  readonly output?: Writable;
+  readonly timeoutSeconds?: number;
+}
+
+export class Kubectl {
+  constructor(readonly target: Target) {}
+
+  async run(args: string[], { input, output, timeoutSeconds }: Streams = {}): Promise<string> {
+    const { namespace, context, kubeconfig } = this.target;
+    const where = Object.entries({ namespace, context, kubeconfig }).flatMap(([flag, value]) =>
+      value ? [`--${flag}=${value}`] : [],
+    );
+    const options = { cwd: fromCurrentFolder("."), timeout: timeoutSeconds && timeoutSeconds * 1000 };
+    const child = spawn("kubectl", [...where, ...args], options);
+    await once(child, "spawn").catch((error: Error) => {
+      throw new Error(`kubectl cannot be run (${error.message}). Install it, and put it on the PATH.`);
+    });
+    // If kubectl stops reading, its own words say why.
+    pipeline(input ?? Readable.from([]), child.stdin).catch(() => undefined);
+    const [printed, complaint] = await Promise.all([
+      output ? pipeline(child.stdout, output).then(() => "") : text(child.stdout),
+      text(child.stderr),
+      once(child, "close"),
+    ]);
+    if (child.exitCode === 0) return printed;
+    const lines = complaint.split("\n").filter((line) => line && !/^(command terminated|[EW]\d{4} )/.test(line));
+    throw new Error(lines.join("\n").replace(/^error: /, "") || `kubectl ${args[0]} did not answer.`);
+  }
+
+  async get<Item>(kind: string, name: string): Promise<Item | undefined> {
+    const json = await this.run(["get", kind, name, "--ignore-not-found", "-o=json"], { timeoutSeconds: 60 });
+    return json ? (JSON.parse(json) as Item) : undefined;
+  }
+
+  async list<Item>(kind: string, ...filters: string[]): Promise<Item[]> {
+    const json = await this.run(["get", kind, ...filters, "-o=json"], { timeoutSeconds: 60 });
+    return (JSON.parse(json) as { items: Item[] }).items;
+  }
+
+  /** Resolves to the new object's name. */
+  create(object: object): Promise<string> {
+    const input = Readable.from([JSON.stringify(object)]);
+    return this.run(["create", "-f", "-", "-o=jsonpath={.metadata.name}"], { input });
+  }
+
+  /** Runs a local script in a pod. That needs no open port, so TLS and network policies do not matter. */
+  script(pod: string, file: string, args: string[], streams: Streams = {}): Promise<string> {
+    const command = ["bash", "-c", readFileSync(file, "utf8").replaceAll("\r\n", "\n"), "bash", ...args];
+    return this.run(["exec", ...(streams.input ? ["-i"] : []), pod, "-c", "zookeeper", "--", ...command], streams);
+  }
+}

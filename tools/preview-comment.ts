@@ -1,0 +1,54 @@
+// Previews the named stacks and prints a pull request comment in Markdown. Exits with 1 if a preview fails.
+import { spawnSync } from "node:child_process";
+import { stripVTControlCharacters } from "node:util";
+
+/** The part of `pulumi preview --json` that a reviewer needs. */
+export interface Preview {
+  steps?: { op: string; urn: string }[];
+  diagnostics?: { message: string; severity: string }[];
+}
+
+const VERBS = new Set(["create", "update", "replace", "delete", "import"]);
+/** The steward's Jobs, its files and the component's own notes change along with anything else. */
+const ROUTINE =
+  /ZooKeeperEnsemble(\$zookeeper:index:Applied|\$kubernetes:batch\/v1:Job|\$.*:ConfigMap::.*-steward$|::)/;
+const block = (lines: string[]): string => `~~~~\n${lines.join("\n")}\n~~~~`;
+
+export function describePreview(stack: string, { steps = [], diagnostics = [] }: Preview, failed: boolean): string {
+  const messages = (...severities: string[]): string[] => [
+    ...new Set(
+      diagnostics
+        .filter(({ severity }) => severities.includes(severity))
+        .map(({ message }) => stripVTControlCharacters(message).trim()),
+    ),
+  ];
+  if (failed) return `### ${stack}: refused or failed\n\n${block(messages("error", "info#err"))}`;
+
+  const effects = messages("info").flatMap((message) => /^Effect: (.*)/.exec(message)?.[1] ?? []);
+  const changes = steps
+    .filter(({ op, urn }) => VERBS.has(op) && !ROUTINE.test(urn))
+    .map(({ op, urn }) => `${op} ${/[^:$]*::[^:]*$/.exec(urn)?.[0].replace("::", " ")}`);
+  const isNew = steps.some(({ op, urn }) => op === "create" && urn.includes("ZooKeeperEnsemble::"));
+  const summary = [...(isNew ? ["a new ensemble"] : []), ...effects].join("; ");
+  const warnings = messages("warning");
+  return [
+    `### ${stack}: ${summary || "no effect on the members"}`,
+    ...(warnings.length > 0 ? [block(warnings)] : []),
+    ...(changes.length > 0
+      ? [`<details><summary>Objects that change</summary>\n\n${block(changes)}\n\n</details>`]
+      : []),
+  ].join("\n\n");
+}
+
+function preview(stack: string): string {
+  const args = ["preview", "--json", "--non-interactive", "--stack", stack];
+  const { status, stdout, stderr, error } = spawnSync("pulumi", args, { encoding: "utf8", maxBuffer: 2 ** 28 });
+  if (error) throw error;
+  if (status !== 0) process.exitCode = 1;
+  // Pulumi prints no JSON if it fails before the program starts, as when the stack does not exist.
+  const result = (stdout.startsWith("{") ? JSON.parse(stdout) : {}) as Preview;
+  const diagnostics = [...(result.diagnostics ?? []), { message: stderr, severity: "error" }];
+  return describePreview(stack, { ...result, diagnostics }, status !== 0);
+}
+
+if (require.main === module) console.log(process.argv.slice(2).map(preview).join("\n\n"));

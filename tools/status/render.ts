@@ -1,0 +1,39 @@
+import { age, size, table } from "../cli/table";
+import type { MemberReport, Report } from "./report";
+
+const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
+
+function row(member: MemberReport): (string | number | undefined)[] {
+  const { pod, zone, node, role, voter, revision, outdated, lag, clients, disk } = member;
+  return [
+    pod,
+    zone,
+    node,
+    role,
+    voter === undefined ? undefined : yesOrNo(voter),
+    revision && `${revision.split("-").at(-1)}${outdated ? " (old)" : ""}`,
+    lag,
+    clients,
+    disk && `${Math.round((100 * disk.usedBytes) / disk.sizeBytes)}% of ${size(disk.sizeBytes)}`,
+  ];
+}
+
+const STATES: Record<Report["state"], string> = {
+  healthy: "healthy",
+  degraded: "degraded. See docs/runbook.md#no-spare-member",
+  "no quorum": "no quorum. See docs/runbook.md#no-quorum",
+};
+
+export function render({ state, members, canLoseMember, canLoseZone, criticalZones, backup }: Report): string {
+  const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
+  const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
+  return [
+    table(["MEMBER", "ZONE", "NODE", "ROLE", "VOTER", "REVISION", "LAG", "CLIENTS", "DISK"], members.map(row)),
+    "",
+    ...members.flatMap(({ pod, problem }) => (problem ? `${pod} is down: ${problem}` : [])),
+    `State: ${STATES[state]}`,
+    `Can lose a member: ${yesOrNo(canLoseMember)}`,
+    `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
+    `Last backup: ${backup.enabled ? lastBackup : "backups are off"}`,
+  ].join("\n");
+}
