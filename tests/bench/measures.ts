@@ -1,0 +1,203 @@
+import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as pause } from "node:timers/promises";
+import { Client, withClient } from "../support/client";
+import { kubectl, sandbox, until } from "../support/shell";
+import { Writer } from "../support/writer";
+import { type Subject, thisProject, watchModes } from "./subjects";
+
+export type Figures = Record<string, number>;
+/** Seconds into the roll, and the length of the gap that ended then. */
+export type Trace = { seconds: number; gaps: [number, number][] };
+
+const WRITE_INTERVAL_MS = 25;
+/** A gap above this is one in which writes had to wait. */
+const STALL_SECONDS = 0.1;
+const LOAD = { writers: 16, warmUpSeconds: 5, seconds: 5 };
+const IDLE_SECONDS = 10;
+const ZNODE_BYTES = 100_000;
+
+async function timed(work: () => Promise<unknown>) {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
+}
+
+async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
+  const writer = await Writer.start(addresses.join(), { sessionTimeout: 30_000 }, [], WRITE_INTERVAL_MS);
+  const started = performance.now();
+  const seconds = await timed(() => work(writer));
+  await writer.nextWrite();
+  await writer.stop();
+  const gaps = writer
+    .gaps()
+    .map((gap, index): [number, number] => [(writer.acknowledged[index + 1]!.time - started) / 1000, gap]);
+  const stalls = gaps.filter(([, gap]) => gap > STALL_SECONDS);
+  return {
+    writer,
+    seconds,
+    gaps: stalls,
+    longest: Math.max(...writer.gaps()),
+    summed: stalls.reduce((sum, [, gap]) => sum + gap, 0),
+  };
+}
+
+async function load(address: string): Promise<Figures> {
+  const latencies: number[] = [];
+  await withClient(address, {}, async (client) => {
+    const path = await client.create("/load");
+    const from = performance.now() + LOAD.warmUpSeconds * 1000;
+    const write = async () => {
+      for (let now = performance.now(); now < from + LOAD.seconds * 1000; now = performance.now()) {
+        await client.write(path, "x".repeat(100));
+        if (now > from) latencies.push(performance.now() - now);
+      }
+    };
+    await Promise.all(Array.from({ length: LOAD.writers }, write));
+  });
+  latencies.sort((a, b) => a - b);
+  return {
+    "Writes per second": latencies.length / LOAD.seconds,
+    "p99 write latency, ms": latencies[Math.floor(latencies.length * 0.99)]!,
+  };
+}
+
+/** An exec probe runs as a child of its pod's shim, which the kernel credits with the child's time, in hundredths. */
+function execProbeSeconds() {
+  const ticks = readdirSync("/proc").flatMap((pid) => {
+    try {
+      const fields = /\(containerd-shim\) (.*)/.exec(readFileSync(`/proc/${pid}/stat`, "utf8"))?.[1]?.split(" ");
+      return fields ? [Number(fields[13]) + Number(fields[14])] : [];
+    } catch {
+      return [];
+    }
+  });
+  return ticks.reduce((sum, count) => sum + count, 0) / 100;
+}
+
+async function firstWrite(addresses: string[]) {
+  const attempt = async (address: string) => {
+    const client = await Client.connect(address, {}, 0.5);
+    return client.create("/first-", "", "EPHEMERAL_SEQUENTIAL").finally(() => client.close());
+  };
+  await until("a write", () => Promise.any(addresses.map(attempt)), 600);
+}
+
+/** What both subjects can do, in three parts that are run in order. The subject is left running. */
+export function trial(subject: Subject) {
+  const { namespace, addresses } = subject;
+  const { modes, stop } = watchModes(namespace);
+  const allServe = () => until("all to serve", async () => (await modes()).every(Boolean), 600);
+  const settle = async () => {
+    await allServe();
+    await kubectl(`-n ${namespace} wait pods -l app=zookeeper --for=condition=Ready --timeout=10m`);
+    await Promise.all(addresses.map((address) => firstWrite([address])));
+  };
+  const result = { figures: {} as Figures, trace: { seconds: 0, gaps: [] } as Trace };
+  const note = (figures: Figures) => Object.assign(result.figures, figures);
+  let rolled: Writer;
+
+  async function deploy() {
+    const [ended, serving] = await Promise.all([timed(() => subject.deploy()), timed(allServe)]);
+    note({ "Deploy to all serving, s": serving, "Deploy to the command's end, s": ended });
+  }
+
+  async function disturb() {
+    await settle();
+    const { writer, seconds, gaps, summed, longest } = await underWrites(addresses, () => subject.roll());
+    [rolled, result.trace] = [writer, { seconds, gaps }];
+    note({
+      "Rolling restart, s": seconds,
+      "Time without writes in a roll, summed, s": summed,
+      "Longest gap in a roll, s": longest,
+    });
+    await settle();
+    note(await load(addresses[(await modes()).indexOf("follower")]!));
+
+    const leader = (await modes()).indexOf("leader");
+    const node = await kubectl(`-n ${namespace} get pod zookeeper-${leader} -o jsonpath={.spec.nodeName}`);
+    const cut = await underWrites(addresses.toSpliced(leader, 1), async (cutOff) => {
+      await sandbox("cut", node);
+      await cutOff.nextWrite();
+    });
+    await sandbox("heal", node);
+    note({ "Leader's node cut off, to first write, s": cut.longest });
+  }
+
+  async function deleteAll() {
+    await settle();
+    const back = await timed(async () => {
+      await kubectl(`-n ${namespace} delete pods -l app=zookeeper`);
+      await firstWrite(addresses);
+    });
+    const lost = await until("a session", () => rolled.lostWrites(addresses.join()));
+    stop();
+    note({
+      "All pods deleted, to first write, s": back,
+      "Acknowledged writes lost then, %": (100 * lost.length) / rolled.acknowledged.length,
+    });
+  }
+
+  return { deploy, disturb, deleteAll, result };
+}
+
+type Project = Awaited<ReturnType<typeof thisProject>>;
+
+async function stewardMemory({ stack }: Project) {
+  const logs = await stack.kubectl("logs -l app.kubernetes.io/component=steward --tail=1");
+  return Math.max(...[...logs.matchAll(/Peak memory: (\d+)/g)].map(([, size]) => Number(size)));
+}
+
+/** What only this project can do. */
+export async function ownFigures(project: Project): Promise<Figures> {
+  await project.stack.untilReady();
+  const before = execProbeSeconds();
+  await pause(IDLE_SECONDS * 1000);
+  const probes = ((execProbeSeconds() - before) / IDLE_SECONDS / project.addresses.length) * 1000;
+  const rolled = await stewardMemory(project);
+  const grow = await underWrites(project.addresses, () => project.up({ replicas: 5 }));
+  const grown = await stewardMemory(project);
+  const shrink = await underWrites(project.addresses, () => project.up({ replicas: 3 }));
+  return {
+    "Resize 3 → 5, s": grow.seconds,
+    "Longest gap in it, s": grow.longest,
+    "Resize 5 → 3, s": shrink.seconds,
+    "Longest gap in that, s": shrink.longest,
+    "Probes' CPU per member, millicores": probes,
+    "Steward's peak memory, MiB": Math.max(rolled, grown),
+    "pulumi preview, s": await timed(project.preview),
+  };
+}
+
+/** Random bytes, which no snapshot or backup can compress. */
+export async function withData(megabytes: number): Promise<Figures> {
+  const project = await thisProject(`data-${megabytes}`, { backup: { beforeUpdates: false } });
+  const { stack } = project;
+  const znodes = (megabytes * 1e6) / ZNODE_BYTES;
+  await project.deploy();
+  await withClient(project.addresses.join(), { sessionTimeout: 30_000 }, async (client) => {
+    await client.create("/data");
+    for (let count = 0; count < znodes; count++) await client.create(`/data/${count}`, randomBytes(ZNODE_BYTES));
+  });
+  let restarts = 0;
+  const step = async (work: () => Promise<unknown>) => {
+    const seconds = await timed(work);
+    restarts += (await stack.pods()).filter(({ status }) => status?.containerStatuses?.[0]?.restartCount).length;
+    return seconds;
+  };
+  const figures = {
+    "Rolling restart, s": await step(project.roll),
+    "Resync onto a fresh disk, s": await step(async () =>
+      project.up({ recovery: { replaceDisk: { id: 1, member: (await stack.followers())[0] } } }),
+    ),
+    "Backup, s": await step(async () => {
+      await stack.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
+      await stack.kubectl("wait job by-hand --for=condition=Complete --timeout=10m");
+    }),
+    "Restore, s": await step(() => project.up({ recovery: { restore: { id: 1, backup: "latest" } } })),
+  };
+  assert.equal((await withClient(project.addresses.join(), {}, (client) => client.children("/data"))).length, znodes);
+  await project.remove();
+  return { ...figures, "Containers restarted by the kubelet": restarts };
+}

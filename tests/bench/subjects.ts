@@ -1,0 +1,72 @@
+// The two ways to run three members that the benchmark compares.
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { fourLetters } from "../support/client";
+import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
+import { kubectl, run } from "../support/shell";
+import type { Config } from "../support/stack";
+
+export interface Subject {
+  readonly namespace: string;
+  readonly addresses: string[];
+  deploy(): Promise<unknown>;
+  roll(): Promise<unknown>;
+  remove(): Promise<unknown>;
+}
+
+const addresses = (domain: string) =>
+  [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.${domain}.svc.cluster.local:2181`);
+
+export function handWritten(namespace: string): Subject {
+  const rollout = (verb: string) => kubectl(`-n ${namespace} rollout ${verb} statefulset/zookeeper`);
+  const manifest = readFileSync(join(__dirname, "baseline.yaml"), "utf8").replaceAll(".hadoop:", `.${namespace}:`);
+  return {
+    namespace,
+    addresses: addresses(`zookeeper.${namespace}`),
+    async deploy() {
+      await kubectl(`create namespace ${namespace}`);
+      await run("kubectl", ["-n", namespace, "apply", "-f", "-"], { input: manifest });
+      await rollout("status");
+    },
+    roll: () => rollout("restart").then(() => rollout("status")),
+    remove: () => kubectl(`delete namespace ${namespace}`),
+  };
+}
+
+/** With the default resources. It calls the CLI itself, since the Automation API adds calls of its own. */
+export async function thisProject(namespace: string, config: Config = {}) {
+  const stack = await Ensemble.create(namespace, config, { namespace, zones: ZONES, storage: STORAGE });
+  const pulumi = (change: Config, ...command: string[]) => {
+    stack.config = { ...stack.config, ...change };
+    stack.writeConfig();
+    return stack.pulumi(...command);
+  };
+  const up = (change: Config = {}) => pulumi(change, "up", "--yes", "--skip-preview");
+  stack.outputs.connectString = addresses(namespace).join();
+  return {
+    stack,
+    namespace,
+    addresses: addresses(namespace),
+    up,
+    preview: () => pulumi({}, "preview"),
+    deploy: () => up(),
+    roll: () => up({ rollout: { restartedAt: new Date().toISOString() } }),
+    remove: () => stack.remove(),
+  };
+}
+
+/** Asks members by pod address, so that no failed look-up ends in the DNS cache that they depend on. */
+export function watchModes(namespace: string) {
+  const ips = new Map<string, string>();
+  const output = '-o=jsonpath={.metadata.name} {.status.podIP}{"\\n"}';
+  const watch = spawn("kubectl", ["-n", namespace, "get", "pods", "-l", "app=zookeeper", "--watch", output]);
+  createInterface(watch.stdout).on("line", (line) => ips.set(...(line.split(" ") as [string, string])));
+  const mode = async (ip?: string) =>
+    ip ? /Mode: (\w+)/.exec(await fourLetters(`${ip}:2181`, "srvr").catch(() => ""))?.[1] : undefined;
+  return {
+    modes: () => Promise.all([0, 1, 2].map((ordinal) => mode(ips.get(`zookeeper-${ordinal}`)))),
+    stop: () => watch.kill(),
+  };
+}

@@ -1,0 +1,183 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { Secret } from "kubernetes-types/core/v1";
+import { Ensemble } from "../support/ensemble";
+import * as hadoop from "../support/hadoop/daemons";
+import { IDS, NAME_NODE, other, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
+import { Authority, putTlsSecret } from "../support/pki";
+import { Project, scratchFolder } from "../support/project";
+import { kubectl, sandbox, until } from "../support/shell";
+
+const NAMESPACE = "real-hadoop";
+/** Eleven JVMs share the machine. On a busy one, a cold JVM's TLS handshake outlasts a third of Hadoop's 10 s. */
+const SESSIONS = { "ha.zookeeper.session-timeout.ms": "30000", "hadoop.zk.timeout-ms": "30000" };
+const HIDDEN = { "hadoop.security.sensitive-config-keys": "password$,\\.auth$" };
+
+describe("real Hadoop, as tenants over TLS, configured by the example stack", function () {
+  this.bail(true);
+  const folder = scratchFolder(NAMESPACE);
+  let ensemble: Ensemble;
+  let consumer: Project;
+  let hdfs: hadoop.Installation;
+  let yarn: hadoop.Installation;
+  let application: string;
+
+  /** Waits until the members that answer hold a session for each ZKFC, and two for each manager. */
+  function sessions(ended: string[] = []) {
+    return until("every daemon to be connected", async () => {
+      const lists = await Promise.all(ensemble.addresses.map((_, one) => ensemble.ask(one, "cons").catch(() => "")));
+      const ids = [...new Set(lists.join().match(/(?<=sid=)\w+/g))].filter((id) => !ended.includes(id));
+      return ids.length === 6 ? ids.sort() : undefined;
+    });
+  }
+
+  /** An expired session would show as a new id, and a failover, even there and back, as a new `since`. */
+  async function assertUnnoticed(disturb: () => Promise<unknown>) {
+    const look = async () => ({
+      sessions: await sessions(),
+      nameNode: await hadoop.active(hadoop.nameNodeRole),
+      manager: await hadoop.active(hadoop.managerRole),
+    });
+    const before = await look();
+    await disturb();
+    assert.deepEqual(await look(), before);
+    await hadoop.submitApplication(before.manager.id);
+  }
+
+  async function failOverNameNode() {
+    const { id } = await hadoop.active(hadoop.nameNodeRole);
+    await hdfs.kill(NAME_NODE, id);
+    await until(
+      "the other NameNode to be active",
+      async () => (await hadoop.nameNodeRole(other(id))).state === "active",
+    );
+    return id;
+  }
+
+  async function startHdfs() {
+    const formatted = hdfs.run(ZKFC, 1, "-formatZK", "-nonInteractive");
+    await Promise.all([formatted, hdfs.run(NAME_NODE, 1, "-format", "-nonInteractive")]);
+    hdfs.start(NAME_NODE, 1);
+    await until("the first NameNode", () => hadoop.nameNodeRole(1));
+    await hdfs.run(NAME_NODE, 2, "-bootstrapStandby", "-nonInteractive");
+    hdfs.start(NAME_NODE, 2);
+    for (const id of IDS) hdfs.start(ZKFC, id);
+  }
+
+  before(async () => {
+    const authority = await Authority.create();
+    const domain = `${NAMESPACE}.svc.cluster.local`;
+    await kubectl(`create namespace ${NAMESPACE}`);
+    await putTlsSecret(NAMESPACE, "tls", await authority.issue([`*.${domain}`, `*.zookeeper.${domain}`]));
+    ensemble = await Ensemble.create(NAMESPACE, {
+      createNamespace: false,
+      external: { enabled: false },
+      tenants: { hdfs: {}, yarn: {} },
+      tls: { secretName: "tls" },
+      settings: { "4lw.commands.whitelist": "cons" },
+      backup: { beforeUpdates: false },
+    });
+    ensemble.clientOptions = { tls: { ca: authority.cert } };
+    await ensemble.up();
+
+    const properties = hadoop.platformProperties(folder);
+    const stores = await hadoop.keyStores(folder, await authority.issue(["hadoop"]));
+    consumer = await Project.hadoop(ensemble, {
+      "hadoop:tenants": ["hdfs", "yarn"],
+      "hadoop:properties": {
+        ...properties,
+        "core-site": { ...properties["core-site"], ...stores, ...SESSIONS, ...HIDDEN },
+      },
+    });
+    const secretNames = (await consumer.up()).outputs.secretNames?.value as Record<string, string>;
+    const install = async (tenant: string) => {
+      const { data = {} } = await ensemble.get<Secret>(`secret ${secretNames[tenant]}`);
+      const files = Object.entries(data).map(([name, text]) => [name, atob(text)] as const);
+      return new hadoop.Installation(join(folder, tenant), Object.fromEntries(files));
+    };
+    [hdfs, yarn] = await Promise.all([install("hdfs"), install("yarn")]);
+  });
+
+  afterEach(function () {
+    if (this.currentTest?.state !== "failed") return;
+    for (const [name, log] of [...hdfs.logs, ...yarn.logs])
+      console.log(`--- ${name}\n${log.replace(/^(.{240}).+/gm, "$1").slice(-8000)}`);
+  });
+
+  after(async () => {
+    await Promise.all([hdfs?.stop(), yarn?.stop()]);
+    await Promise.all([consumer?.remove(), ensemble?.remove()]);
+    await kubectl(`delete namespace ${NAMESPACE} --wait=false`);
+  });
+
+  it("elects one NameNode and one ResourceManager, and shows the passwords in no ConfigMap or web page", async () => {
+    for (const id of IDS) yarn.start(RESOURCE_MANAGER, id);
+    await startHdfs();
+    await hadoop.active(hadoop.nameNodeRole);
+    application = await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
+
+    const pages = await hadoop.configurationPages();
+    assert.match(pages, /ha\.zookeeper\.auth.*hadoop\.zk\.auth/s);
+    const shown = pages + (await ensemble.kubectl("get configmaps -o json"));
+    const passwords = Object.values(ensemble.outputs.tenants).map(({ password = "" }) => password);
+    assert.deepEqual(
+      passwords.map((password) => shown.includes(password)),
+      [false, false],
+    );
+  });
+
+  it("notices nothing when the ensemble grows to five and its members restart", async () => {
+    const old = await ensemble.lives();
+    await assertUnnoticed(() => ensemble.up({ replicas: 5, rollout: { restartedAt: "now" } }));
+    assert.deepEqual(await ensemble.voters(), [0, 1, 2, 3, 4]);
+    assert.deepEqual(
+      (await ensemble.lives()).filter((life) => old.includes(life)),
+      [],
+    );
+  });
+
+  it("notices nothing when the ensemble shrinks back to three", async () => {
+    await assertUnnoticed(() => ensemble.up({ replicas: 3 }));
+    assert.deepEqual(await ensemble.voters(), [0, 1, 2]);
+  });
+
+  it("notices nothing when the leader's node is cut off", async () => {
+    const old = await ensemble.leader();
+    const node = (await ensemble.pod(old.ordinal)).spec?.nodeName ?? "";
+    try {
+      await assertUnnoticed(async () => {
+        await sandbox("cut", node);
+        await until("a new leader", async () => (await ensemble.leader()).epoch > old.epoch);
+      });
+    } finally {
+      await sandbox("heal", node);
+    }
+    await ensemble.untilReady();
+  });
+
+  it("fails over when the active NameNode and ResourceManager are killed, and keeps the application", async () => {
+    const { id } = await hadoop.active(hadoop.managerRole);
+    await yarn.kill(RESOURCE_MANAGER, id);
+    hdfs.start(NAME_NODE, await failOverNameNode());
+    await until("the other manager to be active", async () => (await hadoop.managerRole(other(id))).state === "active");
+    assert.equal(await hadoop.applicationState(other(id), application), "ACCEPTED");
+    yarn.start(RESOURCE_MANAGER, id);
+  });
+
+  it("still fails over after a restore under its running daemons, none of which is restarted", async () => {
+    await ensemble.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
+    await ensemble.kubectl("wait job/by-hand --for=condition=Complete --timeout=180s");
+    const later = await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
+    const old = await sessions();
+    await ensemble.up({ recovery: { restore: { id: "drill", backup: "latest" } } });
+    await sessions(old);
+    await hadoop.active(hadoop.nameNodeRole);
+
+    await failOverNameNode();
+    const { id } = await hadoop.active(hadoop.managerRole);
+    await hadoop.submitApplication(id);
+    assert.equal(await hadoop.applicationState(id, application), "ACCEPTED");
+    await assert.rejects(hadoop.applicationState(id, later), /404/);
+    assert.ok(IDS.every((one) => hdfs.isRunning(ZKFC, one) && yarn.isRunning(RESOURCE_MANAGER, one)));
+  });
+});

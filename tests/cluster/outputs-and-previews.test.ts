@@ -1,0 +1,128 @@
+// One ensemble without tenants, from the package's git URL, serves all of these.
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { ConfigMap } from "kubernetes-types/core/v1";
+import { parse } from "yaml";
+import { fourLetters, withClient } from "../support/client";
+import { small, STORAGE } from "../support/ensemble";
+import { Installation, platformProperties, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
+import { Project, scratchFolder } from "../support/project";
+import { failure, kubectl, ROOT, run } from "../support/shell";
+import { committed, type Config, Stack } from "../support/stack";
+
+const NAME = "previews";
+const folder = scratchFolder(NAME);
+
+/** The comment that the workflow would post. `change` is for this preview alone. */
+function comment(stack: Stack, change: Config, env: Record<string, string> = {}) {
+  stack.writeConfig({ ...stack.config, ...change });
+  const args = [join(ROOT, "tools/preview-comment.ts"), stack.automation.name];
+  return run(join(ROOT, "node_modules/.bin/tsx"), args, { cwd: stack.folder, env });
+}
+
+/** The built-in `view` role, and no more. */
+async function readOnlyKubeconfig() {
+  await kubectl(`-n ${NAME} create serviceaccount reviewer`);
+  await kubectl(`-n ${NAME} create rolebinding reviewer --clusterrole=view --serviceaccount=${NAME}:reviewer`);
+  const config = JSON.parse(await kubectl("config view --raw --minify -o json")) as { users: [{ user: object }] };
+  config.users[0].user = { token: await kubectl(`-n ${NAME} create token reviewer`) };
+  const file = join(folder, "read-only");
+  writeFileSync(file, JSON.stringify(config));
+  return file;
+}
+
+describe("an ensemble installed from a git URL", () => {
+  const noCluster = { KUBECONFIG: join(folder, "missing") };
+  let stack: Project;
+  let consumer: Project | undefined;
+
+  before(async () => {
+    const config = { ...small(NAME), external: { perMember: true } };
+    stack = await Project.open(NAME, "tests/support/programs/plain", "cloned", config);
+    await stack.up();
+  });
+  after(() => Promise.all([consumer?.remove(), stack?.remove()]));
+
+  it("gives each member an outside address of its own", async () => {
+    const addresses = stack.outputs.externalConnectString.split(",");
+    const answers = await Promise.all(addresses.map((address) => fourLetters(address, "conf")));
+    assert.deepEqual(
+      answers.map((answer) => /serverId=(\d)/.exec(answer)?.[1]),
+      ["1", "2", "3"],
+    );
+    const { hadoopConfig, externalHadoopConfig, connectString, externalConnectString } = stack.outputs;
+    assert.equal(hadoopConfig["core-site"]?.["ha.zookeeper.quorum"], connectString);
+    assert.equal(externalHadoopConfig["core-site"]?.["ha.zookeeper.quorum"], externalConnectString);
+  });
+
+  it("leads HDFS and YARN to it through the example's ConfigMap", async () => {
+    consumer = await Project.hadoop(stack, { "hadoop:properties": platformProperties(folder) });
+    const name = String((await consumer.up()).outputs.configMapName?.value);
+    const { data = {} } = JSON.parse(await kubectl(`-n ${NAME} get configmap ${name} -o json`)) as ConfigMap;
+    assert.deepEqual(
+      Object.keys(data),
+      ["core", "hbase", "hdfs", "hive", "yarn"].map((file) => `${file}-site.xml`),
+    );
+
+    const hadoop = new Installation(join(folder, "hadoop"), data);
+    await withClient(stack.outputs.connectString, {}, async (client) => {
+      for (const path of ["/rmstore", "/rmstore/ZKRMStateRoot"]) await client.create(path);
+      await Promise.all([hadoop.run(ZKFC, 1, "-formatZK"), hadoop.run(RESOURCE_MANAGER, 1, "-format-state-store")]);
+      await client.create("/synced");
+      assert.deepEqual(await client.children("/hadoop-ha"), ["ns"]);
+      assert.deepEqual(await client.children("/rmstore"), []);
+    });
+  });
+
+  it("previews no change and no effect when keys are only respelled", async () => {
+    const { stdout, changeSummary } = await stack.preview({ replicas: "3", storage: { ...STORAGE, size: "1024Mi" } });
+    assert.deepEqual(Object.keys(changeSummary), ["same"]);
+    assert.doesNotMatch(stdout, /Effect/);
+  });
+
+  it("says the effect once, and shows none of the steward's code even in a full diff", async () => {
+    const { stdout, stderr } = await stack.preview({ logLevel: "warn" }, { diff: true });
+    assert.deepEqual((stdout + stderr).match(/Effect: .*/g), ["Effect: rolling restart of 3 members, leader last"]);
+    assert.doesNotMatch(stdout, /require\(/);
+  });
+
+  it("comments on a pull request with read-only credentials, leaving out the steward's Jobs", async () => {
+    const env = { KUBECONFIG: await readOnlyKubeconfig() };
+    assert.match(await failure(run("kubectl", ["-n", NAME, "create", "configmap", "x"], { env })), /cannot create/);
+    const text = await comment(stack, { replicas: 5, storage: { ...STORAGE, size: "2Gi" } }, env);
+    assert.equal(text.split("\n")[0], `### ${NAME}: grow 3 → 5, no restart; disks 1Gi → 2Gi`);
+    assert.match(text, /^update StatefulSet zookeeper-members$/m);
+    assert.doesNotMatch(text, /Job|steward|Applied/);
+  });
+
+  it("comments with no cluster, on an effect and on a refusal", async () => {
+    const effect = await comment(stack, { logLevel: "warn" }, noCluster);
+    assert.equal(effect.split("\n")[0], `### ${NAME}: rolling restart of 3 members, leader last`);
+    const refusal = await failure(comment(stack, { storage: { ...STORAGE, size: "512Mi" } }, noCluster));
+    assert.match(refusal, /refused or failed.*storage\.size: 512Mi is smaller than the current 1Gi/s);
+  });
+});
+
+describe("the committed prod stack, with no cluster", () => {
+  let stack: Stack;
+  before(async () => {
+    stack = await Stack.create("rendered", committed("prod"));
+    stack.automation.workspace.envVars.KUBECONFIG = join(folder, "missing");
+  });
+  after(() => stack.automation.workspace.removeStack("rendered", { force: true }));
+
+  it("previews its first deployment", async () => {
+    const text = await comment(stack, {}, stack.automation.workspace.envVars);
+    assert.match(text, /^### rendered: a new ensemble\n.*^create StatefulSet zookeeper-members$/ms);
+  });
+
+  it("renders as plain YAML", async () => {
+    await stack.up({ "kubernetes:context": undefined, "kubernetes:renderYamlToDirectory": join(folder, "yaml") });
+    const manifests = join(folder, "yaml/1-manifest");
+    const read = (name: string) => parse(readFileSync(join(manifests, name), "utf8")) as { kind: string };
+    const kinds = readdirSync(manifests).map((name) => read(name).kind);
+    const count = (kind: string) => kinds.filter((other) => other === kind).length;
+    assert.deepEqual(["StatefulSet", "StorageClass", "Service", "Job"].map(count), [1, 3, 5, 2]);
+  });
+});

@@ -1,0 +1,51 @@
+import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fourLetters, withClient } from "../support/client";
+import { fetched, Project, scratchFolder } from "../support/project";
+import { run } from "../support/shell";
+
+describe("the package in another project", () => {
+  const projects: Project[] = [];
+  async function open(program: string, config = {}) {
+    const project = await Project.open(program, `tests/support/programs/${program}`, "packed", config);
+    projects.push(project);
+    return project;
+  }
+  after(() => Promise.all(projects.map((project) => project.remove())));
+
+  it("deploys two ensembles from npm pack, through an explicit provider, with Outputs as args", async () => {
+    const project = await open("twice", { "pulumi:disable-default-providers": ["kubernetes"] });
+    const preview = await project.preview();
+    assert.equal(preview.stdout.match(/StatefulSet \S+ +create/g)?.length, 2);
+    assert.doesNotMatch(preview.stdout, /pulumioutput/);
+
+    const { outputs } = await project.up();
+    const [first, second] = [String(outputs.first?.value), String(outputs.second?.value)];
+    await withClient(first, {}, (client) => client.create("/only-here"));
+    await withClient(second, {}, async (client) => assert.rejects(client.read("/only-here"), /NO_NODE/));
+    assert.match(await fourLetters(first, "srvr"), /version: 3\.9\./);
+    assert.match(await fourLetters(second, "srvr"), /version: 3\.8\./);
+    assert.deepEqual(Object.keys((await project.preview()).changeSummary), ["same"]);
+  });
+
+  it("serves other languages as a plugin, whose schema the engine accepts", async () => {
+    // What Pulumi's Node host runs for a folder with a PulumiPlugin.yaml.
+    const source = fetched("projects", "source");
+    const bin = scratchFolder("plugin");
+    const plugin = join(bin, "pulumi-resource-zookeeper");
+    const command = `exec node "${source}/node_modules/@pulumi/pulumi/cmd/run-plugin" "${source}" "$@"`;
+    writeFileSync(plugin, `#!/bin/sh\ncd "${source}" && ${command}\n`, { mode: 0o755 });
+
+    const schema = JSON.parse(await run("pulumi", ["package", "get-schema", plugin], { cwd: bin })) as {
+      resources: object;
+    };
+    assert.deepEqual(Object.keys(schema.resources), ["zookeeper:index:ZooKeeperEnsemble"]);
+
+    const project = await open("remote");
+    project.automation.workspace.envVars.PATH = `${bin}:${process.env.PATH}`;
+    const { stdout } = await project.preview();
+    assert.match(stdout, /StatefulSet remote-members +create/);
+    assert.match(stdout, /connectString: "zookeeper-0\.remote\.svc\.cluster\.local:2181"/);
+  });
+});

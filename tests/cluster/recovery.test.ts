@@ -1,0 +1,185 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import { parseAllDocuments } from "yaml";
+import { type Client, fourLetters, withClient } from "../support/client";
+import { backups, status, takeBackup } from "../support/commands";
+import { Ensemble } from "../support/ensemble";
+import { apply, failure, kubectl, ROOT, until } from "../support/shell";
+import { Writer } from "../support/writer";
+
+const OLD = "recovery-old";
+const OLD_HOSTS = [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.zookeeper.${OLD}.svc.cluster.local`);
+const TENANTS = { yarn: { copyFrom: ["/rmstore"] } };
+const OWNER = { digest: "owner:secret" };
+
+/** The benchmark's manifest in a namespace of its own, without its waits. */
+async function deployHandWritten() {
+  const text = readFileSync(join(ROOT, "tests/bench/baseline.yaml"), "utf8").replaceAll(".hadoop:", `.${OLD}:`);
+  const objects = parseAllDocuments(text).map((document) => document.toJS() as StatefulSet);
+  const { spec } = objects[0] ?? {};
+  Object.assign(spec ?? {}, { podManagementPolicy: "Parallel" });
+  Object.assign(spec?.template.spec ?? {}, { priorityClassName: undefined, terminationGracePeriodSeconds: 1 });
+  Object.assign(spec?.template.spec?.containers[0] ?? {}, { startupProbe: undefined, resources: undefined });
+  await kubectl(`create namespace ${OLD}`);
+  await apply(...objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace: OLD } })));
+  await kubectl(`-n ${OLD} rollout status statefulset/zookeeper --timeout=300s`);
+  const pods = (await kubectl(`-n ${OLD} get pods -o jsonpath={.items[*].status.podIP}`)).split(" ");
+  await until("its quorum", async () => {
+    const answers = await Promise.all(pods.map((pod) => fourLetters(`${pod}:2181`, "srvr")));
+    return answers.every((answer) => answer.includes("Mode:"));
+  });
+  return pods.map((pod) => `${pod}:2181`).join();
+}
+
+describe("data that moves in, loses most of its disks, and outlives its stack", function () {
+  this.bail(true);
+  let first: Ensemble;
+  let second: Ensemble;
+  let writer: Writer;
+  let backup: string;
+
+  const asOwner = <T>({ outputs }: Ensemble, work: (client: Client) => Promise<T>) =>
+    withClient(outputs.connectString, OWNER, work);
+
+  async function assertNothingMissing(ensemble: Ensemble) {
+    for (const member of ensemble.addresses) assert.deepEqual(await writer.lostWrites(member), []);
+    assert.equal(await asOwner(ensemble, (client) => client.read("/private")), "for the owner");
+    const stranger = withClient(ensemble.outputs.connectString, {}, (client) => client.read("/private"));
+    assert.match(await failure(stranger), /NO_AUTH/);
+    // Each stack makes up a password of its own.
+    const yarn = { digest: `yarn:${ensemble.outputs.tenants.yarn?.password}` };
+    const state = await withClient(ensemble.outputs.connectString, yarn, (client) => client.read("/yarn/rmstore"));
+    assert.equal(state, "applications");
+  }
+
+  before(async () => {
+    first = await Ensemble.create("recovery", { backup: { beforeUpdates: false } });
+    second = await Ensemble.create("recovery-new", {
+      replicas: 1,
+      tenants: TENANTS,
+      createNamespace: false,
+      backup: { storage: { existingClaim: "mine" } },
+    });
+  });
+
+  after(async () => {
+    await Promise.all([first?.remove(), second?.remove()]);
+    await kubectl(`delete namespace ${OLD} recovery-new --ignore-not-found --wait=false`);
+  });
+
+  it("moves in from a hand-written ensemble, which it leaves as it was", async () => {
+    const [source] = await Promise.all([deployHandWritten(), first.up()]);
+    await withClient(source, OWNER, (client) => client.createPrivate("/private", "for the owner"));
+    await withClient(source, {}, (client) => client.create("/rmstore", "applications"));
+    writer = await Writer.start(source);
+    await until("some writes", () => writer.acknowledged.length > 20);
+    await writer.stop();
+
+    const stopped = performance.now();
+    const servers = Object.fromEntries(OLD_HOSTS.map((host, ordinal) => [ordinal + 1, `${host}:2888:3888`]));
+    await first.up({ recovery: { fromEnsemble: { id: "move", servers } }, tenants: TENANTS });
+    console.log(`      Downtime: ${((performance.now() - stopped) / 1000).toFixed(1)} s`);
+    await assertNothingMissing(first);
+    assert.deepEqual(await first.voters(), [0, 1, 2]);
+
+    await asOwner(first, (client) => client.create("/private/after-the-move"));
+    assert.match(
+      await failure(withClient(source, OWNER, (client) => client.read("/private/after-the-move"))),
+      /NO_NODE/,
+    );
+    assert.deepEqual(await writer.lostWrites(source), []);
+    await kubectl(`delete namespace ${OLD} --wait=false`);
+  });
+
+  it("says in preview what an order replaces, and refuses to rebuild from a member while a quorum serves", async () => {
+    const lives = await first.lives();
+    const order = { recovery: { fromMember: { id: "rebuild", member: 2 } } };
+    assert.match((await first.preview(order)).stdout, /ALL DATA IS REPLACED by member 2's, and writes that it lacks/);
+    assert.match(await failure(first.up(order)), /recovery.fromMember: a quorum is serving/);
+    assert.deepEqual(await first.lives(), lives);
+  });
+
+  it("forms no empty ensemble when two of three disks are wiped, and names the recovery to run", async () => {
+    for (const disk of [await first.disk(0), await first.disk(1)]) {
+      for (const entry of readdirSync(disk)) rmSync(join(disk, entry), { recursive: true });
+    }
+    await first.deletePods(0, 1);
+    const [message, noBackup] = await Promise.all([
+      failure(first.reconcile({ recovery: undefined })),
+      failure(takeBackup(first)),
+    ]);
+    assert.match(noBackup, /Could not copy the data: no leader can be reached/);
+    assert.match(message, /Blank disks, which cannot vote: zookeeper-0, zookeeper-1/);
+    assert.match(message, /zookeeper-2 holds the newest data.*recovery.fromMember: \{id: <new id>, member: 2\}/s);
+    assert.match(message, /Writes that it had not received are then lost.*runbook.md#no-quorum/s);
+    const { output, exitCode } = await status(first);
+    assert.deepEqual([exitCode, output.match(/ looking /g)?.length], [1, 3], output);
+    assert.match(output, /State: no quorum/);
+  });
+
+  it("is rebuilt from the surviving member, by the runbook's commands", async () => {
+    await first.pulumi("config", "set", "--path", "recovery.fromMember.id", "2026-01-02T03:04:05");
+    await first.pulumi("config", "set", "--path", "recovery.fromMember.member", "2");
+    await first.pulumi("config", "set", "--path", "backup.storage.size", "2Gi");
+    await first.pulumi("up", "--yes", "--skip-preview");
+    assert.deepEqual(await first.voters(), [0, 1, 2]);
+    await assertNothingMissing(first);
+    assert.equal(await asOwner(first, (client) => client.read("/private/after-the-move")), "");
+  });
+
+  it("is backed up to a volume that has grown, copied out of the cluster, and its stack destroyed", async () => {
+    backup = await takeBackup(first);
+    assert.equal(await first.kubectl("get pvc zookeeper-backup -o jsonpath={.status.capacity.storage}"), "2Gi");
+    await backups(first, "export", backup, join(second.folder, "copy"));
+    await first.automation.destroy();
+    assert.equal(await kubectl("get namespace recovery --ignore-not-found"), "");
+  });
+
+  it("starts no empty ensemble in a new stack whose backup is missing", async () => {
+    await kubectl("create namespace recovery-new");
+    await apply({
+      apiVersion: "v1",
+      kind: "PersistentVolumeClaim",
+      metadata: { name: "mine", namespace: second.namespace },
+      spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } },
+    });
+    const message = await failure(second.up({ recovery: { restore: { id: "back", backup: "latest" } } }));
+    assert.match(message, /There is no backup "latest". The volume holds: nothing/);
+    assert.equal((await status(second)).exitCode, 1);
+  });
+
+  it("is restored there, at another size, once the backup is copied in", async () => {
+    await backups(second, "import", "copy");
+    assert.match(await backups(second, "list"), new RegExp(`^${backup} .* 3\\.9\\.5$`, "m"));
+    assert.match((await second.preview()).stdout, /ALL DATA IS REPLACED by the backup "latest"/);
+    await second.up();
+    await assertNothingMissing(second);
+  });
+
+  it("is not touched by an order for a backup that does not exist", async () => {
+    await asOwner(second, (client) => client.create("/private/after-the-restore"));
+    const lives = await second.lives();
+    const message = await failure(second.up({ recovery: { restore: { id: "typo", backup: "yesterday" } } }));
+    assert.match(message, new RegExp(`There is no backup "yesterday". The volume holds: ${backup} `));
+    assert.deepEqual(await second.lives(), lives);
+  });
+
+  it("does not run an order twice, even when it comes back after a refresh and the loss of the record", async () => {
+    const lives = await second.lives();
+    await second.kubectl("delete configmap zookeeper-record");
+    await second.up({ recovery: { restore: { id: "back", backup: "latest" } } }, { refresh: true });
+    assert.equal(await asOwner(second, (client) => client.read("/private/after-the-restore")), "");
+    assert.deepEqual(await second.lives(), lives);
+  });
+
+  it("comes back from its own disk after an order to move in from an ensemble that is gone", async () => {
+    const fromEnsemble = { id: "mistake", servers: { 1: `${OLD_HOSTS[0]}:2888:3888` } };
+    const backup = { ...(second.config.backup as object), beforeUpdates: false };
+    const message = await failure(second.up({ backup, recovery: { fromEnsemble } }));
+    assert.match(message, /Could not copy the data from server.1=zookeeper-0.*: no leader can be reached/);
+    await second.up({ recovery: { fromMember: { id: "undo", member: 0 } } });
+    await assertNothingMissing(second);
+  });
+});

@@ -1,0 +1,131 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { alerts } from "../../components/manifests/alerts";
+import { DASHBOARD } from "../../components/manifests/dashboard";
+import { prometheusRule } from "../../components/manifests/monitoring";
+import { parse } from "../../components/spec/parse";
+import { run } from "../support/shell";
+
+/** Each series' values, one a minute, in promtool's notation. */
+type Series = Record<string, string>;
+
+const { spec } = parse({ backup: { schedule: "0 */6 * * *" }, metrics: { prometheusRule: true } });
+assert.ok(spec);
+
+const steady = (value: number) => `${value}+0x200`;
+const on = (pod: string, metric: string, more = "") => `${metric}{namespace="hadoop",pod="${pod}"${more}}`;
+const cronJob = (metric: string) => `kube_cronjob_${metric}{namespace="hadoop",cronjob="zookeeper-backup"}`;
+
+function leader(voters: number, followers: number, nonVoting = 0): Series {
+  return {
+    [on("zookeeper-1", "leader_uptime")]: "1+60000x200",
+    [on("zookeeper-1", "quorum_size")]: steady(voters),
+    [on("zookeeper-1", "synced_followers")]: steady(followers),
+    [on("zookeeper-1", "synced_non_voting_followers")]: steady(nonVoting),
+  };
+}
+
+function disk(claim: string, percentFree: number): Series {
+  const labels = `{namespace="hadoop",persistentvolumeclaim="${claim}"}`;
+  return {
+    [`kubelet_volume_stats_available_bytes${labels}`]: steady(percentFree),
+    [`kubelet_volume_stats_capacity_bytes${labels}`]: steady(100),
+  };
+}
+
+const fsync = (milliseconds: number): Series => ({
+  [on("zookeeper-0", "fsynctime_count")]: "0+10x200",
+  [on("zookeeper-0", "fsynctime_sum")]: `0+${10 * milliseconds}x200`,
+});
+const heap = (used: string): Series => ({
+  [on("zookeeper-0", "jvm_memory_bytes_used", ',area="heap"')]: used,
+  [on("zookeeper-0", "jvm_memory_bytes_max", ',area="heap"')]: steady(100),
+});
+const DUE = { [cronJob("created")]: steady(0), [cronJob("status_last_schedule_time")]: steady(600) };
+const HEALTHY = leader(3, 2);
+
+/** A story, its series, the minute at which it is judged, and the one alert that then fires, with its own labels. */
+const STORIES: [string, Series, number, string?, Record<string, string>?][] = [
+  ["a healthy ensemble", { ...HEALTHY, ...fsync(5), ...disk("zookeeper-data-zookeeper-0", 50) }, 30],
+  ["no leader", {}, 3, "NoQuorum"],
+  ["a leader that has stepped down", { [on("zookeeper-1", "leader_uptime")]: steady(0) }, 3, "NoQuorum"],
+  ["a leader of another ensemble only", { [on("zookeeper-two-1", "leader_uptime")]: steady(9) }, 3, "NoQuorum"],
+  ["one of three down", leader(3, 1), 15, "NoSpareMember"],
+  ["one of three down for as long as a restart takes", leader(3, 1), 5],
+  ["one of three down while a backup follows the leader", leader(3, 2, 1), 15, "NoSpareMember"],
+  ["one of five down", leader(5, 3), 15],
+  ["two of five down", leader(5, 2), 15, "NoSpareMember"],
+  ["an ensemble of one", leader(1, 0), 15],
+  [
+    "an election every minute",
+    { ...HEALTHY, [on("zookeeper-0", "election_time_count")]: "1+1x30" },
+    15,
+    "FrequentElections",
+    { pod: "zookeeper-0" },
+  ],
+  ["the elections of a roll", { ...HEALTHY, [on("zookeeper-0", "election_time_count")]: "40+0x5 1 2 3+0x20" }, 15],
+  ["a slow disk", { ...HEALTHY, ...fsync(150) }, 20, "SlowFsync", { pod: "zookeeper-0" }],
+  ["a heap that stays full", { ...HEALTHY, ...heap(steady(90)) }, 25, "HeapNearlyFull", { pod: "zookeeper-0" }],
+  ["a heap that collections empty", { ...HEALTHY, ...heap("95+0x7 30 ".repeat(4).trim()) }, 25],
+  ...["zookeeper-data-zookeeper-2", "zookeeper-backup"].map((claim): (typeof STORIES)[number] => [
+    `a full ${claim}`,
+    { ...HEALTHY, ...disk(claim, 15), ...disk("namenode-0", 1) },
+    10,
+    "DiskFilling",
+    { persistentvolumeclaim: claim },
+  ]),
+  ["a backup taken when due", { ...HEALTHY, ...DUE, [cronJob("status_last_successful_time")]: steady(630) }, 150],
+  [
+    "a backup that failed",
+    { ...HEALTHY, ...DUE, [cronJob("status_last_successful_time")]: steady(30) },
+    150,
+    "BackupStale",
+  ],
+  ["a backup that has never worked", { ...HEALTHY, ...DUE }, 150, "BackupStale"],
+  ["a backup that was never started", { ...HEALTHY, [cronJob("next_schedule_time")]: steady(600) }, 150, "BackupStale"],
+  ["a suspended CronJob", { ...HEALTHY, [cronJob("spec_suspend")]: steady(1) }, 70, "BackupStale"],
+];
+
+describe("the alerts, under promtool", () => {
+  let cwd: string;
+  const write = (file: string, content: object) => writeFileSync(join(cwd, file), JSON.stringify(content));
+
+  before(() => {
+    cwd = mkdtempSync(join(tmpdir(), "alerts-"));
+    write("rules.json", prometheusRule(spec).spec);
+  });
+  after(() => rmSync(cwd, { recursive: true }));
+
+  for (const [story, series, minute, alert, labels] of STORIES) {
+    it(`${alert ? `raise ${alert}` : "stay quiet"} for ${story}`, async () => {
+      const firing = { alertname: `ZooKeeper${alert}`, namespace: "hadoop", ensemble: "zookeeper", ...labels };
+      const pairs = Object.entries(firing).map(([key, value]) => `${key}="${value}"`);
+      const check = {
+        expr: 'sum without (severity, alertstate) (ALERTS{alertstate="firing"})',
+        eval_time: `${minute}m`,
+        exp_samples: alert ? [{ labels: `{${pairs.join()}}`, value: 1 }] : [],
+      };
+      const input_series = Object.entries(series).map(([name, values]) => ({ series: name, values }));
+      write("test.json", {
+        rule_files: ["rules.json"],
+        tests: [{ interval: "1m", input_series, promql_expr_test: [check] }],
+      });
+      assert.match(await run("promtool", ["test", "rules", "test.json"], { cwd }), /SUCCESS/);
+    });
+  }
+
+  it("are each raised by one of those stories", () => {
+    const raised = new Set(STORIES.flatMap(([, , , alert]) => (alert ? `ZooKeeper${alert}` : [])));
+    assert.deepEqual(new Set(alerts(spec).map(({ alert }) => alert)), raised);
+  });
+
+  it("come with a dashboard whose queries are valid", async () => {
+    const rules = DASHBOARD.panels.flatMap(({ id, targets }) =>
+      targets.map(({ expr }) => ({ record: `panel_${id}`, expr: expr.replaceAll("$__rate_interval", "5m") })),
+    );
+    write("panels.json", { groups: [{ name: "panels", rules }] });
+    assert.match(await run("promtool", ["check", "rules", "panels.json"], { cwd }), /SUCCESS: 12 rules/);
+  });
+});

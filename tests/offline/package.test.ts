@@ -1,0 +1,49 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { ComponentProvider } from "@pulumi/pulumi/provider/experimental";
+import { ZooKeeperEnsemble } from "../../components";
+import { fetched, fetchParts } from "../support/project";
+import { ROOT, run } from "../support/shell";
+
+describe("the package", () => {
+  before(() => fetchParts("projects"));
+  const installed = (project: string) => fetched("projects", project, "node_modules/pulumi-zookeeper");
+
+  it("is the same from npm pack and from a git URL, and brings no Pulumi of its own", () => {
+    const files = (project: string) => readdirSync(installed(project), { recursive: true, encoding: "utf8" }).sort();
+    assert.deepEqual(files("cloned"), files("packed"));
+    assert.ok(files("packed").includes("dist/member/start.sh"));
+    assert.deepEqual(
+      files("packed").filter((name) => /@pulumi|^(tests|sandbox|Pulumi\.)/.test(name)),
+      [],
+    );
+  });
+
+  it("registers nothing when it is imported, as an ES module too", async () => {
+    const program = `
+      import { runtime } from "@pulumi/pulumi";
+      await runtime.setMocks({ newResource: ({ type }) => console.log(type), call: () => ({}) });
+      const { ZooKeeperEnsemble, referToEnsemble, siteXml } = await import("pulumi-zookeeper");
+      console.log([ZooKeeperEnsemble, referToEnsemble, siteXml].map((value) => typeof value).join());`;
+    const output = await run("node", ["--input-type=module", "-e", program], { cwd: fetched("projects", "packed") });
+    assert.equal(output, "function,function,function");
+  });
+
+  it("gives the SDK's schema analyzer every key as an input, and every output", async () => {
+    const provider = new ComponentProvider({ name: "zookeeper", dirname: ROOT, components: [ZooKeeperEnsemble] });
+    type Resource = { inputProperties: object; properties: object; requiredInputs?: string[] };
+    const { resources } = JSON.parse(await provider.getSchema()) as { resources: Record<string, Resource> };
+    const {
+      inputProperties,
+      properties,
+      requiredInputs = [],
+    } = resources["zookeeper:index:ZooKeeperEnsemble"] ?? assert.fail("the component is missing");
+
+    const keys = readFileSync(join(ROOT, "docs/stack.schema.json"), "utf8").match(/(?<="zookeeper:)\w+(?=": )/g);
+    assert.deepEqual(Object.keys(inputProperties).sort(), keys?.sort());
+    assert.deepEqual(requiredInputs, []);
+    const exported = /export const \{(.*?)\}/s.exec(readFileSync(join(ROOT, "index.ts"), "utf8"))?.[1]?.match(/\w+/g);
+    assert.deepEqual(Object.keys(properties).sort(), exported?.sort());
+  });
+});

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# npm test [-- FILE...]: installs what is missing, and runs every test, or the cluster test files that are named.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Cluster tests mostly wait, so two at a time keep two cores busy. More than that starves the members.
+readonly LANES=${TEST_LANES:-2}
+
+# suite NAME COMMAND...: prints the command's output in one piece, and keeps it for the count.
+suite() {
+  local log=$RESULTS/$1.log started=$SECONDS
+  "${@:2}" >"$log" 2>&1 || echo "$1" >>"$RESULTS/failed"
+  echo "== $1, $((SECONDS - started)) s"$'\n'"$(cat "$log")"
+}
+
+# A sandbox of its own, so that no file sees what another left.
+on_fresh_sandbox() {
+  local status=0
+  export SANDBOX_NAME=test-${LANE:?}
+  bash sandbox/sandbox.sh down 2>/dev/null
+  bash sandbox/sandbox.sh up && bash sandbox/sandbox.sh exec mocha -r tsx/cjs -r tests/support/on-failure.ts "$1" || status=$?
+  bash sandbox/sandbox.sh down
+  return "$status"
+}
+
+count() { cat "$RESULTS"/*.log | awk -v word="$1" '/^  [0-9]+ (passing|failing)/ && $2 == word { sum += $1 } END { print sum + 0 }'; }
+
+if [[ ${1:-} == --one ]]; then
+  suite "$(basename "$2" .test.ts)" on_fresh_sandbox "$2"
+  exit
+fi
+
+[[ -e node_modules/.package-lock.json ]] || npm ci --include=dev
+RESULTS=$(mktemp -d)
+export RESULTS PATH=$PWD/node_modules/.bin:$PATH
+trap 'rm -rf "$RESULTS"' EXIT
+touch "$RESULTS/failed"
+
+# The first `up` builds what the cache lacks.
+SANDBOX_NAME=test-0 bash sandbox/sandbox.sh up
+SANDBOX_NAME=test-0 bash sandbox/sandbox.sh down
+bash tests/needs.sh
+bash tests/support/fetch.sh
+
+if (($# == 0)); then
+  suite unit mocha --recursive tests/unit &
+  suite offline mocha --recursive tests/offline
+  wait
+  suite sandbox mocha --recursive tests/sandbox
+  # The longest files first, so that the lanes end together.
+  mapfile -t files < <(stat -c '%s %n' tests/cluster/*.test.ts | sort -rn | cut -d' ' -f2)
+  set -- "${files[@]}"
+fi
+printf '%s\n' "$@" | xargs -n 1 -P "$LANES" --process-slot-var LANE bash tests/run.sh --one
+
+failed=$(count failing)
+broken=$(wc -l <"$RESULTS/failed")
+((broken == 0)) || echo "Failed: $(paste -sd' ' "$RESULTS/failed")"
+# A suite that died before it could count is a failure too.
+echo "$(count passing) passed, $((failed > broken ? failed : broken)) failed"
+((broken == 0))

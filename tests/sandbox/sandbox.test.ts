@@ -1,0 +1,209 @@
+// Runs on the host, not under `sandbox.sh exec`, with an instance of its own.
+import assert from "node:assert/strict";
+import { execFileSync, spawn, spawnSync, type SpawnSyncReturns } from "node:child_process";
+import { once } from "node:events";
+import { chmodSync, cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
+import { connect } from "node:net";
+import { homedir, tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
+import { after, before, describe, it } from "mocha";
+
+const FOLDER = join(__dirname, "../../sandbox");
+const SCRIPT = join(FOLDER, "sandbox.sh");
+const NAME = "self-test";
+const NOBODY = 65534;
+const env = { ...process.env, SANDBOX_NAME: NAME };
+
+function sandbox(...args: string[]): string {
+  return execFileSync("bash", [SCRIPT, ...args], { env, encoding: "utf8", stdio: "pipe" }).trim();
+}
+
+function attempt(...args: string[]): SpawnSyncReturns<string> {
+  return spawnSync("bash", [SCRIPT, ...args], { env, encoding: "utf8" });
+}
+
+function kubectl(command: string, ...rest: string[]): string {
+  return sandbox("exec", "kubectl", ...command.split(" "), ...rest);
+}
+
+function shell(command: string): string {
+  return execFileSync("bash", ["-c", command], { encoding: "utf8" });
+}
+
+function clusterId(): string {
+  return kubectl("get namespace kube-system -o jsonpath={.metadata.uid}");
+}
+
+/** What the sandbox must leave alone. Counters and lifetimes, which move by themselves, are left out. */
+function hostState(): Record<string, string> {
+  const kube = join(homedir(), ".kube");
+  return {
+    addresses: shell("ip -brief address"),
+    routes: shell("ip route show table all"),
+    firewall: shell("iptables-save 2>/dev/null | grep '^-' || true"),
+    settings: shell("cd /proc/sys; cat net/ipv4/ip_forward vm/overcommit_memory kernel/panic kernel/hostname"),
+    resolver: readFileSync("/etc/resolv.conf", "utf8"),
+    mounts: readFileSync("/proc/self/mounts", "utf8"),
+    kube: existsSync(kube) ? execFileSync("find", [kube, "-printf", "%p %s %T@\n"], { encoding: "utf8" }) : "",
+  };
+}
+
+function cgroups(): string[] {
+  // Another sandbox's pods may end while `find` walks, which makes it complain.
+  const found = spawnSync("find", ["/sys/fs/cgroup", "-name", `sandbox-${NAME}-*`, "-prune"], { encoding: "utf8" });
+  return found.stdout.split("\n").filter(Boolean);
+}
+
+/** Reads something about each process, passing over those that end meanwhile. */
+function processesWhere(matches: (procFolder: string) => boolean): string[] {
+  return readdirSync("/proc").filter((pid) => {
+    try {
+      return /^\d+$/.test(pid) && matches(`/proc/${pid}`);
+    } catch {
+      return false;
+    }
+  });
+}
+
+function hubPid(): number {
+  return Number(sandbox("exec", "sh", "-c", 'cat "$SANDBOX_VOLUMES/../hub.pid"'));
+}
+
+/** The hub's processes, and those of the nodes and their pods. */
+function processes(): string[] {
+  const hub = readlinkSync(`/proc/${hubPid()}/ns/pid`);
+  return processesWhere(
+    (proc) =>
+      readlinkSync(`${proc}/ns/pid`) === hub || readFileSync(`${proc}/cgroup`, "utf8").includes(`/sandbox-${NAME}-`),
+  );
+}
+
+async function eventually(what: string, check: () => boolean | Promise<boolean>): Promise<void> {
+  const deadline = Date.now() + 30_000;
+  while (!(await check())) {
+    assert.ok(Date.now() < deadline, `timed out waiting until ${what}`);
+    await setTimeout(200);
+  }
+}
+
+function greetingAt(port: string): Promise<string> {
+  return text(connect(Number(port), "127.0.0.1")).catch(() => "");
+}
+
+/** Starts a pod that greets whoever connects, and returns the loopback port that leads to it. */
+async function startGreeter(): Promise<string> {
+  const server = 'require("net").createServer((client) => client.end("hello")).listen(8000)';
+  kubectl("run greeter --image node:24-slim -- node -e", server);
+  const nodePort = kubectl("expose pod greeter --type NodePort --port 8000 -o jsonpath={.spec.ports[0].nodePort}");
+  const port = sandbox("forward", nodePort);
+  await eventually("the pod greets", async () => (await greetingAt(port)) === "hello");
+  return port;
+}
+
+describe("the sandbox", function () {
+  this.timeout(120_000);
+  let hostBefore: Record<string, string>;
+
+  before(function () {
+    this.timeout(0); // From an empty cache this compiles Pulumi.
+    sandbox("down");
+    hostBefore = hostState();
+    sandbox("up");
+  });
+  after(() => sandbox("down"));
+
+  it("has five nodes in three zones", () => {
+    const zones = kubectl("get nodes -o jsonpath={.items[*].metadata.labels.topology\\.kubernetes\\.io/zone}");
+    assert.equal(zones, "us-west-2a us-west-2b us-west-2c us-west-2a us-west-2b");
+  });
+
+  it("keeps its cluster through a second up", () => {
+    const id = clusterId();
+    sandbox("up");
+    assert.equal(clusterId(), id);
+  });
+
+  it("has no route out", () => {
+    for (const family of ["-4", "-6"]) {
+      const routes = JSON.parse(sandbox("exec", "ip", "-json", family, "route")) as { dst: string }[];
+      for (const { dst } of routes) assert.match(dst, /^(10\.(77|96|244)\.|fe80::)/);
+    }
+    const links = JSON.parse(sandbox("exec", "ip", "-json", "link", "show", "up")) as { ifname?: string }[];
+    for (const { ifname = "lo" } of links) assert.match(ifname, /^(lo|hub|node-\d)$/);
+  });
+
+  it("passes exit codes and signals through exec", async () => {
+    const { status, stderr } = attempt("exec", "sh", "-c", "exit 7");
+    assert.deepEqual({ status, stderr }, { status: 7, stderr: "" });
+
+    const child = spawn("bash", [SCRIPT, "exec", "sh", "-c", "trap 'exit 9' TERM; echo; read line"], { env });
+    await once(child.stdout, "data");
+    child.kill("SIGTERM");
+    assert.deepEqual(await once(child, "exit"), [9, null]);
+  });
+
+  it("answers bad input with one line", () => {
+    for (const args of [[], ["exec"], ["cut", "node-6"], ["forward", "70000"], ["dns", "start", "a b"]]) {
+      const { status, stderr } = attempt(...args);
+      assert.equal(status, 1);
+      assert.match(stderr, /^sandbox: .+\n$/);
+    }
+  });
+
+  it("refuses in one line without root, and points to --context", () => {
+    const copy = mkdtempSync(join(tmpdir(), "sandbox-")); // The checkout may be closed to other users.
+    try {
+      chmodSync(copy, 0o755);
+      cpSync(FOLDER, copy, { recursive: true });
+      for (const args of [["sandbox.sh", "up"], ["start.sh"]]) {
+        const { status, stderr } = spawnSync("bash", args, {
+          cwd: copy,
+          env: { PATH: process.env.PATH, HOME: copy },
+          uid: NOBODY,
+          gid: NOBODY,
+          encoding: "utf8",
+        });
+        assert.equal(status, 1);
+        assert.match(stderr, /^sandbox: needs Linux and root.*npm start -- --context NAME\n$/);
+      }
+    } finally {
+      rmSync(copy, { recursive: true });
+    }
+  });
+
+  it("forwards a NodePort past a node that is cut off, and leaves the host as it was", async () => {
+    kubectl("cordon node-1");
+    const port = await startGreeter();
+    sandbox("cut", "node-1");
+    await eventually("another node serves", async () => (await greetingAt(port)) === "hello");
+    sandbox("heal", "node-1");
+    assert.equal(kubectl("get --raw /api/v1/nodes/node-1/proxy/healthz"), "ok");
+    assert.deepEqual(hostState(), hostBefore);
+  });
+
+  it("starts afresh after a crash", async () => {
+    const id = clusterId();
+    process.kill(hubPid(), "SIGKILL");
+    await eventually("exec says so", () => attempt("exec", "true").stderr.includes("is not running"));
+    sandbox("up");
+    assert.notEqual(clusterId(), id);
+  });
+
+  it("leaves no process, mount, cgroup or file after down", async () => {
+    const port = await startGreeter();
+    const volumes = sandbox("exec", "printenv", "SANDBOX_VOLUMES");
+    const running = processes();
+    assert.ok(running.length > 20 && cgroups().length > 0, "the test must see what it expects to vanish");
+
+    sandbox("down");
+
+    const survivors = running.filter((pid) => existsSync(`/proc/${pid}`));
+    const mounters = processesWhere((proc) => readFileSync(`${proc}/mountinfo`, "utf8").includes(`/${NAME}/`));
+    assert.deepEqual({ survivors, mounters, cgroups: cgroups() }, { survivors: [], mounters: [], cgroups: [] });
+    assert.equal(existsSync(volumes), false);
+    assert.equal(await greetingAt(port), "");
+    assert.deepEqual(hostState(), hostBefore);
+  });
+});

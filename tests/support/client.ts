@@ -1,0 +1,157 @@
+// A ZooKeeper client for tests. It is a library's, and shares no code with the steward.
+import { once } from "node:events";
+import { type AddressInfo, connect as connectTcp, createServer, type Server } from "node:net";
+import { text } from "node:stream/consumers";
+import { type ConnectionOptions, connect as connectTls } from "node:tls";
+import { promisify } from "node:util";
+import zookeeper from "node-zookeeper-client";
+
+/** The library's typings leave these out. */
+const ACLS = zookeeper.ACL as unknown as Record<"OPEN_ACL_UNSAFE" | "CREATOR_ALL_ACL", zookeeper.ACL[]>;
+
+export interface ClientOptions {
+  /** `user:password`. */
+  digest?: string;
+  sessionTimeout?: number;
+  tls?: ConnectionOptions;
+}
+
+function dial(address: string, tls?: ConnectionOptions) {
+  const [, host = "", port] = /^\[?(.*?)\]?:(\d+)$/.exec(address) ?? [];
+  const target = { host, port: Number(port) };
+  return (tls ? connectTls({ ...target, ...tls }) : connectTcp(target)).setNoDelay();
+}
+
+export function fourLetters(address: string, word: string, tls?: ConnectionOptions): Promise<string> {
+  const socket = dial(address, tls).setTimeout(1500, () => socket.destroy(new Error(`${address} does not answer`)));
+  socket.write(word);
+  return text(socket);
+}
+
+/** The library has no TLS, so it talks to a loopback port that does. */
+async function tunnel(address: string, tls: ConnectionOptions): Promise<Server> {
+  const server = createServer({ noDelay: true }, (inner) => {
+    const outer = dial(address, tls);
+    const end = () => [inner, outer].forEach((socket) => socket.destroy());
+    // The library's own limit on connecting sees only the loopback end.
+    const limit = setTimeout(end, 3000);
+    outer.once("connect", () => clearTimeout(limit));
+    inner.on("error", end).on("close", end).pipe(outer.on("error", end).on("close", end)).pipe(inner);
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  return server;
+}
+
+const open = new Set<Client>();
+export const closeAllClients = () => Promise.all([...open].map((client) => client.close()));
+
+export class Client {
+  expired = false;
+
+  private constructor(
+    readonly raw: zookeeper.Client,
+    private readonly tunnels: Server[],
+  ) {
+    raw.on("expired", () => (this.expired = true));
+    // The library keeps half a packet across a reconnect.
+    raw.on("disconnected", () => (this.manager.pendingBuffer = null));
+    open.add(this);
+  }
+
+  static async connect(
+    connectString: string,
+    { digest, sessionTimeout = 10_000, tls }: ClientOptions = {},
+    seconds = 20,
+  ) {
+    const [, hosts = "", chroot] = /^([^/]*)(.*)$/.exec(connectString) ?? [];
+    const tunnels = tls ? await Promise.all(hosts.split(",").map((address) => tunnel(address, tls))) : [];
+    const local = tunnels.map((server) => `127.0.0.1:${(server.address() as AddressInfo).port}`).join(",");
+    const client = new Client(
+      zookeeper.createClient((local || hosts) + chroot, { sessionTimeout, spinDelay: 50, retries: 0 }),
+      tunnels,
+    );
+    if (digest) client.raw.addAuthInfo("digest", Buffer.from(digest));
+    client.raw.connect();
+    try {
+      await once(client.raw, "connected", { signal: AbortSignal.timeout(seconds * 1000) });
+    } catch {
+      await client.close();
+      throw new Error(`No session with ${connectString} in ${seconds} s`);
+    }
+    return client;
+  }
+
+  private get manager() {
+    return (
+      this.raw as unknown as {
+        connectionManager: { socket?: { destroy(): void }; pendingBuffer: null; connect(): void };
+      }
+    ).connectionManager;
+  }
+
+  /** Like Java's client, which leaves a server that is silent for two thirds of the session timeout. */
+  private async call<T>(start: (done: (error: unknown, result: T) => void) => void): Promise<T> {
+    const watchdog = setInterval(() => this.manager.socket?.destroy(), (this.raw.getSessionTimeout() * 2) / 3);
+    try {
+      return await promisify(start)();
+    } catch (error) {
+      throw new Error(String(error), { cause: error });
+    } finally {
+      clearInterval(watchdog);
+    }
+  }
+
+  create(
+    path: string,
+    data: string | Buffer = "",
+    mode: keyof typeof zookeeper.CreateMode = "PERSISTENT",
+    acl = ACLS.OPEN_ACL_UNSAFE,
+  ) {
+    return this.call<string>((done) => this.raw.create(path, Buffer.from(data), acl, zookeeper.CreateMode[mode], done));
+  }
+
+  /** Readable by this client's digest alone. */
+  createPrivate(path: string, data = "") {
+    return this.create(path, data, "PERSISTENT", ACLS.CREATOR_ALL_ACL);
+  }
+
+  async read(path: string) {
+    return (await this.call<Buffer | undefined>((done) => this.raw.getData(path, done)))?.toString() ?? "";
+  }
+
+  write(path: string, data: string) {
+    return this.call((done) => this.raw.setData(path, Buffer.from(data), done));
+  }
+
+  remove(path: string) {
+    return this.call((done) => this.raw.remove(path, (error) => done(error, undefined)));
+  }
+
+  children(path: string) {
+    return this.call<string[]>((done) => this.raw.getChildren(path, done));
+  }
+
+  async close() {
+    if (!open.delete(this)) return;
+    const wasConnected = this.raw.getState() === zookeeper.State.SYNC_CONNECTED;
+    this.manager.connect = () => undefined;
+    this.raw.close();
+    if (wasConnected)
+      await once(this.raw, "disconnected", { signal: AbortSignal.timeout(2000) }).catch(() => undefined);
+    this.manager.socket?.destroy();
+    for (const server of this.tunnels) server.close();
+  }
+}
+
+export async function withClient<T>(
+  connectString: string,
+  options: ClientOptions,
+  work: (client: Client) => Promise<T>,
+) {
+  const client = await Client.connect(connectString, options);
+  try {
+    return await work(client);
+  } finally {
+    await client.close();
+  }
+}

@@ -1,0 +1,25 @@
+// The project's commands, run as a user runs them: from the folder that holds the stack file.
+import type { Listed } from "../../tools/backups/manifest";
+import type { Report } from "../../tools/status/report";
+import { ROOT, run } from "./shell";
+import type { Stack } from "./stack";
+
+const npmRun = (stack: Stack, script: string, args: string[]) =>
+  run("npm", ["run", "-s", "--prefix", ROOT, script, "--", ...args], { cwd: stack.folder });
+
+export const backups = (stack: Stack, ...args: string[]) => npmRun(stack, "backups", [stack.automation.name, ...args]);
+export const listBackups = async (stack: Stack) => JSON.parse(await backups(stack, "list", "--json")) as Listed[];
+export const takeBackup = async (stack: Stack) => (JSON.parse(await backups(stack, "take", "--json")) as Listed).name;
+
+/** By default, for the stack's own name. */
+export function status(stack: Stack, args = [stack.automation.name]) {
+  return npmRun(stack, "status", args).then(
+    (output) => ({ output, exitCode: 0 }),
+    (error: Error) => ({ output: error.message, exitCode: (error.cause as { code: number }).code }),
+  );
+}
+
+export async function statusReport(stack: Stack, args = [stack.automation.name]) {
+  const { output } = await status(stack, [...args, "--json"]);
+  return JSON.parse(output.slice(output.indexOf("{"))) as Report;
+}

@@ -1,0 +1,161 @@
+// A deployed stack, and what tests ask of the cluster about it.
+import { join } from "node:path";
+import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { type ClientOptions, closeAllClients, fourLetters } from "./client";
+import { kubectl, until } from "./shell";
+import { type Config, Stack } from "./stack";
+import { stopAllWriters, Writer } from "./writer";
+
+export const ZONES = ["us-west-2a", "us-west-2b", "us-west-2c"];
+export const STORAGE = { size: "1Gi", provisioner: "ebs.csi.aws.com", reclaimPolicy: "Delete" };
+
+/** Three small members in three zones, in a namespace of their own. */
+export function small(namespace: string): Config {
+  return { namespace, zones: ZONES, storage: STORAGE, resources: { requests: { cpu: "10m", memory: "384Mi" } } };
+}
+
+export const isReady = (pod?: Pod) =>
+  !pod?.metadata?.deletionTimestamp &&
+  Boolean(pod?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"));
+
+export class Ensemble extends Stack {
+  /** How the helpers below connect. */
+  clientOptions: ClientOptions = {};
+
+  static override async create(name: string, config: Config = {}, base = small(name)) {
+    return new Ensemble(await Stack.prepare(name), { ...base, ...config });
+  }
+
+  get name() {
+    return (this.config.name as string | undefined) ?? "zookeeper";
+  }
+
+  get namespace() {
+    return this.config.namespace as string;
+  }
+
+  kubectl(command: string, ...rest: string[]) {
+    return kubectl(`-n ${this.namespace} ${command}`, ...rest);
+  }
+
+  async get<Item = { metadata: ObjectMeta }>(what: string) {
+    return JSON.parse(await this.kubectl(`get ${what} -o json`)) as Item;
+  }
+
+  async list<Item = { metadata: ObjectMeta }>(what: string) {
+    return (await this.get<{ items: Item[] }>(what)).items;
+  }
+
+  pods() {
+    return this.list<Pod>(`pods -l app=${this.name}`);
+  }
+
+  pod(ordinal: number) {
+    return this.get<Pod>(`pod ${this.name}-${ordinal}`);
+  }
+
+  claim(ordinal: number) {
+    return this.get<PersistentVolumeClaim>(`pvc zookeeper-data-${this.name}-${ordinal}`);
+  }
+
+  /** For each member, text that changes when its pod is replaced or its container restarts. */
+  async lives() {
+    return (await this.pods()).map(
+      ({ metadata, status }) => `${metadata?.uid} ${status?.containerStatuses?.[0]?.restartCount}`,
+    );
+  }
+
+  /** The StatefulSet's and the members' claims'. */
+  async uids() {
+    const objects = [await this.get(`statefulset ${this.name}`), ...(await this.list(`pvc -l app=${this.name}`))];
+    return objects.map(({ metadata }) => metadata.uid);
+  }
+
+  async zoneOf(ordinal: number) {
+    const node = await this.get(`node ${(await this.pod(ordinal)).spec?.nodeName}`);
+    return node.metadata.labels?.["topology.kubernetes.io/zone"];
+  }
+
+  /** The folder that holds a member's disk. */
+  async disk(ordinal: number) {
+    return join(process.env.SANDBOX_VOLUMES ?? "", (await this.claim(ordinal)).spec?.volumeName ?? "no-volume");
+  }
+
+  get addresses() {
+    return this.outputs.connectString.split(",");
+  }
+
+  ask(ordinal: number, word: string) {
+    return fourLetters(this.addresses[ordinal] ?? "", word, this.clientOptions.tls);
+  }
+
+  /** The epoch rises by one at each election. */
+  leader() {
+    return until("a leader", async () => {
+      const answers = await Promise.all(this.addresses.map((_, ordinal) => this.ask(ordinal, "srvr").catch(() => "")));
+      const ordinal = answers.findIndex((answer) => answer.includes("Mode: leader"));
+      const zxid = /Zxid: (\w+)/.exec(answers[ordinal] ?? "")?.[1];
+      return zxid ? { ordinal, epoch: Number(BigInt(zxid) >> 32n) } : undefined;
+    });
+  }
+
+  async followers() {
+    const { ordinal } = await this.leader();
+    return this.addresses.map((_, other) => other).filter((other) => other !== ordinal) as [
+      number,
+      number,
+      ...number[],
+    ];
+  }
+
+  async voters() {
+    const conf = await this.ask((await this.leader()).ordinal, "conf");
+    return [...conf.matchAll(/^server\.(\d+)=.*:participant/gm)].map(([, id]) => Number(id) - 1).sort();
+  }
+
+  /** Ready, and answering at their Services too. */
+  async untilReady(ordinals = this.addresses.map((_, ordinal) => ordinal)) {
+    await until(`members ${ordinals.join()} to be ready`, async () => {
+      const pods = await this.pods();
+      if (!ordinals.every((ordinal) => isReady(pods.find((pod) => pod.metadata?.name === `${this.name}-${ordinal}`))))
+        return false;
+      return (await Promise.all(ordinals.map((ordinal) => this.ask(ordinal, "srvr")))).every((answer) =>
+        answer.includes("Mode:"),
+      );
+    });
+  }
+
+  /** Returns once the old pods are gone. */
+  deletePods(...ordinals: number[]) {
+    return this.kubectl("delete pod", ...ordinals.map((ordinal) => `${this.name}-${ordinal}`));
+  }
+
+  startWriter(connectString = this.outputs.connectString, options = this.clientOptions) {
+    return Writer.start(connectString, options, this.addresses);
+  }
+
+  /** What the steward has told the user, oldest first. */
+  async steps() {
+    const events = await this.list<{ metadata: ObjectMeta; message: string }>(
+      `events --field-selector reason=Steward,involvedObject.name=${this.name}`,
+    );
+    return events
+      .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
+      .map(({ message }) => message);
+  }
+
+  /** Only runs the steward. */
+  reconcile(change: Config = {}) {
+    return this.up({
+      rollout: { ...(this.config.rollout as object), reconciledAt: new Date().toISOString() },
+      ...change,
+    });
+  }
+
+  override async remove() {
+    await stopAllWriters();
+    await closeAllClients();
+    await super.remove();
+  }
+}

@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+# Puts what the tests need from a registry into the sandbox's cache, since there is no route out under `exec`.
+# With no argument it fetches every part.
+set -euo pipefail
+here=$(dirname "$(realpath "$0")")
+source "$here/../../sandbox/common.sh"
+checkout=$(realpath "$here/../..")
+package_files=(components index.ts package{,-lock}.json tsconfig{,.build}.json tools/build.mjs PulumiPlugin.yaml
+  .gitignore)
+
+fetch_jars() {
+  local profile
+  for profile in hadoop clients; do
+    mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" --activate-profiles $profile dependency:copy-dependencies \
+      -DincludeScope=runtime -DoutputDirectory="$PWD/$profile" -DmarkersDirectory="$PWD/markers"
+  done
+}
+
+fetch_actionlint() {
+  micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge actionlint
+}
+
+# Two projects that depend on this checkout as it is now: one on its `npm pack`, one on its git URL.
+fetch_projects() {
+  local pinned name
+  # The plugins in the sandbox match the versions in the lock file.
+  mapfile -t pinned < <(jq -r '.packages as $all | (.packages[""].peerDependencies | keys[]), "typescript", "ts-node"
+    | "\(.)@\($all["node_modules/" + .].version)"' "$checkout/package-lock.json")
+  mkdir source packed cloned
+  (cd "$checkout" && cp -r --parents "${package_files[@]}" "$OLDPWD/source")
+  git -C source init --quiet
+  git -C source add .
+  git -C source -c user.name=test -c user.email=test@example.com commit --quiet --message test
+  ln -s "$checkout/node_modules" source/node_modules
+  (cd source && npm pack --silent --pack-destination .. >/dev/null)
+  local -A sources=([packed]=$(echo "$PWD"/*.tgz) [cloned]=git+file://$PWD/source)
+  for name in packed cloned; do
+    echo '{ "private": true }' >$name/package.json
+    (cd $name && npm install --loglevel=error --prefer-offline --no-audit --no-fund "${sources[$name]}" "${pinned[@]}")
+  done
+}
+
+# part NAME INPUT...: runs fetch_NAME in an empty folder, unless it has run with the same inputs.
+part() {
+  local folder=$SANDBOX_CACHE/tests/$1 stamp
+  stamp=$(cat <(declare -f "fetch_$1") "${@:2}" | sha256sum)
+  exec 8>"$folder.lock"
+  flock 8
+  [[ $(cat "$folder/complete" 2>/dev/null) != "$stamp" ]] || return 0
+  say "fetching $1 for the tests"
+  rm -rf "$folder"
+  mkdir "$folder"
+  (cd "$folder" && "fetch_$1") >&2
+  echo "$stamp" >"$folder/complete"
+}
+
+mkdir -p "$SANDBOX_CACHE/tests"
+(($#)) || set -- jars actionlint projects
+for name; do
+  case $name in
+    jars) part jars "$here/hadoop/pom.xml" ;;
+    actionlint) part actionlint ;;
+    projects) part projects <(cd "$checkout" && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
+    *) die "usage: fetch.sh [jars] [actionlint] [projects]" ;;
+  esac
+done

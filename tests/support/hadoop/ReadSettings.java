@@ -1,0 +1,47 @@
+import com.google.gson.Gson;
+import java.util.Map;
+import java.util.TreeMap;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hbase.HBaseConfiguration;
+import org.apache.hadoop.hbase.zookeeper.ZKConfig;
+import org.apache.hadoop.hbase.zookeeper.ZNodePaths;
+import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hadoop.hive.conf.HiveConf.ConfVars;
+import org.apache.zookeeper.client.ZKClientConfig;
+
+/** Prints, as one line of JSON, what Hadoop, HBase and Hive make of the site files on the class path. */
+class ReadSettings {
+  public static void main(String[] args) {
+    Configuration hbase = HBaseConfiguration.create();
+    ZKClientConfig client = ZKConfig.getZKClientConfig(hbase);
+    HiveConf hive = new HiveConf();
+    Map<String, String> hiveProblems = new TreeMap<>();
+    for (Map.Entry<String, String> property : only("hive-site.xml")) {
+      ConfVars known = HiveConf.getConfVars(property.getKey());
+      String problem = known == null ? "unknown" : known.validate(property.getValue());
+      if (problem != null) hiveProblems.put(property.getKey(), problem);
+    }
+    Configuration core = only("core-site.xml");
+
+    System.out.print("\n" + new Gson().toJson(Map.of(
+        "core", core.getPropsWithPrefix(""),
+        "hbase", Map.of(
+            "quorum", ZKConfig.getZKQuorumServersString(hbase),
+            "master", new ZNodePaths(hbase).masterAddressZNode,
+            "tls", client.getBoolean(ZKClientConfig.SECURE_CLIENT),
+            "socket", client.getProperty(ZKClientConfig.ZOOKEEPER_CLIENT_CNXN_SOCKET, "default")),
+        "hive", Map.of(
+            "quorum", hive.getZKConfig().getQuorumServers(),
+            "servers", hive.getVar(ConfVars.HIVE_SERVER2_ZOOKEEPER_NAMESPACE),
+            "locks", hive.getVar(ConfVars.HIVE_ZOOKEEPER_NAMESPACE),
+            "discovery", hive.getBoolVar(ConfVars.HIVE_SERVER2_SUPPORT_DYNAMIC_SERVICE_DISCOVERY),
+            "tls", hive.getBoolVar(ConfVars.HIVE_ZOOKEEPER_SSL_ENABLE),
+            "problems", hiveProblems))));
+  }
+
+  static Configuration only(String file) {
+    Configuration configuration = new Configuration(false);
+    configuration.addResource(file);
+    return configuration;
+  }
+}

@@ -1,0 +1,3 @@
+name: zookeeper
+runtime: nodejs
+main: index.ts

@@ -1,0 +1,3 @@
+name: remote
+runtime: nodejs
+main: index.ts

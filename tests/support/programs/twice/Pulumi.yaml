@@ -1,0 +1,3 @@
+name: twice
+runtime: nodejs
+main: index.ts

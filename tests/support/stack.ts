@@ -1,0 +1,96 @@
+// The project's own program, driven through the Automation API from a scratch folder.
+import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { LocalWorkspace, type Stack as AutomationStack, type UpOptions } from "@pulumi/pulumi/automation";
+import { parse, stringify } from "yaml";
+import type { MemberInfo, TenantAccess } from "../../components";
+import { ROOT, run } from "./shell";
+
+export type Config = Record<string, unknown>;
+
+export interface Outputs {
+  namespace: string;
+  priorityClassName: string;
+  adminSecretName: string;
+  connectString: string;
+  nodePort: number;
+  externalConnectString: string;
+  members: MemberInfo[];
+  hadoopConfig: Record<string, Record<string, string>>;
+  externalHadoopConfig: Record<string, Record<string, string>>;
+  certificateNames: string[];
+  tenants: Record<string, TenantAccess>;
+}
+
+/** The config of a committed stack file. */
+export function committed(stack: "dev" | "prod"): Config {
+  const { config } = parse(readFileSync(join(ROOT, `Pulumi.${stack}.yaml`), "utf8")) as { config: Config };
+  return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace(/^zookeeper:/, ""), value]));
+}
+
+export class Stack {
+  outputs = {} as Outputs;
+
+  protected constructor(
+    readonly automation: AutomationStack,
+    /** What the next command runs with. A key with a colon is another package's. */
+    public config: Config,
+  ) {}
+
+  protected static async prepare(stackName: string) {
+    const workDir = mkdtempSync(join(tmpdir(), `zookeeper-${stackName}-`));
+    for (const entry of ["Pulumi.yaml", "index.ts", "components", "node_modules", "package.json", "tsconfig.json"]) {
+      symlinkSync(join(ROOT, entry), join(workDir, entry));
+    }
+    process.once("exit", () => rmSync(workDir, { recursive: true, force: true }));
+    return LocalWorkspace.createStack({ stackName, workDir });
+  }
+
+  static async create(name: string, config: Config) {
+    return new Stack(await Stack.prepare(name), config);
+  }
+
+  get folder() {
+    return this.automation.workspace.workDir;
+  }
+
+  /** Keeps the salt and any secret that the CLI has put in the file. */
+  writeConfig(config = this.config) {
+    const file = join(this.folder, `Pulumi.${this.automation.name}.yaml`);
+    const old = (existsSync(file) ? parse(readFileSync(file, "utf8")) : {}) as { config?: Config };
+    const secrets = Object.entries(old.config ?? {}).filter(([, value]) => JSON.stringify(value).includes('"secure"'));
+    const entries = Object.entries(config).map(([key, value]) => [key.includes(":") ? key : `zookeeper:${key}`, value]);
+    writeFileSync(file, stringify({ ...old, config: Object.fromEntries([...secrets, ...entries]) as Config }));
+  }
+
+  /** `change` replaces whole top-level keys, `undefined` removes one, and both stay in the config. */
+  async up(change: Config = {}, options: UpOptions = {}) {
+    this.config = { ...this.config, ...change };
+    this.writeConfig();
+    const result = await this.automation.up(options);
+    this.outputs = Object.fromEntries(
+      Object.entries(result.outputs).map(([key, { value }]) => [key, value]),
+    ) as Outputs;
+    return result;
+  }
+
+  /** `change` is for this preview alone. */
+  preview(change: Config = {}, options: { diff?: boolean } = {}) {
+    this.writeConfig({ ...this.config, ...change });
+    return this.automation.preview(options);
+  }
+
+  /** For what the Automation API has no method for. */
+  pulumi(...args: string[]) {
+    return run("pulumi", ["--non-interactive", "--stack", this.automation.name, ...args], { cwd: this.folder });
+  }
+
+  /** Also after a test that left it protected, or never deployed it. */
+  async remove() {
+    const { name, workspace } = this.automation;
+    if (this.config.protect) await this.pulumi("state", "unprotect", "--all", "--yes");
+    await this.automation.destroy();
+    await workspace.removeStack(name);
+  }
+}

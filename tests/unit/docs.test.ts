@@ -1,0 +1,48 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { TOPICS } from "../../components/steward/failure";
+import { generated } from "../../tools/generate";
+import { ROOT } from "../support/shell";
+
+const read = (path: string) => readFileSync(path, "utf8");
+const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>
+  name.endsWith(".md"),
+);
+const anchors = (path: string) =>
+  [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+describe("the docs", () => {
+  it("hold what `npm run generate` makes from the schema", async () => {
+    for (const [path, text] of await generated()) assert.equal(read(path), text, `${path} is out of date`);
+  });
+
+  it("have a runbook entry for every error of the steward's", () => {
+    const entries = anchors(join(ROOT, "docs/runbook.md"));
+    assert.deepEqual(
+      TOPICS.filter((topic) => !entries.includes(topic)),
+      [],
+    );
+  });
+
+  it("have no broken link, and the README leads to every page", () => {
+    for (const page of pages) {
+      assert.ok(
+        page === "README.md" || read(join(ROOT, "README.md")).includes(`(${page})`),
+        `the README does not list ${page}`,
+      );
+      for (const [link, file, anchor] of read(join(ROOT, page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+        const target = file ? join(ROOT, dirname(page), file) : join(ROOT, page);
+        assert.ok(
+          existsSync(target) && (!anchor || anchors(target).includes(anchor)),
+          `${page} has the broken link ${link}`,
+        );
+      }
+    }
+  });
+});

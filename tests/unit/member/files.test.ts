@@ -1,0 +1,35 @@
+import assert from "node:assert/strict";
+import { memberFiles } from "../../../components/member/files";
+import { specOf } from "../../support/spec";
+
+function zooCfg(settings: object = {}) {
+  const text = memberFiles(specOf({ settings }))["zoo.cfg"]!;
+  return Object.fromEntries([...text.matchAll(/^(.*?)=(.*)$/gm)].map(([, key = "", value]) => [key, value]));
+}
+
+describe("a member's files", () => {
+  it("notice a silent leader within a third of ZKFC's 10 s session", () => {
+    const { tickTime, syncLimit } = zooCfg();
+    assert.ok(Number(tickTime) * Number(syncLimit) <= 10_000 / 3);
+  });
+
+  it("let a setting replace a default, and add the needed words to an allow list", () => {
+    const settings = zooCfg({ syncLimit: 10, "4lw.commands.whitelist": "stat, envi" });
+    assert.equal(settings.syncLimit, "10");
+    assert.equal(settings["4lw.commands.whitelist"], "conf,envi,mntr,ruok,srvr,stat");
+  });
+
+  it("escape what Java would misread", () => {
+    assert.equal(zooCfg({ note: "a=b: é#" }).note, "a=b: \\u00e9#");
+  });
+
+  it("make jute.maxbuffer a JVM flag, which is the only place it works", () => {
+    const files = memberFiles(specOf({ settings: { "jute.maxbuffer": 4194304 } }));
+    assert.match(files["jvm.args"]!, /^-Djute.maxbuffer=4194304$/m);
+    assert.doesNotMatch(files["zoo.cfg"]!, /jute/);
+  });
+
+  it("hold no comments, so that rewording one restarts no ensemble", () => {
+    assert.doesNotMatch(memberFiles(specOf({}))["start.sh"]!, /^\s*#/m);
+  });
+});

@@ -1,0 +1,154 @@
+// A model of ZooKeeper and of start.sh: disks, elections, syncing and writes.
+import assert from "node:assert/strict";
+import { type EnsembleRecord, TLS_STAGES } from "../../../../components/steward/record";
+
+export interface Disk {
+  /** The founding that it belongs to. */
+  epoch: number;
+  /** How many writes it holds; absent while it is blank. */
+  writes?: number;
+  tlsStage?: number;
+  config?: { voters: readonly number[]; version: number };
+}
+
+export interface Server {
+  readonly ordinal: number;
+  readonly disk: Disk;
+  readonly tlsStage: number;
+  /** Whom it follows, or itself. */
+  leader?: Server;
+  lagging: boolean;
+}
+
+export const isMajority = (count: number, of: readonly number[]) => count * 2 > of.length;
+
+export class Servers {
+  readonly running = new Set<Server>();
+  acknowledged = 0;
+
+  get leaders() {
+    return [...this.running].filter((server) => server.leader === server);
+  }
+
+  get leader() {
+    return this.leaders[0];
+  }
+
+  get voters() {
+    return this.leader?.disk.config?.voters ?? [];
+  }
+
+  isSynced(server?: Server) {
+    return Boolean(server?.leader && server.leader === this.leader && server.disk.writes === server.leader.disk.writes);
+  }
+
+  syncedVoters() {
+    return [...this.running].filter((server) => this.isSynced(server) && this.voters.includes(server.ordinal));
+  }
+
+  /** Starts a member as start.sh would, unless it has to wait. `backup` is what a restore pod serves. */
+  boot(
+    ordinal: number,
+    disk: Disk,
+    record: EnsembleRecord,
+    hasCertificate: boolean,
+    backup?: number,
+  ): Server | undefined {
+    const { epoch, founding, voters } = record;
+    if (disk.epoch >= epoch && disk.writes !== undefined && disk.config?.voters.includes(ordinal)) {
+      // It starts from its own disk.
+    } else if (disk.epoch < epoch && founding?.announced && founding.founder === ordinal) {
+      const writes = founding.source ? backup : (disk.writes ?? (founding.order ? undefined : 0));
+      if (writes === undefined) return undefined;
+      assert.ok(
+        [...this.running].every((other) => other.disk.epoch >= epoch),
+        "founded while an older member still ran",
+      );
+      // Only the user's order may go back in time.
+      if (founding.order) this.acknowledged = writes;
+      Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
+    } else if (voters.some((voter) => voter !== ordinal)) {
+      if (disk.epoch < epoch) Object.assign(disk, { epoch, writes: undefined });
+      disk.config = { voters: voters.filter((voter) => voter !== ordinal), version: 0 };
+    } else return undefined;
+    if (epoch > 0) disk.tlsStage = TLS_STAGES.indexOf(record.tls);
+    const server = { ordinal, disk, lagging: false, tlsStage: hasCertificate ? disk.tlsStage! : 0 };
+    const isSplit = [...this.running].some(
+      (other) => other.disk.epoch === disk.epoch && Math.abs(other.tlsStage - server.tlsStage) > 1,
+    );
+    assert.ok(!isSplit, "members ran in TLS stages that cannot talk to each other");
+    this.running.add(server);
+    return server;
+  }
+
+  stop(server?: Server) {
+    if (!server) return;
+    this.running.delete(server);
+    const { leader } = server;
+    const voters = leader?.disk.config?.voters ?? [];
+    const rest = [...this.running].filter((other) => leader && other.leader === leader);
+    const keepsQuorum =
+      leader !== server && isMajority(rest.filter(({ ordinal }) => voters.includes(ordinal)).length, voters);
+    if (!keepsQuorum) for (const other of rest) other.leader = undefined;
+  }
+
+  /** A looking server takes the newest membership it hears of, then follows a leader or tries to elect one. */
+  advance(server: Server) {
+    const peers = [...this.running].filter(({ disk }) => disk.epoch === server.disk.epoch);
+    if (server.leader) return this.follow(server, server.leader);
+    const heard = peers.filter(({ ordinal }) => server.disk.config?.voters.includes(ordinal));
+    for (const { disk } of heard)
+      if (disk.config!.version > server.disk.config!.version) server.disk.config = disk.config;
+    const { voters, version } = server.disk.config!;
+    const leader = peers.find((peer) => peer.leader === peer && voters.includes(peer.ordinal));
+    if (leader) return this.follow(server, leader);
+    const electors = peers.filter(
+      ({ ordinal, disk, leader }) => !leader && voters.includes(ordinal) && disk.writes !== undefined,
+    );
+    if (
+      version === 0 ||
+      !isMajority(electors.length, voters) ||
+      electors.some(({ disk }) => disk.config!.version > version)
+    )
+      return;
+    const [winner] = electors.sort((a, b) => b.disk.writes! - a.disk.writes! || b.ordinal - a.ordinal) as [Server];
+    winner.disk.config = server.disk.config;
+    for (const elector of electors) this.follow(elector, winner);
+  }
+
+  private follow(server: Server, leader: Server) {
+    if (server.leader && server.lagging) return;
+    Object.assign(server, { leader, lagging: false });
+    Object.assign(server.disk, { writes: leader.disk.writes, config: leader.disk.config });
+  }
+
+  private keepingUp() {
+    return [...this.running].filter((server) => this.isSynced(server) && (!server.lagging || server === this.leader));
+  }
+
+  write() {
+    const takers = this.keepingUp();
+    if (!isMajority(takers.filter(({ ordinal }) => this.voters.includes(ordinal)).length, this.voters)) return;
+    this.acknowledged = this.leader!.disk.writes! + 1;
+    for (const { disk } of takers) disk.writes = this.acknowledged;
+  }
+
+  /** A write that needs a majority of the old voters and of the new. */
+  reconfigure(voters: readonly number[]) {
+    const [old, takers] = [this.leader!, this.keepingUp()];
+    const agree = (set: readonly number[]) =>
+      isMajority(takers.filter(({ ordinal }) => set.includes(ordinal)).length, set);
+    if (!agree(voters) || !agree(this.voters)) return;
+    const next = { writes: old.disk.writes! + 1, config: { voters, version: old.disk.config!.version + 1 } };
+    for (const { disk } of takers) Object.assign(disk, next);
+    if (voters.includes(old.ordinal)) return;
+    for (const server of this.running) server.leader = undefined;
+    const heir = takers.find(({ ordinal }) => voters.includes(ordinal))!;
+    for (const server of takers) if (server !== old) this.follow(server, heir);
+  }
+
+  assertSafe() {
+    assert.ok(this.leaders.length <= 1, "there were two leaders");
+    assert.ok((this.leader?.disk.writes ?? Infinity) >= this.acknowledged, "an acknowledged write was lost");
+  }
+}
