@@ -8,7 +8,8 @@ cli_version=3.248.0
 releases=${SANDBOX_PULUMI_URL:-https://get.pulumi.com/releases}
 architecture=$(dpkg --print-architecture)
 bin=$PWD/bin
-export CGO_ENABLED=0 GOFLAGS=-trimpath
+# Without debug data, and with a lazier collector, the compiler needs a quarter less time.
+export CGO_ENABLED=0 GOFLAGS='-trimpath -gcflags=all=-dwarf=false' GOGC=400
 
 # download PATH FOLDER [TAR_FLAG...]
 download() {
