@@ -11,6 +11,11 @@ export function jvmArgs(spec: Spec): string {
     heap >= 1024 ? "-XX:+UseG1GC" : "-XX:+UseSerialGC",
     // The optimizing compiler needs more memory and CPU than a small member has to spare.
     ...(heap < 512 ? ["-XX:TieredStopAtLevel=1"] : []),
+    // Code that runs only at start is not worth compiling, nor the JVM's own list of CAs worth reading.
+    "-XX:Tier3InvocationThreshold=2000",
+    "-XX:Tier3MinInvocationThreshold=1000",
+    "-XX:Tier3CompileThreshold=10000",
+    "-Djavax.net.ssl.trustStore=NONE",
     "-XX:+ExitOnOutOfMemoryError",
     "-XX:-UsePerfData",
     "-Dlogback.configurationFile=/config/logback.xml",

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { LocalWorkspace, type Stack as AutomationStack, type UpOptions } from "@pulumi/pulumi/automation";
 import { parse, stringify } from "yaml";
 import type { MemberInfo, TenantAccess } from "../../components";
-import { ROOT, run } from "./shell";
+import { assertInSandbox, ROOT, run } from "./shell";
 
 export type Config = Record<string, unknown>;
 
@@ -39,8 +39,17 @@ export class Stack {
   ) {}
 
   protected static async prepare(stackName: string) {
+    assertInSandbox();
     const workDir = mkdtempSync(join(tmpdir(), `zookeeper-${stackName}-`));
-    for (const entry of ["Pulumi.yaml", "index.ts", "components", "node_modules", "package.json", "tsconfig.json"]) {
+    for (const entry of [
+      "Pulumi.yaml",
+      "index.ts",
+      "components",
+      "tools",
+      "node_modules",
+      "package.json",
+      "tsconfig.json",
+    ]) {
       symlinkSync(join(ROOT, entry), join(workDir, entry));
     }
     process.once("exit", () => rmSync(workDir, { recursive: true, force: true }));
@@ -84,13 +93,5 @@ export class Stack {
   /** For what the Automation API has no method for. */
   pulumi(...args: string[]) {
     return run("pulumi", ["--non-interactive", "--stack", this.automation.name, ...args], { cwd: this.folder });
-  }
-
-  /** Also after a test that left it protected, or never deployed it. */
-  async remove() {
-    const { name, workspace } = this.automation;
-    if (this.config.protect) await this.pulumi("state", "unprotect", "--all", "--yes");
-    await this.automation.destroy();
-    await workspace.removeStack(name);
   }
 }
