@@ -59,12 +59,21 @@ compile_cli() (
     -ldflags "-s -w -X github.com/pulumi/pulumi/sdk/v3/go/common/version.Version=v$cli_version" "$package"
 )
 
+# Only the provider's YAML, Helm and Kustomize components use the Go SDK's types, which take 5 minutes to compile.
+drop_typed_resources() {
+  local sdk=github.com/pulumi/pulumi-kubernetes/sdk/v4
+  cp -r --no-preserve=mode "$(go list -m -f '{{.Dir}}' $sdk)" sdk
+  sed -Ei '\|/go/kubernetes/.+/v[0-9]|d; /^\tcase "[^"]*":$/,/^\t\treturn &res/d' sdk/go/kubernetes/yaml/v2/kinds.go
+  go mod edit -replace $sdk=./sdk
+}
+
 compile_kubernetes_provider() (
   module=github.com/pulumi/pulumi-kubernetes/provider/v4
   enter_wrapper_module "Kubernetes provider" provider
   cp "$here/provider.go" .
   go get "$module@v4.0.0-20260115033456-f47bc2d6f199" # The module has no tags; this commit is 4.25.0.
   go mod tidy -e
+  drop_typed_resources
   cp "$(go list -m -f '{{.Dir}}' "$module")/cmd/pulumi-resource-kubernetes/schema.json" .
   go build -o "$bin/pulumi-resource-kubernetes" -ldflags "-s -w -X $module/pkg/version.Version=4.25.0" .
 )
