@@ -1,4 +1,4 @@
-// Carries out one step. Each call names the version of what it changes, so it fails if that has changed since.
+// Carries out one step. A call that could do harm names the version it saw, so it fails if that has changed since.
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";

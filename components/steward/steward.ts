@@ -15,6 +15,8 @@ import type { Access } from "./zookeeper/access";
 import { CODES, ZooKeeperError } from "./zookeeper/session";
 
 const POLL_MS = 200;
+/** A soak or an image pull may take minutes, and each look lists the namespace's claims. */
+const QUIET = { afterSeconds: 20, pollMs: 1000 };
 /** A Role that was just made takes a moment to be honoured. */
 const REFUSAL_PATIENCE_MS = 5000;
 
@@ -61,7 +63,7 @@ export class Steward {
     }
     journal.waiting(why);
     await actor.nudge(scene);
-    await pause(POLL_MS);
+    await pause(scene.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
   }
 
   /** Through a member's name, as a client would. */

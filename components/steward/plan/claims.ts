@@ -3,7 +3,7 @@ import type { Disk } from "../../spec/derived";
 import { toBytes } from "../../spec/quantity";
 import type { ClaimState, Member } from "../observation";
 import { EMPTY_RECORD, encode, type Memo, memoOf } from "../record";
-import { fail, type Step } from "./step";
+import { refuse, type Step } from "./step";
 import { isBeingReplaced, isVoter, nameOf, type Rule, type View, waitFor } from "./view";
 
 const isSmaller = (size: string, { size: wanted }: Disk): boolean => toBytes(size) < toBytes(wanted);
@@ -25,8 +25,7 @@ export const refuseMoves: Rule = (view) => {
     // A claim that someone else made does not say its zone; the scheduler will.
     return moveProblem(ordinal, { ...claim.disk, zone: claim.memo ? claim.disk.zone : disk.zone }, disk) ?? [];
   });
-  if (problems.length === 0) return undefined;
-  return fail("a-change-is-refused", problems.map(({ key, message }) => `${key}: ${message}`).join("\n"));
+  return refuse(problems);
 };
 
 export const provideClaims: Rule = (view) => {
@@ -34,8 +33,8 @@ export const provideClaims: Rule = (view) => {
     const { claim, disk, ordinal: owner } = member;
     const name = nameOf(view, member);
     // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
-    const isStale = claim?.inherited && view.run.phase === "prepare";
-    if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || isStale))) {
+    const mayBeWrong = claim?.inherited && view.run.phase === "prepare";
+    if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || mayBeWrong))) {
       const memo = memoOf(view.record.founding ? EMPTY_RECORD : view.record);
       return {
         do: "createClaim",

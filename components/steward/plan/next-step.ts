@@ -14,7 +14,7 @@ import {
 } from "./claims";
 import { begin, carryOnFounding, removeOldRestorePod, startOrder } from "./founding";
 import { advanceTls, awaitHealth, repairBroken, roll } from "./restarts";
-import { fail, type Step } from "./step";
+import { refuse, type Step } from "./step";
 import { isOutdated, namesOf, pendingFounding, pendingReplacement, type Rule, type View } from "./view";
 import { addVoter, awaitLeader, recordVoters, removeLeaver, replaceDisk } from "./voters";
 
@@ -29,9 +29,7 @@ const refuseImpossible: Rule = (view) => {
     restore: order?.kind === "restore" ? order.backup : undefined,
   });
   if (!run.tls && (record.tls === "prefer" || record.tls === "require")) problems.push(TLS_REMOVED);
-  return (
-    problems[0] && fail("a-change-is-refused", problems.map(({ key, message }) => `${key}: ${message}`).join("\n"))
-  );
+  return refuse(problems);
 };
 
 /** Listed one observation after the change, so that no pod made in between is missed. */

@@ -1,4 +1,5 @@
 import type { Disk } from "../../spec/derived";
+import type { Problem } from "../../spec/problems";
 import type { Cause, Topic } from "../failure";
 import type { EnsembleRecord, Memo } from "../record";
 
@@ -31,4 +32,9 @@ export type Step =
 
 export function fail(topic: Topic, message: string): Step {
   return { do: "fail", topic, message };
+}
+
+export function refuse(problems: readonly Problem[]): Step | undefined {
+  const lines = problems.map(({ key, message }) => `${key}: ${message}`);
+  return lines.length > 0 ? fail("a-change-is-refused", lines.join("\n")) : undefined;
 }
