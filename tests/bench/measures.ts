@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
-import { Client, withClient } from "../support/client";
+import { type Client, withClient } from "../support/client";
 import { kubectl, sandbox, until } from "../support/shell";
 import { Writer } from "../support/writer";
 import { type Subject, thisProject, watchModes } from "./subjects";
@@ -14,7 +14,9 @@ export type Trace = { seconds: number; gaps: [number, number][] };
 const WRITE_INTERVAL_MS = 25;
 /** A gap above this is one in which writes had to wait. */
 const STALL_SECONDS = 0.1;
-const LOAD = { writers: 16, warmUpSeconds: 5, seconds: 5 };
+const LOAD = { writers: 16, warmUpSeconds: 25, seconds: 10 };
+/** It leaves a dead address at once, so that the gaps are the ensemble's and not its own. */
+const CLIENT = { sessionTimeout: 30_000, dialTimeout: 50 };
 const IDLE_SECONDS = 10;
 const ZNODE_BYTES = 100_000;
 
@@ -25,7 +27,7 @@ async function timed(work: () => Promise<unknown>) {
 }
 
 async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
-  const writer = await Writer.start(addresses.join(), { sessionTimeout: 30_000 }, [], WRITE_INTERVAL_MS);
+  const writer = await Writer.start(addresses.join(), CLIENT, [], WRITE_INTERVAL_MS);
   const started = performance.now();
   const seconds = await timed(() => work(writer));
   await writer.nextWrite();
@@ -35,7 +37,6 @@ async function underWrites(addresses: string[], work: (writer: Writer) => Promis
     .map((gap, index): [number, number] => [(writer.acknowledged[index + 1]!.time - started) / 1000, gap]);
   const stalls = gaps.filter(([, gap]) => gap > STALL_SECONDS);
   return {
-    writer,
     seconds,
     gaps: stalls,
     longest: Math.max(...writer.gaps()),
@@ -76,12 +77,9 @@ function execProbeSeconds() {
   return ticks.reduce((sum, count) => sum + count, 0) / 100;
 }
 
-async function firstWrite(addresses: string[]) {
-  const attempt = async (address: string) => {
-    const client = await Client.connect(address, {}, 0.5);
-    return client.create("/first-", "", "EPHEMERAL_SEQUENTIAL").finally(() => client.close());
-  };
-  await until("a write", () => Promise.any(addresses.map(attempt)), 600);
+function firstWrite(addresses: string[]) {
+  const write = (client: Client) => client.create("/first-", "", "EPHEMERAL_SEQUENTIAL");
+  return until("a write", () => withClient(addresses.join(), CLIENT, write), 600);
 }
 
 /** What both subjects can do, in three parts that are run in order. The subject is left running. */
@@ -96,7 +94,6 @@ export function trial(subject: Subject) {
   };
   const result = { figures: {} as Figures, trace: { seconds: 0, gaps: [] } as Trace };
   const note = (figures: Figures) => Object.assign(result.figures, figures);
-  let rolled: Writer;
 
   async function deploy() {
     const [ended, serving] = await Promise.all([timed(() => subject.deploy()), timed(allServe)]);
@@ -105,8 +102,8 @@ export function trial(subject: Subject) {
 
   async function disturb() {
     await settle();
-    const { writer, seconds, gaps, summed, longest } = await underWrites(addresses, () => subject.roll());
-    [rolled, result.trace] = [writer, { seconds, gaps }];
+    const { seconds, gaps, summed, longest } = await underWrites(addresses, () => subject.roll());
+    result.trace = { seconds, gaps };
     note({
       "Rolling restart, s": seconds,
       "Time without writes in a roll, summed, s": summed,
@@ -127,15 +124,18 @@ export function trial(subject: Subject) {
 
   async function deleteAll() {
     await settle();
+    const writer = await Writer.start(addresses.join(), CLIENT, [], WRITE_INTERVAL_MS);
+    await until("some writes", () => writer.acknowledged.length >= 100);
+    await writer.stop();
     const back = await timed(async () => {
       await kubectl(`-n ${namespace} delete pods -l app=zookeeper`);
       await firstWrite(addresses);
     });
-    const lost = await until("a session", () => rolled.lostWrites(addresses.join()));
+    const lost = await until("a session", () => writer.lostWrites(addresses.join()));
     stop();
     note({
       "All pods deleted, to first write, s": back,
-      "Acknowledged writes lost then, %": (100 * lost.length) / rolled.acknowledged.length,
+      "Acknowledged writes lost then, %": (100 * lost.length) / writer.acknowledged.length,
     });
   }
 

@@ -53,7 +53,7 @@ export async function thisProject(namespace: string, config: Config = {}) {
     preview: () => pulumi({}, "preview"),
     deploy: () => up(),
     roll: () => up({ rollout: { restartedAt: new Date().toISOString() } }),
-    remove: () => stack.remove(),
+    remove: () => stack.automation.destroy(),
   };
 }
 

@@ -13,6 +13,8 @@ export interface ClientOptions {
   /** `user:password`. */
   digest?: string;
   sessionTimeout?: number;
+  /** How long to dial an address that does not answer. By default, its share of the session timeout. */
+  dialTimeout?: number;
   tls?: ConnectionOptions;
 }
 
@@ -42,11 +44,9 @@ async function tunnel(address: string, tls: ConnectionOptions): Promise<Server> 
   return server;
 }
 
-const open = new Set<Client>();
-export const closeAllClients = () => Promise.all([...open].map((client) => client.close()));
-
 export class Client {
   expired = false;
+  private closed = false;
 
   private constructor(
     readonly raw: zookeeper.Client,
@@ -55,12 +55,11 @@ export class Client {
     raw.on("expired", () => (this.expired = true));
     // The library keeps half a packet across a reconnect.
     raw.on("disconnected", () => (this.manager.pendingBuffer = null));
-    open.add(this);
   }
 
   static async connect(
     connectString: string,
-    { digest, sessionTimeout = 10_000, tls }: ClientOptions = {},
+    { digest, sessionTimeout = 10_000, dialTimeout, tls }: ClientOptions = {},
     seconds = 20,
   ) {
     const [, hosts = "", chroot] = /^([^/]*)(.*)$/.exec(connectString) ?? [];
@@ -70,6 +69,7 @@ export class Client {
       zookeeper.createClient((local || hosts) + chroot, { sessionTimeout, spinDelay: 50, retries: 0 }),
       tunnels,
     );
+    if (dialTimeout) Object.defineProperty(client.manager, "connectTimeout", { get: () => dialTimeout, set() {} });
     if (digest) client.raw.addAuthInfo("digest", Buffer.from(digest));
     client.raw.connect();
     try {
@@ -132,7 +132,8 @@ export class Client {
   }
 
   async close() {
-    if (!open.delete(this)) return;
+    if (this.closed) return;
+    this.closed = true;
     const wasConnected = this.raw.getState() === zookeeper.State.SYNC_CONNECTED;
     this.manager.connect = () => undefined;
     this.raw.close();
