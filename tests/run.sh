@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# npm test [-- FILE...]: installs what is missing, and runs every test, or the cluster test files that are named.
+# npm test [-- PATH...]: installs what is missing, and runs every test, or those in the named files and folders.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -13,7 +13,7 @@ suite() {
   echo "== $1, $((SECONDS - started)) s"$'\n'"$(cat "$log")"
 }
 
-# A sandbox of its own, so that no file sees what another left.
+# A sandbox of its own, so that no file sees what another left, and none has to clean up.
 on_fresh_sandbox() {
   local status=0
   export SANDBOX_NAME=test-${LANE:?}
@@ -26,7 +26,8 @@ on_fresh_sandbox() {
 count() { cat "$RESULTS"/*.log | awk -v word="$1" '/^  [0-9]+ (passing|failing)/ && $2 == word { sum += $1 } END { print sum + 0 }'; }
 
 if [[ ${1:-} == --one ]]; then
-  suite "$(basename "$2" .test.ts)" on_fresh_sandbox "$2"
+  if [[ $2 == *cluster/*.ts ]]; then runner=(on_fresh_sandbox); else runner=(mocha --recursive); fi
+  suite "$(basename "$2" .test.ts)" "${runner[@]}" "$2"
   exit
 fi
 
@@ -42,15 +43,9 @@ SANDBOX_NAME=test-0 bash sandbox/sandbox.sh down
 bash tests/needs.sh
 bash tests/support/fetch.sh
 
-if (($# == 0)); then
-  suite unit mocha --recursive tests/unit &
-  suite offline mocha --recursive tests/offline
-  wait
-  suite sandbox mocha --recursive tests/sandbox
-  # The longest files first, so that the lanes end together.
-  mapfile -t files < <(stat -c '%s %n' tests/cluster/*.test.ts | sort -rn | cut -d' ' -f2)
-  set -- "${files[@]}"
-fi
+# The longest files first, so that the lanes end together.
+mapfile -t cluster_files < <(ls -S tests/cluster/*.test.ts)
+(($#)) || set -- tests/{unit,offline} "${cluster_files[@]}" tests/sandbox
 printf '%s\n' "$@" | xargs -n 1 -P "$LANES" --process-slot-var LANE bash tests/run.sh --one
 
 failed=$(count failing)

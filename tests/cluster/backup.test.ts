@@ -48,11 +48,6 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     await writer.client.remove(await writer.client.create("/queue/item-", "", "PERSISTENT_SEQUENTIAL"));
   });
 
-  after(async () => {
-    await ensemble?.remove();
-    await kubectl(`delete namespace ${NAMESPACE} --ignore-not-found --wait=false`);
-  });
-
   it("starts with no backups", async () => {
     assert.equal(await backups(ensemble, "list"), "There are no backups yet.");
     const claim = await ensemble.get<PersistentVolumeClaim>("pvc zookeeper-backup");

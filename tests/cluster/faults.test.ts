@@ -18,12 +18,6 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     writer = await zk.startWriter();
   });
 
-  after(async () => {
-    await uncordonAll();
-    await zk.remove();
-    await kubectl("delete namespace faults --wait=false");
-  });
-
   it("starts on volumes with a root-owned lost+found", async () => {
     assert.equal(statSync(join(await zk.disk(0), "lost+found")).uid, 0);
     await writer.assertIntact(zk.outputs.connectString);

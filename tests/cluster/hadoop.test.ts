@@ -17,7 +17,6 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
   this.bail(true);
   const folder = scratchFolder(NAMESPACE);
   let ensemble: Ensemble;
-  let consumer: Project;
   let hdfs: hadoop.Installation;
   let yarn: hadoop.Installation;
   let application: string;
@@ -82,7 +81,7 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
 
     const properties = hadoop.platformProperties(folder);
     const stores = await hadoop.keyStores(folder, await authority.issue(["hadoop"]));
-    consumer = await Project.hadoop(ensemble, {
+    const consumer = await Project.hadoop(ensemble, {
       "hadoop:tenants": ["hdfs", "yarn"],
       "hadoop:properties": {
         ...properties,
@@ -102,12 +101,6 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     if (this.currentTest?.state !== "failed") return;
     for (const [name, log] of [...hdfs.logs, ...yarn.logs])
       console.log(`--- ${name}\n${log.replace(/^(.{240}).+/gm, "$1").slice(-8000)}`);
-  });
-
-  after(async () => {
-    await Promise.all([hdfs?.stop(), yarn?.stop()]);
-    await Promise.all([consumer?.remove(), ensemble?.remove()]);
-    await kubectl(`delete namespace ${NAMESPACE} --wait=false`);
   });
 
   it("elects one NameNode and one ResourceManager, and shows the passwords in no ConfigMap or web page", async () => {

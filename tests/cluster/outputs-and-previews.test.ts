@@ -35,14 +35,12 @@ async function readOnlyKubeconfig() {
 describe("an ensemble installed from a git URL", () => {
   const noCluster = { KUBECONFIG: join(folder, "missing") };
   let stack: Project;
-  let consumer: Project | undefined;
 
   before(async () => {
     const config = { ...small(NAME), external: { perMember: true } };
     stack = await Project.open(NAME, "tests/support/programs/plain", "cloned", config);
     await stack.up();
   });
-  after(() => Promise.all([consumer?.remove(), stack?.remove()]));
 
   it("gives each member an outside address of its own", async () => {
     const addresses = stack.outputs.externalConnectString.split(",");
@@ -57,7 +55,7 @@ describe("an ensemble installed from a git URL", () => {
   });
 
   it("leads HDFS and YARN to it through the example's ConfigMap", async () => {
-    consumer = await Project.hadoop(stack, { "hadoop:properties": platformProperties(folder) });
+    const consumer = await Project.hadoop(stack, { "hadoop:properties": platformProperties(folder) });
     const name = String((await consumer.up()).outputs.configMapName?.value);
     const { data = {} } = JSON.parse(await kubectl(`-n ${NAME} get configmap ${name} -o json`)) as ConfigMap;
     assert.deepEqual(
@@ -110,7 +108,6 @@ describe("the committed prod stack, with no cluster", () => {
     stack = await Stack.create("rendered", committed("prod"));
     stack.automation.workspace.envVars.KUBECONFIG = join(folder, "missing");
   });
-  after(() => stack.automation.workspace.removeStack("rendered", { force: true }));
 
   it("previews its first deployment", async () => {
     const text = await comment(stack, {}, stack.automation.workspace.envVars);

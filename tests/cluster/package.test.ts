@@ -6,13 +6,8 @@ import { fetched, Project, scratchFolder } from "../support/project";
 import { run } from "../support/shell";
 
 describe("the package in another project", () => {
-  const projects: Project[] = [];
-  async function open(program: string, config = {}) {
-    const project = await Project.open(program, `tests/support/programs/${program}`, "packed", config);
-    projects.push(project);
-    return project;
-  }
-  after(() => Promise.all(projects.map((project) => project.remove())));
+  const open = (program: string, config = {}) =>
+    Project.open(program, `tests/support/programs/${program}`, "packed", config);
 
   it("deploys two ensembles from npm pack, through an explicit provider, with Outputs as args", async () => {
     const project = await open("twice", { "pulumi:disable-default-providers": ["kubernetes"] });

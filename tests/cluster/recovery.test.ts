@@ -64,11 +64,6 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
     });
   });
 
-  after(async () => {
-    await Promise.all([first?.remove(), second?.remove()]);
-    await kubectl(`delete namespace ${OLD} recovery-new --ignore-not-found --wait=false`);
-  });
-
   it("moves in from a hand-written ensemble, which it leaves as it was", async () => {
     const [source] = await Promise.all([deployHandWritten(), first.up()]);
     await withClient(source, OWNER, (client) => client.createPrivate("/private", "for the owner"));

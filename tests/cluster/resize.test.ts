@@ -25,11 +25,6 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     writer = await zk.startWriter();
   });
 
-  after(async () => {
-    await uncordonAll();
-    await zk.remove();
-  });
-
   it("grows from 1 to 3", () => resize(3));
 
   it("grows from 3 to 5, each member in its zone, though the steward is killed on the way", async () => {

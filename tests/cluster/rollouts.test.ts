@@ -40,11 +40,6 @@ describe("rolling updates, under a client that writes throughout", () => {
     assert.deepEqual(await zk.uids(), uids);
   });
 
-  after(async () => {
-    await kubectl("label nodes --all pool-");
-    await zk.remove();
-  });
-
   it("upgrades one canary to 3.9.5, pauses green, and takes it back when only the image is reverted", async () => {
     const lives = await zk.lives();
     const { stdout } = await zk.up({ image: NEW, rollout: { canary: 1 } });

@@ -4,7 +4,7 @@ import { type ConnectionOptions, createSecureContext } from "node:tls";
 import type { Pod, Secret, Service } from "kubernetes-types/core/v1";
 import type { NetworkPolicy } from "kubernetes-types/networking/v1";
 import { Session } from "../../components/steward/zookeeper/session";
-import { installCertificateKind, issueWhenAsked, removeCertificateKind } from "../support/cert-manager";
+import { installCertificateKind, issueWhenAsked } from "../support/cert-manager";
 import { fourLetters, withClient } from "../support/client";
 import { Ensemble } from "../support/ensemble";
 import { JavaClient } from "../support/java-client";
@@ -70,12 +70,6 @@ describe("An ensemble with tenants, TLS, Kerberos and a network policy", () => {
       issueFor(0),
       java.start(pair, kdc.krb5Conf, { alice, bob }),
     ]);
-  });
-
-  after(async () => {
-    kdc.stop();
-    await Promise.all([ensemble.remove(), java.remove()]);
-    await Promise.all([kubectl(`delete namespace ${NAMESPACE}`), removeCertificateKind()]);
   });
 
   it("serves a tenant over TLS at the NodePort, under the issuer's certificate, and for now in plaintext too", async () => {

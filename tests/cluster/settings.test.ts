@@ -27,12 +27,6 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
     });
   });
 
-  after(async () => {
-    await sandbox("dns", "start");
-    await Promise.all([first.remove(), second.remove()]);
-    await kubectl("delete namespace two --wait=false --ignore-not-found");
-  });
-
   it("refuses bad config in one message, with no stack trace and nothing made", async () => {
     const error = await failure(first.preview({ replica: 3, heap: "1g", resources: { limits: { memory: "512Mi" } } }));
     assert.match(error, /2 problems in the configuration[^]*Did you mean "replicas"[^]*heap: 1Gi does not fit/);

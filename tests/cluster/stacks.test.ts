@@ -19,11 +19,6 @@ describe("the committed dev and prod stacks, side by side", () => {
     await Promise.all([dev.up(), prod.up()]);
   });
 
-  after(async () => {
-    await Promise.all([dev.remove(), prod.remove()]);
-    await kubectl("delete namespace hadoop --ignore-not-found");
-  });
-
   it("take writes through their NodePorts, and keep them apart", async () => {
     const { connectString, options } = asHdfs();
     await withClient(connectString, options, (client) => client.create("/where", "prod"));

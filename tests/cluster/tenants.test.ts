@@ -28,7 +28,6 @@ describe("Tenants", () => {
     await Promise.all(Array.from({ length: 500 }, (_, index) => stranger.create(`/rmstore/job-${index}`, `${index}`)));
     await stranger.create("/hadoop-ha/ns/lock", "", "EPHEMERAL");
   });
-  after(() => ensemble.remove());
 
   it("refuses to copy from a path that does not exist, so that a typo loses no state", async () => {
     const message = await failure(ensemble.up({ tenants: { yarn: { copyFrom: ["/rmstor"] } } }));

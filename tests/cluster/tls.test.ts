@@ -42,7 +42,6 @@ describe("TLS on a live ensemble", () => {
     pair = await authority.issue(ensemble.outputs.certificateNames);
     writer = await ensemble.startWriter();
   });
-  after(() => ensemble.remove());
 
   it("refuses an expired certificate that lacks a name and has another's key, before any member restarts", async () => {
     const lives = await ensemble.lives();

@@ -24,8 +24,6 @@ export async function installCertificateKind() {
   await until("the Certificate kind", () => kubectl(`get ${KIND} -o json`));
 }
 
-export const removeCertificateKind = () => kubectl(`delete crd ${KIND} --ignore-not-found`);
-
 /** Waits for a Certificate that asks for `name`, and issues exactly what it asks for. */
 export async function issueWhenAsked(authority: Authority, namespace: string, name: string) {
   const { spec } = await until(`a Certificate for ${name}`, async () => {

@@ -2,10 +2,10 @@
 import { join } from "node:path";
 import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { type ClientOptions, closeAllClients, fourLetters } from "./client";
+import { type ClientOptions, fourLetters } from "./client";
 import { kubectl, until } from "./shell";
 import { type Config, Stack } from "./stack";
-import { stopAllWriters, Writer } from "./writer";
+import { Writer } from "./writer";
 
 export const ZONES = ["us-west-2a", "us-west-2b", "us-west-2c"];
 export const STORAGE = { size: "1Gi", provisioner: "ebs.csi.aws.com", reclaimPolicy: "Delete" };
@@ -151,11 +151,5 @@ export class Ensemble extends Stack {
       rollout: { ...(this.config.rollout as object), reconciledAt: new Date().toISOString() },
       ...change,
     });
-  }
-
-  override async remove() {
-    await stopAllWriters();
-    await closeAllClients();
-    await super.remove();
   }
 }

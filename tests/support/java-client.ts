@@ -53,8 +53,4 @@ export class JavaClient {
       ...`zkCli.sh -server ${access.connectString} ${command}`.split(" "),
     );
   }
-
-  remove() {
-    return kubectl(`delete namespace ${this.namespace} --ignore-not-found`);
-  }
 }

@@ -58,7 +58,7 @@ export class Kdc {
     return readFileSync(file);
   }
 
-  stop() {
+  private stop() {
     this.server?.kill();
     rmSync(this.folder, { recursive: true, force: true });
   }

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
-import { ROOT, run } from "./shell";
+import { assertInSandbox, ROOT, run } from "./shell";
 import { type Config, Stack } from "./stack";
 
 const { SANDBOX_CACHE, XDG_CACHE_HOME } = process.env;
@@ -30,6 +30,7 @@ export function scratchFolder(name: string) {
 export class Project extends Stack {
   /** `program` is a folder of this repository. Config keys need their project's prefix. */
   static async open(stackName: string, program: string, install: "packed" | "cloned", config: Config = {}) {
+    assertInSandbox();
     const workDir = scratchFolder(stackName);
     for (const entry of ["node_modules", "package.json"])
       symlinkSync(fetched("projects", install, entry), join(workDir, entry));

@@ -22,10 +22,20 @@ export function run(command: string, args: string[], { input, cwd, env }: RunOpt
   });
 }
 
+/** Anywhere else, kubectl and pulumi would reach the developer's own cluster and stacks. */
+export function assertInSandbox() {
+  if (!process.env.SANDBOX_VOLUMES) throw new Error("Cluster tests need a sandbox. Run: npm test -- FILE");
+}
+
+function runKubectl(args: string[], input?: string) {
+  assertInSandbox();
+  return run("kubectl", args, { input });
+}
+
 /** `command` is split at spaces; `rest` is passed as it is. */
-export const kubectl = (command: string, ...rest: string[]) => run("kubectl", [...command.split(" "), ...rest]);
+export const kubectl = (command: string, ...rest: string[]) => runKubectl([...command.split(" "), ...rest]);
 export const apply = (...items: object[]) =>
-  run("kubectl", ["apply", "-f", "-"], { input: JSON.stringify({ apiVersion: "v1", kind: "List", items }) });
+  runKubectl(["apply", "-f", "-"], JSON.stringify({ apiVersion: "v1", kind: "List", items }));
 export const sandbox = (...args: string[]) => run("bash", [join(ROOT, "sandbox/sandbox.sh"), ...args]);
 
 /** Waits for a condition. One that throws is asked again, and its last error is reported. */

@@ -7,12 +7,10 @@ import { until } from "./shell";
 
 const LEADER_CHECK_MS = 1000;
 
-const running = new Set<Writer>();
-export const stopAllWriters = () => Promise.all([...running].map((writer) => writer.stop()));
-
 export class Writer {
   readonly acknowledged: { name: string; time: number }[] = [];
   private sawTwoLeaders = false;
+  private running = true;
 
   private constructor(
     readonly client: Client,
@@ -24,7 +22,6 @@ export class Writer {
   static async start(connectString: string, options: ClientOptions = {}, watched: string[] = [], intervalMs = 100) {
     const client = await Client.connect(connectString, options);
     const writer = new Writer(client, await client.create(`/writes-${randomUUID().slice(0, 8)}`), options);
-    running.add(writer);
     void writer.write(intervalMs);
     void writer.watchLeaders(watched);
     await writer.nextWrite();
@@ -32,7 +29,7 @@ export class Writer {
   }
 
   private async write(intervalMs: number) {
-    for (let count = 0; running.has(this) && !this.client.expired; count++) {
+    for (let count = 0; this.running && !this.client.expired; count++) {
       const name = count.toString(36);
       await this.client.create(`${this.path}/${name}`).then(
         () => this.acknowledged.push({ name, time: performance.now() }),
@@ -44,7 +41,7 @@ export class Writer {
 
   /** The answers of one round are not simultaneous, so it takes two rounds in a row. */
   private async watchLeaders(addresses: string[]) {
-    for (let before = 0; running.has(this) && addresses.length > 0; await pause(LEADER_CHECK_MS)) {
+    for (let before = 0; this.running && addresses.length > 0; await pause(LEADER_CHECK_MS)) {
       const answers = await Promise.all(
         addresses.map((address) => fourLetters(address, "srvr", this.options.tls).catch(() => "")),
       );
@@ -67,7 +64,7 @@ export class Writer {
   }
 
   async stop() {
-    running.delete(this);
+    this.running = false;
     await this.client.close();
   }
 

@@ -115,17 +115,10 @@ export class Installation {
     return this.running.has(`${main} ${id}`);
   }
 
-  kill(main: string, id: Id) {
-    return end(this.running.get(`${main} ${id}`));
+  async kill(main: string, id: Id) {
+    const child = this.running.get(`${main} ${id}`);
+    if (child?.kill("SIGKILL")) await once(child, "exit");
   }
-
-  stop() {
-    return Promise.all([...this.running.values()].map(end));
-  }
-}
-
-async function end(child: ChildProcess | undefined) {
-  if (child?.kill("SIGKILL")) await once(child, "exit");
 }
 
 async function ask<Answer>(address: string, path: string, body?: object) {
