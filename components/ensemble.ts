@@ -3,12 +3,10 @@ import { connectString, externalAddresses, internalAddresses, type MemberInfo, m
 import { sharedSiteFiles } from "./clients/site-files";
 import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
 import { Children } from "./engine/children";
-import { guardFoundation, reportOf, reviewChange } from "./engine/hooks";
+import { guardFoundation, reportOf } from "./engine/hooks";
 import { checkPasswords, tenantPasswords } from "./engine/passwords";
 import { Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
-import { memberTemplate } from "./manifests/stateful-set";
-import { applied, fingerprint } from "./manifests/steward-goal";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
 import type { Foundation } from "./spec/change";
 import { certificateNames, priorityClassName, tenants } from "./spec/derived";
@@ -61,17 +59,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
       [...children.classes(), ...children.safeguards()],
       [...children.secrets(passwords), ...children.internalServices(), ...external],
     );
-    // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
-    const pods = pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint));
-    // Saved only after a green update, so a change that failed can always be taken back.
-    const state = { ...placeholders.fill<object>(applied(spec)), pods };
-    new pulumi.ComponentResource("zookeeper:index:Applied", `${children.prefix}-applied`, state, {
-      parent: this,
-      dependsOn: converge,
-      // A destroy begins here, so one that skips its preview stops before it has deleted anything.
-      protect: spec.protect || undefined,
-      hooks: reviewChange(name, this),
-    });
+    children.applied(converge);
 
     // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is
     // not, which keeps what the cluster has yet to assign unknown instead of missing.

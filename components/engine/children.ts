@@ -9,15 +9,16 @@ import { disruptionBudget } from "../manifests/disruption-budget";
 import { dashboardConfigMap, podMonitor, prometheusRule } from "../manifests/monitoring";
 import { networkPolicy } from "../manifests/network-policy";
 import * as services from "../manifests/services";
-import { statefulSet } from "../manifests/stateful-set";
+import { memberTemplate, statefulSet } from "../manifests/stateful-set";
 import { role, roleBinding, serviceAccount } from "../manifests/steward-access";
+import { applied, fingerprint } from "../manifests/steward-goal";
 import { record, stewardFiles, stewardJob } from "../manifests/steward-job";
 import { stewardProgram } from "../manifests/steward-program";
 import { distinctZones } from "../spec/derived";
 import { adminSecretName, slug, tenantSecretName } from "../spec/names";
 import { ordinals } from "../spec/quorum";
 import type { Spec } from "../spec/schema";
-import { narrate } from "./hooks";
+import { narrate, reviewChange } from "./hooks";
 import { generatePassword } from "./passwords";
 import type { Placeholders } from "./placeholders";
 
@@ -32,7 +33,7 @@ export class Children {
   private readonly inNamespace: pulumi.Resource[] = [];
 
   constructor(
-    name: string,
+    private readonly name: string,
     private readonly spec: Spec,
     private readonly placeholders: Placeholders,
     private readonly parent: pulumi.Resource,
@@ -178,6 +179,21 @@ export class Children {
     const convergeJob = stewardJob(spec, "converge", filesName, `${generation} ${uids(prepare, members, ...watched)}`);
     return this.add(k8s.batch.v1.Job, "converge", convergeJob, backups, {
       hooks: narrate(this.prefix, spec.name, this.parent),
+    });
+  }
+
+  /** What preview compares with. It is saved only after a green update, so a change that failed can be taken back. */
+  applied(converge: pulumi.Resource): pulumi.Resource {
+    const { spec, placeholders, parent } = this;
+    // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
+    const pods = pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint));
+    const state = { ...placeholders.fill<object>(applied(spec)), pods };
+    return new pulumi.ComponentResource("zookeeper:index:Applied", `${this.prefix}-applied`, state, {
+      parent,
+      dependsOn: converge,
+      // A destroy begins here, so one that skips its preview stops before it has deleted anything.
+      protect: spec.protect || undefined,
+      hooks: reviewChange(this.name, parent),
     });
   }
 }
