@@ -121,4 +121,7 @@ if [[ -e /config/jaas.conf ]]; then
   flags+=(-Djava.security.auth.login.config=/config/jaas.conf -Djava.security.krb5.conf=/config/krb5.conf)
 fi
 
-exec_server /data @/tmp/admin.args "${flags[@]}"
+# On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
+# got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.
+exec_server /data @/tmp/admin.args "${flags[@]}" &
+wait $!
