@@ -29,6 +29,17 @@ describe("a member's files", () => {
     assert.doesNotMatch(files["zoo.cfg"]!, /jute/);
   });
 
+  it("size the JVM's threads by the CPU limit, or else by the request and the heap", () => {
+    const threads = (resources: object) => {
+      const flags = memberFiles(specOf({ resources }))["jvm.args"]!;
+      return [/ActiveProcessorCount=(.*)/.exec(flags)?.[1], flags.includes("numWorkerThreads=0")];
+    };
+    assert.deepEqual(threads({}), ["1", true]);
+    assert.deepEqual(threads({ requests: { cpu: "2500m" } }), ["3", false]);
+    assert.deepEqual(threads({ limits: { memory: "16Gi" } }), ["6", false]);
+    assert.deepEqual(threads({ limits: { memory: "16Gi", cpu: 2 } }), ["2", false]);
+  });
+
   it("hold no comments, so that rewording one restarts no ensemble", () => {
     assert.doesNotMatch(memberFiles(specOf({}))["start.sh"]!, /^\s*#/m);
   });
