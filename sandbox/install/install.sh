@@ -53,7 +53,7 @@ export KUBERNETES_PLUGIN_VERSION RANDOM_PLUGIN_VERSION
 
 # Pulumi may have to be compiled, which takes far longer than the rest together.
 set -m # A process group of its own, so that the compiler ends when this script does.
-part pulumi "seconds to download, or 15 minutes to compile" "$here/provider.go" "$here"/../stand-ins/* \
+part pulumi "seconds to download, or 10 to 15 minutes to compile" "$here/provider.go" "$here"/../stand-ins/* \
   <(echo "$KUBERNETES_PLUGIN_VERSION $RANDOM_PLUGIN_VERSION") &
 pulumi_job=$!
 set +m
