@@ -102,9 +102,8 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     await zk.kubectl("scale statefulset zookeeper --replicas=4");
     await zk.kubectl("set image statefulset/zookeeper zookeeper=zookeeper:no-such-tag");
     await zk.kubectl("patch pdb zookeeper-pdb -p", '{"spec": {"maxUnavailable": 3}}');
-    await zk.kubectl(
-      "delete configmap/zookeeper-record secret/zookeeper-admin service/zookeeper-external role/zookeeper-steward",
-    );
+    await zk.kubectl("delete configmap/zookeeper-record secret/zookeeper-admin role/zookeeper-steward");
+    await zk.kubectl(`delete service zookeeper zookeeper-external zookeeper-${(await zk.leader()).ordinal}`);
     await resize(3, () => zk.up({}, { refresh: true }));
     assert.equal(await zk.kubectl("get pdb zookeeper-pdb -o jsonpath={.spec.maxUnavailable}"), "1");
     assert.deepEqual(await writer.lostWrites(zk.outputs.externalConnectString), []);
