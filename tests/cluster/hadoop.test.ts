@@ -53,6 +53,14 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     return id;
   }
 
+  /** Returns the manager that took over. */
+  async function failOverManager() {
+    const { id } = await hadoop.active(hadoop.managerRole);
+    await yarn.kill(RESOURCE_MANAGER, id);
+    await until("the other manager to be active", async () => (await hadoop.managerRole(other(id))).state === "active");
+    return other(id);
+  }
+
   async function startHdfs() {
     const formatted = hdfs.run(ZKFC, 1, "-formatZK", "-nonInteractive");
     await Promise.all([formatted, hdfs.run(NAME_NODE, 1, "-format", "-nonInteractive")]);
@@ -149,15 +157,13 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
   });
 
   it("fails over when the active NameNode and ResourceManager are killed, and keeps the application", async () => {
-    const { id } = await hadoop.active(hadoop.managerRole);
-    await yarn.kill(RESOURCE_MANAGER, id);
-    hdfs.start(NAME_NODE, await failOverNameNode());
-    await until("the other manager to be active", async () => (await hadoop.managerRole(other(id))).state === "active");
-    assert.equal(await hadoop.applicationState(other(id), application), "ACCEPTED");
-    yarn.start(RESOURCE_MANAGER, id);
+    const [manager, killed] = await Promise.all([failOverManager(), failOverNameNode()]);
+    assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
+    hdfs.start(NAME_NODE, killed);
+    yarn.start(RESOURCE_MANAGER, other(manager));
   });
 
-  it("still fails over after a restore under its running daemons, none of which is restarted", async () => {
+  it("still fails over after a restore under its running daemons, and YARN then has the backup's applications", async () => {
     await ensemble.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
     await ensemble.kubectl("wait job/by-hand --for=condition=Complete --timeout=180s");
     const later = await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
@@ -165,12 +171,12 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     await ensemble.up({ recovery: { restore: { id: "drill", backup: "latest" } } });
     await sessions(old);
     await hadoop.active(hadoop.nameNodeRole);
-
-    await failOverNameNode();
-    const { id } = await hadoop.active(hadoop.managerRole);
-    await hadoop.submitApplication(id);
-    assert.equal(await hadoop.applicationState(id, application), "ACCEPTED");
-    await assert.rejects(hadoop.applicationState(id, later), /404/);
+    await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
     assert.ok(IDS.every((one) => hdfs.isRunning(ZKFC, one) && yarn.isRunning(RESOURCE_MANAGER, one)));
+
+    // A manager that wins the election again keeps what it has in memory. Only a failover is sure to read the store.
+    const [manager] = await Promise.all([failOverManager(), failOverNameNode()]);
+    assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
+    await assert.rejects(hadoop.applicationState(manager, later), /404/);
   });
 });
