@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Secret } from "kubernetes-types/core/v1";
+import { withClient } from "../support/client";
 import { Ensemble } from "../support/ensemble";
 import * as hadoop from "../support/hadoop/daemons";
 import { IDS, NAME_NODE, other, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
@@ -51,6 +52,19 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
       async () => (await hadoop.nameNodeRole(other(id))).state === "active",
     );
     return id;
+  }
+
+  /** Right after a restore, a manager that has lost the election may still say that it is active. */
+  function electedManager() {
+    const { connectString, password } = ensemble.outputs.tenants.yarn!;
+    const options = { ...ensemble.clientOptions, digest: `yarn:${password}` };
+    return until("the holder of the lock to be active", async () => {
+      const holder = await withClient(connectString, options, (client) =>
+        client.read("/yarn-leader-election/yarn/ActiveStandbyElectorLock"),
+      );
+      const { id } = await hadoop.active(hadoop.managerRole);
+      return holder.endsWith(`rm${id}`) ? id : undefined;
+    });
   }
 
   /** Returns the manager that took over. */
@@ -171,7 +185,7 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     await ensemble.up({ recovery: { restore: { id: "drill", backup: "latest" } } });
     await sessions(old);
     await hadoop.active(hadoop.nameNodeRole);
-    await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
+    await hadoop.submitApplication(await electedManager());
     assert.ok(IDS.every((one) => hdfs.isRunning(ZKFC, one) && yarn.isRunning(RESOURCE_MANAGER, one)));
 
     // A manager that wins the election again keeps what it has in memory. Only a failover is sure to read the store.
