@@ -6,19 +6,20 @@ import { MAX_BUFFER } from "./zoo-cfg";
 /** With no CPU limit, the JVM would size its thread pools for the whole node. A large heap needs threads to collect it. */
 function processors(spec: Spec): number {
   const { requests, limits } = resources(spec);
-  const cores = toMillicores(limits.cpu ?? requests.cpu ?? "0") / 1000;
+  const cores = toMillicores(limits.cpu ?? requests.cpu) / 1000;
   return Math.ceil(limits.cpu ? cores : Math.max(cores, heapMiB(spec) / 2048));
 }
 
 /** A java @argument file. */
 export function jvmArgs(spec: Spec): string {
   const heap = heapMiB(spec);
+  const cores = processors(spec);
   return [
     `-Xms${Math.floor(heap / 2)}m`,
     `-Xmx${heap}m`,
-    `-XX:ActiveProcessorCount=${processors(spec)}`,
+    `-XX:ActiveProcessorCount=${cores}`,
     // A pool of one worker only adds a switch of threads to each request.
-    ...(processors(spec) === 1 ? ["-Dzookeeper.commitProcessor.numWorkerThreads=0"] : []),
+    ...(cores === 1 ? ["-Dzookeeper.commitProcessor.numWorkerThreads=0"] : []),
     // On few cores the JVM picks a collector whose pauses, with a large heap, outlast syncLimit.
     heap >= 1024 ? "-XX:+UseG1GC" : "-XX:+UseSerialGC",
     // The optimizing compiler needs more memory and CPU than a small member has to spare.

@@ -41,7 +41,10 @@ export function replacedMembers({ recovery: { replaceDisk } }: Spec): number[] {
 
 type Amounts = Record<string, string> & { memory: string };
 
-export function resources({ resources: { requests, limits } }: Spec): { requests: Amounts; limits: Amounts } {
+export function resources({ resources: { requests, limits } }: Spec): {
+  requests: Amounts & { cpu: string };
+  limits: Amounts;
+} {
   const memory = limits.memory ?? requests.memory ?? "2Gi";
   const cpu = requests.cpu ?? fromMillicores(Math.min(500, toMillicores(limits.cpu ?? "500m")));
   return { requests: { ...requests, cpu, memory: requests.memory ?? memory }, limits: { ...limits, memory } };

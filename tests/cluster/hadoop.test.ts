@@ -44,15 +44,16 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     await hadoop.submitApplication(before.manager.id);
   }
 
-  async function failOverNameNode() {
-    const { id } = await hadoop.active(hadoop.nameNodeRole);
-    await hdfs.kill(NAME_NODE, id);
-    await until(
-      "the other NameNode to be active",
-      async () => (await hadoop.nameNodeRole(other(id))).state === "active",
-    );
-    return id;
+  /** Kills the active daemon of a pair, and returns the one that took over. */
+  async function failOver(installation: hadoop.Installation, main: string, role: typeof hadoop.managerRole) {
+    const { id } = await hadoop.active(role);
+    await installation.kill(main, id);
+    await until(`the other ${main} to be active`, async () => (await role(other(id))).state === "active");
+    return other(id);
   }
+
+  const failOverBoth = () =>
+    Promise.all([failOver(yarn, RESOURCE_MANAGER, hadoop.managerRole), failOver(hdfs, NAME_NODE, hadoop.nameNodeRole)]);
 
   /** Right after a restore, a manager that has lost the election may still say that it is active. */
   function electedManager() {
@@ -65,14 +66,6 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
       const { id } = await hadoop.active(hadoop.managerRole);
       return holder.endsWith(`rm${id}`) ? id : undefined;
     });
-  }
-
-  /** Returns the manager that took over. */
-  async function failOverManager() {
-    const { id } = await hadoop.active(hadoop.managerRole);
-    await yarn.kill(RESOURCE_MANAGER, id);
-    await until("the other manager to be active", async () => (await hadoop.managerRole(other(id))).state === "active");
-    return other(id);
   }
 
   async function startHdfs() {
@@ -171,9 +164,9 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
   });
 
   it("fails over when the active NameNode and ResourceManager are killed, and keeps the application", async () => {
-    const [manager, killed] = await Promise.all([failOverManager(), failOverNameNode()]);
+    const [manager, nameNode] = await failOverBoth();
     assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
-    hdfs.start(NAME_NODE, killed);
+    hdfs.start(NAME_NODE, other(nameNode));
     yarn.start(RESOURCE_MANAGER, other(manager));
   });
 
@@ -189,7 +182,7 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     assert.ok(IDS.every((one) => hdfs.isRunning(ZKFC, one) && yarn.isRunning(RESOURCE_MANAGER, one)));
 
     // A manager that wins the election again keeps what it has in memory. Only a failover is sure to read the store.
-    const [manager] = await Promise.all([failOverManager(), failOverNameNode()]);
+    const [manager] = await failOverBoth();
     assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
     await assert.rejects(hadoop.applicationState(manager, later), /404/);
   });
