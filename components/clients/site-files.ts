@@ -26,12 +26,16 @@ function credentials(prefix: string, { acl, auth }: Client): Properties {
 
 const hadoopTls = ({ tls }: Client): Properties => (tls ? { "hadoop.zk.ssl.enabled": "true" } : {});
 
+/** Each failed reconnect is one try. After Hadoop's default of 3, a ZKFC with a request under way exits. */
+const ELECTOR_RETRIES = { "ha.failover-controller.active-standby-elector.zk.op.retries": "120" };
+
 // HDFS and YARN create every ancestor of their paths, so under a locked root they need a chroot.
 const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
   hdfs: (client) => ({
     "core-site": {
       "ha.zookeeper.quorum": connectString(client.addresses) + client.root,
       "ha.zookeeper.session-timeout.ms": "10000",
+      ...ELECTOR_RETRIES,
       ...credentials("ha.zookeeper", client),
       ...hadoopTls(client),
     },
@@ -44,6 +48,7 @@ const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
       "yarn.resourcemanager.zk-address": connectString(client.addresses) + client.root,
       "yarn.resourcemanager.recovery.enabled": "true",
       "yarn.resourcemanager.store.class": "org.apache.hadoop.yarn.server.resourcemanager.recovery.ZKRMStateStore",
+      ...ELECTOR_RETRIES,
       ...credentials("hadoop.zk", client),
       ...hadoopTls(client),
     },
