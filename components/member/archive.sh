@@ -42,13 +42,26 @@ publish() {
   sync /backups
 }
 
-# boot FOLDER HOST TLS_STAGE: unpacks a backup and runs it as an ensemble of one.
-boot() {
-  rm -rf /scratch/boot
+# unpack FOLDER
+unpack() {
   mkdir /scratch/boot
   trouble="its archive cannot be unpacked"
-  tar -xzf "$1/data.tar.gz" -C /scratch/boot version-2 || return
-  has_data /scratch/boot || return
-  start_private /scratch/boot "$SOURCE_ID" "server.$SOURCE_ID=$2:2888:3888:participant" "$3"
+  tar -xzf "$1/data.tar.gz" -C /scratch/boot version-2 && has_data /scratch/boot
+}
+
+# boot HOST TLS_STAGE: runs the data in /scratch/boot as an ensemble of one.
+boot() {
+  bytes=$(du --bytes --summarize /scratch/boot | cut -f1)
+  start_private /scratch/boot "$SOURCE_ID" "server.$SOURCE_ID=$1:2888:3888:participant" "$2"
   await_serving ""
+}
+
+own_host() {
+  if [[ $POD_IP == *:* ]]; then echo "[$POD_IP]"; else echo "$POD_IP"; fi
+}
+
+# The pod turns ready, and the steward reads how much room the data needs.
+offer() {
+  echo "$bytes" | put /tmp/ready
+  wait "$server"
 }

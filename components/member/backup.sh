@@ -1,9 +1,31 @@
 #!/bin/bash
-# backup.sh [before-update|before-restore]: copies the ensemble, proves that the copy loads, and only then keeps it.
+# backup.sh [before-update | before-restore [NAME]]: copies the ensemble, proves the copy, and only then keeps it.
 # shellcheck source=components/member/archive.sh
 source /config/archive.sh
+# shellcheck source=components/member/digest.sh
+source /config/digest.sh
 
-readonly reason=${1:-}
+readonly reason=${1:-} about_to_be_restored=${2:-}
+
+# The copy is the leader's data, and a leader may be the one member that has lost some.
+most_voters_agree() {
+  local host verdict voters=0 same=0
+  [[ $(compared_with_leader in_plaintext 127.0.0.1 "$PRIVATE_PORT") == same ]] || return 1
+  while IFS='=:' read -r _ host _; do
+    verdict=
+    # While TLS is turned on or off, some members speak it and some do not.
+    [[ ! -e /tls/tls.crt ]] || verdict=$(compared_with_leader over_tls "$host" 2181)
+    [[ ${verdict:-$(compared_with_leader in_plaintext "$host" 2181)} != same ]] || same=$((same + 1))
+    voters=$((voters + 1))
+  done <<<"$servers"
+  ((2 * same > voters))
+}
+
+kind_of() {
+  case $1 in
+    *-before-update | *-before-restore) echo "before-${1##*-}" ;;
+  esac
+}
 
 trap 'fail "The backup was stopped before it ended."' TERM
 lock_volume
@@ -12,14 +34,18 @@ read_record
 servers=$(grep '^server\.' <<<"$record") || fail "The ensemble has no voters to copy from."
 began=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 name=${began//[-:]/}${reason:+-$reason}
-copy_ensemble /scratch/copy "$servers" "$(recorded tls)" || fail "Could not copy the data: $trouble."
+follow_ensemble /scratch/copy "$servers" "$(recorded tls)" || fail "Could not copy the data: $trouble."
+# A second try outlasts an election.
+most_voters_agree || { sleep 3 && most_voters_agree; } ||
+  fail "The copy was not kept: most voters hold other data than the leader, or do not answer."
+stop_private
 zxid=$(sed -n 's/^Zxid: //p' <<<"$srvr")
 
 error=$({ mkdir "$PARTIAL" && tar -C /scratch/copy -c version-2 | gzip -1 >"$PARTIAL/data.tar.gz"; } 2>&1) ||
   fail "Could not write the backup: $error"
 rm -rf /scratch/copy
 
-boot "$PARTIAL" localhost off || fail "The copy does not load, so it was not kept: $trouble."
+{ unpack "$PARTIAL" && boot localhost off; } || fail "The copy does not load, so it was not kept: $trouble."
 stop_private
 
 error=$(
@@ -39,11 +65,14 @@ EOF
 
 publish "$name"
 
-# The backup about to be restored must not be pushed out by this one.
-if [[ $reason != before-restore ]]; then
-  list_backups | head -n "-$KEEP" | while read -r old; do
-    mv -T "/backups/$old" "$PARTIAL"
-    rm -rf "$PARTIAL"
-  done
-fi
+# A backup pushes out only its own kind, so no run of updates or restores costs a scheduled one.
+keep=$KEEP
+[[ ! $reason ]] || keep=$KEEP_SAFETY_COPIES
+list_backups | while read -r old; do
+  [[ $(kind_of "$old") != "$reason" ]] || echo "$old"
+done | head -n "-$keep" | while read -r old; do
+  [[ $old != "$about_to_be_restored" ]] || continue
+  mv -T "/backups/$old" "$PARTIAL"
+  rm -rf "$PARTIAL"
+done
 echo "Took the backup $name." | tee /dev/termination-log

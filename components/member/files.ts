@@ -26,7 +26,7 @@ function serverFiles(spec: Spec): Files {
 export function memberFiles(spec: Spec): Files {
   return {
     ...serverFiles(spec),
-    ...scripts("start.sh", "probe.sh"),
+    ...scripts("start.sh", "snapshots.sh", "probe.sh"),
     ...kerberosFiles(spec),
     "zoo.cfg": memberConfig(spec),
   };
@@ -34,5 +34,5 @@ export function memberFiles(spec: Spec): Files {
 
 /** What a backup or restore pod finds in /config. */
 export function backupFiles(spec: Spec): Files {
-  return { ...serverFiles(spec), ...scripts("archive.sh", "backup.sh", "restore.sh") };
+  return { ...serverFiles(spec), ...scripts("archive.sh", "digest.sh", "backup.sh", "restore.sh", "move-in.sh") };
 }

@@ -14,9 +14,7 @@ format=$(field "$folder" format)
 [[ $format == "$FORMAT" ]] || fail "The backup $name has format \"$format\", and this release reads format $FORMAT."
 [[ $(checksum "$folder") == "$(field "$folder" sha256)" ]] || fail "The backup $name is damaged: its checksum is wrong."
 
-host=$POD_IP
-[[ $host != *:* ]] || host="[$host]"
-boot "$folder" "$host" "$TLS_STAGE" || fail "The backup $name does not load: $trouble."
+{ unpack "$folder" && boot "$(own_host)" "$TLS_STAGE"; } || fail "The backup $name does not load: $trouble."
 
 # A session that lived on would carry its client back in time unawares.
 until [[ $(ask "$PRIVATE_PORT" mntr) == *$'zk_global_sessions\t0\n'* ]]; do
@@ -24,5 +22,4 @@ until [[ $(ask "$PRIVATE_PORT" mntr) == *$'zk_global_sessions\t0\n'* ]]; do
   sleep 0.5
 done
 echo "Serving the backup $name."
-touch /tmp/ready
-wait "$server"
+offer

@@ -112,13 +112,17 @@ stop_private() {
   wait "$server" 2>/dev/null || true
 }
 
-# copy_ensemble DIR SERVER_LINES TLS_STAGE: follows an ensemble, without a vote, until DIR holds all its data.
-copy_ensemble() {
-  local status=0
+# follow_ensemble DIR SERVER_LINES TLS_STAGE: joins an ensemble without a vote, and returns once DIR holds all its data.
+follow_ensemble() {
   rm -rf "$1"
   mkdir -p "$1"
   start_private "$1" "$COPIER_ID" "$2"$'\n'"server.$COPIER_ID=localhost:2888:3888:observer" "$3"
-  await_serving "$2" || status=1
+  await_serving "$2"
+}
+
+copy_ensemble() {
+  local status=0
+  follow_ensemble "$@" || status=1
   stop_private
   return "$status"
 }

@@ -2,10 +2,19 @@
 # Starts a member: from the membership on its disk if it has one, else as the steward's record says.
 # shellcheck source=components/member/server.sh
 source /config/server.sh
+# shellcheck source=components/member/snapshots.sh
+source /config/snapshots.sh
 
 # Not from the config, where changing the steward's timeout would restart the members.
 readonly TIMEOUT_SECONDS=3000
 readonly id=$((${POD_NAME##*-} + 1)) host=$POD_NAME.$SERVICE_DOMAIN
+
+# Whatever fails first on a full disk says little about the cause.
+name_a_full_disk() {
+  (($? != 143 && $? != EXIT_NOT_FOUNDED && $(df --block-size=1K --output=avail /data | tail -n 1) < 1024)) || return 0
+  exit "$EXIT_DISK_FULL"
+}
+trap name_a_full_disk EXIT
 
 # Opening a UDP socket sends nothing.
 resolves() {
@@ -28,8 +37,16 @@ found() {
   local source accepted
   source=$(sed -n 's/^source\./server./p' <<<"$record")
   if [[ $source ]]; then
-    copy_ensemble /data/incoming "$source" "$(recorded sourceTls)" ||
+    if ! copy_ensemble /data/incoming "$source" "$(recorded tls)"; then
+      rm -rf /data/incoming
       fail "Could not copy the data from ${source//$'\n'/, }: $trouble."
+    fi
+  elif ! has_data /data && [[ $(recorded blank) != true ]]; then
+    fail "This disk is blank, so the ensemble cannot be rebuilt from it."
+  fi
+  # From here the disk belongs to no epoch, so it cannot start in the old one if the order is withdrawn.
+  echo 0 | put /data/epoch
+  if [[ $source ]]; then
     set_aside
     mv /data/incoming/version-2 /data
     rm -rf /data/incoming
@@ -37,11 +54,8 @@ found() {
   if has_data /data; then
     # A member that synced by log from here could keep later data of its own.
     flags+=(-Dzookeeper.forceSnapshotSync=true)
-  elif [[ $(recorded blank) == true ]]; then
-    mkdir -p /data/version-2
-  else
-    fail "This disk is blank, so the ensemble cannot be rebuilt from it."
   fi
+  mkdir -p /data/version-2
   accepted=$(cat /data/version-2/acceptedEpoch 2>/dev/null) || accepted=0
   has_data /data || touch /data/initialize
   printf %s $((accepted > epoch ? accepted : epoch)) | put /data/version-2/acceptedEpoch
@@ -50,7 +64,6 @@ found() {
   membership=$(printf '/data/zoo.cfg.dynamic.%x00000001' "$epoch")
   recorded founderLine | put "$membership"
   configure /data "$membership" /config/zoo.cfg "$(recorded tls)"
-  touch "/tmp/founded-$epoch"
   echo "$epoch" | put /data/epoch
 }
 
@@ -74,9 +87,18 @@ is_listed_on_disk() {
     { has_data /data || [[ -e /data/initialize ]]; }
 }
 
+# A member that was down when it lost its vote still lists itself, and could form a quorum with others that have left.
+has_left() {
+  grep -q '^server\.' <<<"$record" && ! grep -q "^server\.$id=" <<<"$record"
+}
+
+# What a container that was killed may have left.
+reveal
+rm -rf /data/incoming /data/version-2/snapshot.*.tmp
+
 disk_id=$(cat /data/myid 2>/dev/null) || disk_id=$id
 [[ $disk_id == "$id" ]] || fail "This disk belongs to server id $disk_id, but $POD_NAME is server id $id."
-echo "$id" | put /data/myid
+[[ -e /data/myid ]] || echo "$id" | put /data/myid
 disk_epoch=$(cat /data/epoch 2>/dev/null) || disk_epoch=0
 flags=()
 
@@ -89,10 +111,12 @@ fi
 while true; do
   read_record
   epoch=$(recorded epoch)
-  if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk; then
+  if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk && ! has_left; then
     break
   # Founding twice would make two leaders, and this pod's copy of the record may be old.
-  elif ((disk_epoch < epoch)) && [[ $(recorded founder) == "$id" && ! -e /tmp/founded-$epoch ]]; then
+  elif ((disk_epoch < epoch)) && [[ $(recorded founder) == "$id" && ! -e /tmp/served-$epoch ]]; then
+    withdrawn_to=$(recorded withdrawnTo)
+    ((disk_epoch > ${withdrawn_to:--1})) || exit "$EXIT_NOT_FOUNDED"
     found
     break
   elif grep -q '^server\.' <<<"$record"; then
@@ -103,6 +127,8 @@ while true; do
   waiting=true
   sleep 0.2
 done
+
+touch "/tmp/served-$(cat /data/epoch 2>/dev/null)"
 
 # The disk remembers the stage, for when the record has been deleted.
 [[ ! $(recorded tls) ]] || recorded tls | put /data/tls-stage
@@ -123,5 +149,4 @@ fi
 
 # On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
 # got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.
-exec_server /data @/tmp/admin.args "${flags[@]}" &
-wait $!
+run_member @/tmp/admin.args "${flags[@]}"
