@@ -12,7 +12,7 @@ export interface ZooKeeperEnsembleArgs {
   readonly replicas?: number;
   /** Member N and its disk live in `zones[N mod length]`. Moving a member needs `recovery.replaceDisk`. */
   readonly zones?: string[];
-  /** The official ZooKeeper image, or a mirror of it. A change restarts the members one at a time. @default "zookeeper:3.9.5" */
+  /** The official ZooKeeper image, or a mirror of it. A change restarts the members one at a time. @default "zookeeper:3.9.6" */
   readonly image?: pulumi.Input<string>;
   /** The Node image that the Jobs run. A change restarts nothing. @default "node:24-slim" */
   readonly stewardImage?: pulumi.Input<string>;
@@ -141,8 +141,10 @@ export interface TenantArgs {
 export interface BackupArgs {
   /** A cron schedule, in UTC. Without one, backups are taken only by hand and before updates. */
   readonly schedule?: string;
-  /** How many of the newest backups are kept. @default 3 */
+  /** How many of the newest scheduled, manual and imported backups are kept. @default 3 */
   readonly keep?: number;
+  /** How many backups from before updates are kept, and how many from before restores. By default `keep`. */
+  readonly keepSafetyCopies?: number;
   /** Takes a backup before a member is restarted or removed, and before a restore. @default true */
   readonly beforeUpdates?: boolean;
   /** The backup volume. It outlives the stack, unless its namespace is deleted. */

@@ -1,6 +1,7 @@
 // Rules for a change from one Spec to the next.
 import type { Disk } from "./derived";
 import type { Identity } from "./names";
+import { orderKey, type Orders, ordersIn } from "./orders";
 import type { Problem } from "./problems";
 import { toBytes } from "./quantity";
 import type { Spec } from "./schema";
@@ -19,6 +20,8 @@ export interface Applied {
   readonly canary?: number;
   readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
   readonly recovery: Omit<Spec["recovery"], "replaceDisk">;
+  /** The orders that had run by then, as the steward reported them. */
+  readonly ran?: Orders;
   /** Each tenant's name, and text that differs whenever its access does. */
   readonly tenants: Readonly<Record<string, string>>;
   readonly tls: "absent" | "off" | "on";
@@ -59,9 +62,31 @@ export function moveProblem(ordinal: number, has: Disk, wanted: Disk): Problem |
   return undefined;
 }
 
+export function shrinkProblem(size: string, wanted: string): Problem | undefined {
+  const message =
+    `${wanted} is smaller than the current ${size}, and Kubernetes cannot shrink a volume. ` +
+    `Keep ${size} or more, or list every member in recovery.replaceDisk.members.`;
+  return toBytes(wanted) < toBytes(size) ? { key: "storage.size", message } : undefined;
+}
+
+const ordersOf = ({ recovery, replaceDisk }: Applied): Orders => ordersIn({ ...recovery, replaceDisk });
+const hasRun = (old: Applied | undefined): Orders => ({ ...(old && ordersOf(old)), ...old?.ran });
+
+/** An order under an id that has run would be skipped, so it must be the order that ran. */
+export function reusedIds(ran: Orders, given: Orders): Problem[] {
+  return Object.entries(given)
+    .filter(([key, order]) => ran[key] && ran[key] !== order)
+    .map(([key, order]) => ({
+      key: `recovery.${key.replace(/:.*/, "")}.id`,
+      message: `${key.replace(/^\w+:/, "")} has run already, as another order (${ran[key]}). Give this one (${order}) a new id.`,
+    }));
+}
+
 /** The members whose disks a new order replaces. */
 export function newlyReplaced(old: Applied | undefined, next: Applied): readonly number[] {
-  return next.replaceDisk && next.replaceDisk.id !== old?.replaceDisk?.id ? next.replaceDisk.members : [];
+  return next.replaceDisk && !(orderKey("replaceDisk", next.replaceDisk.id) in hasRun(old))
+    ? next.replaceDisk.members
+    : [];
 }
 
 export const TLS_REMOVED: Problem = {
@@ -73,7 +98,7 @@ export const TLS_REMOVED: Problem = {
 /** The orders that replace all data and have not been given before. */
 export function newFoundings(old: Applied | undefined, { recovery }: Applied): Applied["recovery"] {
   const isNew = ([kind, order]: [string, { id: string } | undefined]): boolean =>
-    order?.id !== old?.recovery[kind as keyof typeof recovery]?.id;
+    order !== undefined && !(orderKey(kind, order.id) in hasRun(old));
   return Object.fromEntries(Object.entries(recovery).filter(isNew));
 }
 
@@ -83,15 +108,8 @@ export function changeProblems(old: Applied, next: Applied): Problem[] {
     return has && !newlyReplaced(old, next).includes(ordinal) ? [{ ordinal, has, wanted }] : [];
   });
   const problems = kept.flatMap(({ ordinal, has, wanted }) => moveProblem(ordinal, has, wanted) ?? []);
-  const shrunk = kept.find(({ has, wanted }) => toBytes(wanted.size) < toBytes(has.size));
-  if (shrunk) {
-    problems.push({
-      key: "storage.size",
-      message:
-        `${shrunk.wanted.size} is smaller than the current ${shrunk.has.size}, and Kubernetes cannot shrink a volume. ` +
-        `Keep ${shrunk.has.size} or more, or list every member in recovery.replaceDisk.members.`,
-    });
-  }
+  problems.push(...kept.flatMap(({ has, wanted }) => shrinkProblem(has.size, wanted.size) ?? []).slice(0, 1));
+  problems.push(...reusedIds(hasRun(old), ordersOf(next)));
   if (old.tls === "on" && next.tls === "absent") problems.push(TLS_REMOVED);
   const { fromMember, restore } = newFoundings(old, next);
   const orders = { replaced: newlyReplaced(old, next), fromMember: fromMember?.member, restore: restore?.backup };

@@ -1,6 +1,7 @@
 // What a change will do, in a reviewer's words.
 import { type Applied, newFoundings, newlyReplaced } from "./change";
 import { plural } from "./problems";
+import { oneSpelling } from "./spelling";
 
 function restart(old: Applied, next: Applied): string | undefined {
   const staying = Math.min(old.disks.length, next.disks.length);
@@ -57,6 +58,6 @@ export function effects(old: Applied | undefined, next: Applied): string[] {
     ...replaced,
     restarts,
     ...tenantChanges(old, next),
-    old.reconciledAt !== next.reconciledAt && "the steward checks and repairs the members",
+    oneSpelling(old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
   ].filter((words) => typeof words === "string");
 }

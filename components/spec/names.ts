@@ -12,6 +12,10 @@ export const KEY_PREFIX = "pulumi-zookeeper/";
 export const PROTOCOL_KEY = `${KEY_PREFIX}client-protocol`;
 /** On the converge Job: the steward's Report. */
 export const REPORT_KEY = `${KEY_PREFIX}report`;
+/** On each object that an update must not leave out: a fingerprint of what the program asked of it. */
+export const INPUTS_KEY = `${KEY_PREFIX}inputs`;
+/** How start.sh tells the steward why it stopped. */
+export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81 };
 export const DATA_VOLUME = "zookeeper-data";
 /** The claim template's class. It must not exist, so that the controller's own claims never bind. */
 export const PLACEHOLDER_CLASS = "made-by-the-zookeeper-steward";
@@ -42,6 +46,12 @@ export function serverLine(id: Identity, ordinal: number): string {
 /** The labels on everything that belongs to one ensemble. */
 export function instanceLabels({ name }: Named): Record<string, string> {
   return { "app.kubernetes.io/name": "zookeeper", "app.kubernetes.io/instance": name };
+}
+
+export function instanceSelector(id: Named): string {
+  return Object.entries(instanceLabels(id))
+    .map((pair) => pair.join("="))
+    .join();
 }
 
 export function slug(text: string): string {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { isSchedule } from "./cron";
 import * as v from "./values";
 
-const id = v.line.describe("Any text that this order has not had before, such as a date.");
+const id = v.token.describe("Any text that this order has not had before, such as a date.");
 const ordinal = v.wholeNumber(0, 8, "a member's ordinal");
 
 export const recovery = v.section("Recovery", {
@@ -53,7 +53,14 @@ export const backup = v.section("Backup", {
     .refine(isSchedule, 'is not a cron schedule. Write five fields, such as "0 */6 * * *".')
     .optional()
     .describe("A cron schedule, in UTC. Without one, backups are taken only by hand and before updates."),
-  keep: v.wholeNumber(1, 1000).default(3).describe("How many of the newest backups are kept."),
+  keep: v
+    .wholeNumber(1, 1000)
+    .default(3)
+    .describe("How many of the newest scheduled, manual and imported backups are kept."),
+  keepSafetyCopies: v
+    .wholeNumber(1, 1000)
+    .optional()
+    .describe("How many backups from before updates are kept, and how many from before restores. By default `keep`."),
   beforeUpdates: v.flag
     .default(true)
     .describe("Takes a backup before a member is restarted or removed, and before a restore."),

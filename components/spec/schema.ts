@@ -75,8 +75,10 @@ const rollout = v.section("Rollout", {
     .default(600)
     .describe("How long any one step, such as a member's return, may take."),
   changeCause: v.line.optional().describe("Shown by `kubectl rollout history`. A change restarts nothing."),
-  restartedAt: v.line.optional().describe(`Any text, such as a date. ${ROLLS}`),
-  reconciledAt: v.line.optional().describe("Any text, such as a date. A change runs the steward, to check and repair."),
+  restartedAt: v.token.optional().describe(`Any text, such as a date. ${ROLLS}`),
+  reconciledAt: v.token
+    .optional()
+    .describe("Any text, such as a date. A change runs the steward, to check and repair."),
 });
 
 export const schema = v.section("ZooKeeperEnsemble", {
@@ -88,7 +90,7 @@ export const schema = v.section("ZooKeeperEnsemble", {
     .list(v.zone)
     .default([])
     .describe("Member N and its disk live in `zones[N mod length]`. Moving a member needs `recovery.replaceDisk`."),
-  image: v.image.default("zookeeper:3.9.5").describe(`The official ZooKeeper image, or a mirror of it. ${ROLLS}`),
+  image: v.image.default("zookeeper:3.9.6").describe(`The official ZooKeeper image, or a mirror of it. ${ROLLS}`),
   stewardImage: v.image
     .default("node:24-slim")
     .describe("The Node image that the Jobs run. A change restarts nothing."),

@@ -31,7 +31,7 @@ const RESERVED: [RegExp, string][] = [
 ];
 
 const WHOLE_NUMBERS =
-  /^(tickTime|(init|sync)Limit|m(in|ax)SessionTimeout|max(Client)?Cnxns|snapCount|preAllocSize|autopurge\.\w+|jute\.maxbuffer)$/;
+  /^(tickTime|(init|sync)Limit|m(in|ax)SessionTimeout|max(Client)?Cnxns|snapCount|preAllocSize|autopurge\.\w+|jute\.maxbuffer(\.extrasize)?)$/;
 const POSITIVE = /^(tickTime|(init|sync)Limit|m(in|ax)SessionTimeout|jute\.maxbuffer)$/;
 
 export function settingProblem(key: string, value: string): string | undefined {
@@ -78,6 +78,9 @@ export const DEFAULT_SETTINGS = {
   maxSessionTimeout: "120000",
   // The limit is per address, and NodePort clients share their node's.
   maxClientCnxns: "2000",
+  // Closing a session is one transaction that lists all its ephemerals, and one past the limit stops every member.
+  // This raises the servers' limit among themselves, and not the clients'.
+  "jute.maxbuffer.extrasize": "67108864",
   "autopurge.snapRetainCount": "3",
   "autopurge.purgeInterval": "1",
 };

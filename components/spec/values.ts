@@ -3,6 +3,7 @@
 import { isIP } from "node:net";
 import { z } from "zod";
 import { fromBytes, fromMillicores, MiB, respell, toBytes, toMillicores } from "./quantity";
+import { asTyped, oneSpelling } from "./spelling";
 
 export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -11,7 +12,7 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 /** YAML turns `1` and `true` into other types. A fraction is left to fail, since `3.10` has become 3.1. */
 function asText(value: unknown): unknown {
   if (typeof value === "boolean" || Number.isSafeInteger(value)) return String(value);
-  return typeof value === "string" ? value.trim() : value;
+  return typeof value === "string" ? asTyped(value.trim()) : value;
 }
 
 const spell = (value: unknown): string => (typeof value === "string" ? value.trim() : `${JSON.stringify(value)}`);
@@ -24,6 +25,8 @@ export function text(pattern: RegExp, advice: string): z.ZodType<string> {
 
 export const anyText = z.preprocess(asText, z.string(NOT_TEXT));
 export const line = text(/^[^\p{Cc}\u2028\u2029]+$/u, "is not one line of text. Remove the line break.");
+/** Text whose only meaning is whether it has changed, so quotes around it must not change it. */
+export const token = z.preprocess((value) => (typeof value === "string" ? oneSpelling(value.trim()) : value), line);
 
 export function wholeNumber(min: number, max: number, what = "a whole number"): z.ZodType<number> {
   const advice = `is not ${what} from ${min} to ${max}. Use one in that range.`;
@@ -133,7 +136,7 @@ export const labels = map(qualifiedKey, labelValue);
 
 export const image = text(
   /^[a-zA-Z0-9][-\w.]*(?::\d+)?(?:\/[a-z0-9][-a-z0-9_.]*)*(?::\w[-\w.]{0,127})?(?:@sha256:[0-9a-f]{64})?$/,
-  "is not an image reference. Write it like zookeeper:3.9.5 or mirror.example.com/zookeeper:3.9.5.",
+  "is not an image reference. Write it like zookeeper:3.9.6 or mirror.example.com/zookeeper:3.9.6.",
 );
 
 export const host = z.preprocess(

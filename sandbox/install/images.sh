@@ -92,6 +92,7 @@ ln "$TOOLS"/debian/*.tar .
 add_pause_image
 add_node_image
 unpack_package zookeeper # Maven has the jars, but not the scripts.
+add_zookeeper_image 3.9.6
 add_zookeeper_image 3.9.5
 add_zookeeper_image 3.8.6
 unpack_images
