@@ -3,6 +3,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
 import * as names from "../spec/names";
+import { Failure } from "./failure";
 import type { Helpers, Run } from "./goal";
 import { ApiError, type Kube } from "./kube";
 import { MEMO_KEY, NUDGE_KEY, ORDER_KEY, ZONE_KEY } from "./objects";
@@ -39,7 +40,7 @@ export class Actor {
     private readonly run: Run,
     private readonly kube: Kube,
     private readonly access: Access,
-    private readonly helpers: Helpers | undefined,
+    private readonly helpers: Helpers,
   ) {}
 
   private claimName(owner: ClaimOwner): string {
@@ -64,13 +65,20 @@ export class Actor {
     }
   }
 
-  private startHelper(
-    scene: Scene,
-    pod: Pod | undefined,
-    name: string,
-    argument: string,
-    order = "",
-  ): Promise<unknown> {
+  private async growClaim(owner: ClaimOwner, storage: string): Promise<unknown> {
+    const name = this.claimName(owner);
+    try {
+      return await this.kube.patch(CLAIMS, name, { spec: { resources: { requests: { storage } } } });
+    } catch (error) {
+      // A Role that is not honoured yet is tried again.
+      if (!(error instanceof ApiError && [403, 422].includes(error.status)) || /cannot patch/.test(error.message))
+        throw error;
+      const key = owner === "backup" ? "backup.storage.size" : "storage.size";
+      throw new Failure("a-disk-cannot-be-used", `${key}: ${name} cannot grow to ${storage}: ${error.message}`);
+    }
+  }
+
+  private startHelper(scene: Scene, pod: Pod | undefined, name: string, args: string[], order = ""): Promise<unknown> {
     const { metadata, spec } = pod ?? {};
     return this.kube.create("pods", {
       metadata: {
@@ -80,7 +88,7 @@ export class Actor {
         ownerReferences: [ownerReference(scene.record)],
       },
       // Kubernetes would expand $(…) in an argument; the schema lets no $ into one.
-      spec: { ...spec, containers: spec?.containers.map((container) => ({ ...container, args: [argument] })) },
+      spec: { ...spec, containers: spec?.containers.map((container) => ({ ...container, args })) },
     });
   }
 
@@ -99,8 +107,6 @@ export class Actor {
 
   async act(step: Action, scene: Scene): Promise<unknown> {
     const { run, kube } = this;
-    // With a second owner, deleting the StatefulSet by hand does not take the disks with it.
-    const owner = ownerReference(scene.record);
     switch (step.do) {
       case "writeRecord": {
         const written = await writeRecord(kube, run, scene.record, step.change);
@@ -112,7 +118,6 @@ export class Actor {
             name: this.claimName(step.owner),
             labels: { ...names.instanceLabels(run), ...(step.memo && { app: run.name }) },
             annotations: { [MEMO_KEY]: step.memo && encode(step.memo), [ZONE_KEY]: step.disk.zone },
-            ownerReferences: step.memo && run.deleteDisksWithStack ? [owner] : [],
           },
           spec: {
             accessModes: ["ReadWriteOnce"],
@@ -121,18 +126,25 @@ export class Actor {
           },
         });
       case "growClaim":
-        return kube.patch(CLAIMS, this.claimName(step.owner), {
-          spec: { resources: { requests: { storage: step.size } } },
-        });
+        return this.growClaim(step.owner, step.size);
       case "stampClaim": {
         const { annotations } = scene.claims.get(this.claimName(step.owner))?.metadata ?? {};
         const zone = annotations?.[MEMO_KEY] ? undefined : run.disks[step.owner]?.zone;
         return kube.patch(CLAIMS, this.claimName(step.owner), {
           metadata: {
             annotations: { [MEMO_KEY]: encode(step.memo), [ZONE_KEY]: zone },
-            ownerReferences: [run.deleteDisksWithStack ? owner : { uid: owner.uid, $patch: "delete" }],
           },
         });
+      }
+      case "ownClaim":
+        return kube.patch(CLAIMS, this.claimName(step.owner), {
+          metadata: { ownerReferences: [ownerReference(scene.record)] },
+        });
+      case "disownClaim": {
+        const owners = scene.claims.get(this.claimName(step.owner))?.metadata?.ownerReferences ?? [];
+        const ours = owners.filter(({ uid, kind }) => uid === scene.record.metadata?.uid || kind === "StatefulSet");
+        const ownerReferences = ours.map(({ uid }) => ({ uid, $patch: "delete" }));
+        return kube.patch(CLAIMS, this.claimName(step.owner), { metadata: { ownerReferences } });
       }
       case "deleteClaim":
         return this.deleteClaim(scene, this.claimName(step.owner));
@@ -155,10 +167,18 @@ export class Actor {
         };
         return kube.create("pods", eviction, `/${name}/eviction`);
       }
-      case "startBackup":
-        return this.startHelper(scene, this.helpers?.backup, names.updateBackupPodName(run), step.reason);
-      case "startRestore":
-        return this.startHelper(scene, this.helpers?.restore, names.restorePodName(run), step.backup, step.order);
+      case "startBackup": {
+        const spared = run.founding?.kind === "restore" ? [run.founding.backup] : [];
+        return this.startHelper(scene, this.helpers.backup, names.updateBackupPodName(run), [step.reason, ...spared]);
+      }
+      case "startRestore": {
+        const { order, text } = step;
+        const args =
+          order.kind === "restore"
+            ? [order.backup]
+            : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
+        return this.startHelper(scene, this.helpers[order.kind], names.restorePodName(run), args, text);
+      }
       case "deleteHelper": {
         const name = step.helper === "backup" ? names.updateBackupPodName(run) : names.restorePodName(run);
         return kube.delete("pods", name, { uid: scene.pods.get(name)?.metadata?.uid });

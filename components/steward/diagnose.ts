@@ -1,11 +1,13 @@
 // Tells a pod that will never start from one that is only slow.
 import type { Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { causeOfCrash } from "./crash";
 import type { Cause } from "./failure";
 
 export interface Evidence {
   readonly pod?: Pod;
   readonly claim?: PersistentVolumeClaim;
-  readonly statefulSetUid?: string;
+  /** Of the StatefulSet or Job that makes the pod. */
+  readonly ownerUid?: string;
   readonly events: readonly Event[];
   readonly now: number;
   /** Old events may describe something that has been mended since. */
@@ -32,7 +34,7 @@ function secondsSince({ now }: Evidence, ...times: (string | undefined)[]): numb
 }
 
 function container(evidence: Evidence, pod: Pod): Cause | undefined {
-  const status = pod.status?.containerStatuses?.find(({ name }) => name === "zookeeper");
+  const status = pod.status?.containerStatuses?.find(({ name }) => name === "zookeeper" || name === "steward");
   const { reason = "", message = "" } = status?.state?.waiting ?? {};
   if (/Image/.test(reason)) {
     const detail = message || latest(evidence, pod.metadata?.uid, "Failed")?.message;
@@ -45,6 +47,8 @@ function container(evidence: Evidence, pod: Pod): Cause | undefined {
   const ended = status?.state?.terminated ?? status?.lastState?.terminated;
   const once = pod.spec?.restartPolicy === "Never";
   if (!ended || status?.state?.running || (once ? ended.exitCode === 0 : status?.restartCount === 0)) return undefined;
+  const known = once ? undefined : causeOfCrash(ended);
+  if (known) return known;
   // Stack frames would crowd out the lines that say what is wrong.
   const lines = (ended.message ?? "").split("\n").filter((line) => !/^\s*$|^\s+(at |\.\.\. \d+ )/.test(line));
   const log = lines.slice(-LOG_LINES).join("\n    ");
@@ -99,7 +103,7 @@ function scheduling(evidence: Evidence, pod: Pod): Cause | undefined {
 export function diagnose(evidence: Evidence): Cause | undefined {
   const { pod } = evidence;
   if (!pod) {
-    const refused = latest(evidence, evidence.statefulSetUid, "FailedCreate");
+    const refused = latest(evidence, evidence.ownerUid, "FailedCreate");
     const isCurrent =
       refused && timeOf(refused) >= evidence.stewardStarted && /forbidden|invalid|denied/i.test(refused.message ?? "");
     return isCurrent
@@ -116,6 +120,11 @@ export function diagnose(evidence: Evidence): Cause | undefined {
       ? { topic: "a-member-crashes", message: `failed: ${pod.status.message ?? pod.status.reason}` }
       : undefined;
   return container(evidence, pod) ?? storage(evidence) ?? scheduling(evidence, pod) ?? rejected;
+}
+
+/** For the steward's own pod. A node for it may be minutes away, with no autoscaler that says so. */
+export function startFailure(evidence: Evidence): Cause | undefined {
+  return evidence.pod ? container(evidence, evidence.pod) : diagnose({ ...evidence, stewardStarted: 0 });
 }
 
 /** The newest data that a member without a quorum knows of, from the votes in its log. */

@@ -1,6 +1,7 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import type { Disk, Tenant } from "../spec/derived";
 import type { Identity } from "../spec/names";
+import type { Orders } from "../spec/orders";
 
 /** An order that replaces the ensemble's data. */
 export type FoundingOrder = { readonly key: string } & (
@@ -17,6 +18,8 @@ export interface Goal extends Identity {
   readonly canary?: number;
   readonly minReadySeconds: number;
   readonly timeoutSeconds: number;
+  /** What each order in the config asks for, by its key. */
+  readonly orders: Orders;
   readonly replaceDisk?: { readonly key: string; readonly members: readonly number[] };
   readonly founding?: FoundingOrder;
   /** `disk` is absent when the claim is the user's. */
@@ -38,14 +41,13 @@ export interface Run extends Goal {
   readonly update: string;
 }
 
-/** The pods that the steward starts when backups are on. */
-export interface Helpers {
-  readonly backup: Pod;
-  readonly restore: Pod;
-}
+/** The pods that the steward may start. */
+export type Helpers = Readonly<Partial<Record<"backup" | FoundingOrder["kind"], Pod>>>;
 
 /** What `converge` hands back to the Pulumi program. */
 export interface Report {
   readonly nodeAddresses: readonly string[];
   readonly notes: readonly string[];
+  /** Every order that has run. Absent from the first release's reports. */
+  readonly ran?: Orders;
 }

@@ -1,13 +1,17 @@
 // The few calls that the steward makes. The official client is larger than a ConfigMap may be.
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Agent, request } from "node:https";
+import { isIPv6 } from "node:net";
 import { text } from "node:stream/consumers";
+import { WebSocket } from "ws";
 
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const GROUPS = {
   pods: "api/v1",
   events: "api/v1",
   secrets: "api/v1",
+  services: "api/v1",
   configmaps: "api/v1",
   persistentvolumeclaims: "api/v1",
   statefulsets: "apis/apps/v1",
@@ -32,29 +36,45 @@ function reasonIn(body: string): string {
   }
 }
 
+/** No call lasts longer. */
+export const CALL_MS = 10_000;
+
 export class Kube {
   private readonly agent = new Agent({ keepAlive: true, ca: readFileSync(`${ACCOUNT}/ca.crt`) });
 
-  constructor(private readonly namespace: string) {}
+  /** `beforeChange` is awaited before each request that changes something. */
+  constructor(
+    private readonly namespace: string,
+    private readonly beforeChange?: () => Promise<void>,
+  ) {}
 
-  text(method: string, kind: Kind, rest: string, body?: object): Promise<string> {
-    const options = {
-      method,
-      agent: this.agent,
-      host: process.env.KUBERNETES_SERVICE_HOST,
-      port: process.env.KUBERNETES_SERVICE_PORT,
-      path: `/${GROUPS[kind]}/namespaces/${this.namespace}/${kind}${rest}`,
-      signal: AbortSignal.timeout(10_000),
+  private target(kind: Kind, rest: string): { url: string; headers: Record<string, string> } {
+    const { KUBERNETES_SERVICE_HOST: host = "", KUBERNETES_SERVICE_PORT: port } = process.env;
+    return {
+      url: `https://${isIPv6(host) ? `[${host}]` : host}:${port}/${GROUPS[kind]}/namespaces/${this.namespace}/${kind}${rest}`,
+      // Read each time, since the kubelet renews it.
       headers: {
-        // Read each time, since the kubelet renews it.
         authorization: `Bearer ${readFileSync(`${ACCOUNT}/token`, "utf8")}`,
-        "content-type": method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json",
-        "content-length": Buffer.byteLength(body ? JSON.stringify(body) : ""),
         "user-agent": "zookeeper-steward",
       },
     };
+  }
+
+  async text(method: string, kind: Kind, rest: string, body?: object): Promise<string> {
+    if (method !== "GET") await this.beforeChange?.();
+    const { url, headers } = this.target(kind, rest);
+    const options = {
+      method,
+      agent: this.agent,
+      signal: AbortSignal.timeout(CALL_MS),
+      headers: {
+        ...headers,
+        "content-type": method === "PATCH" ? "application/strategic-merge-patch+json" : "application/json",
+        "content-length": Buffer.byteLength(body ? JSON.stringify(body) : ""),
+      },
+    };
     return new Promise((resolve, reject) => {
-      request(options, (response) => {
+      request(url, options, (response) => {
         const status = response.statusCode ?? 0;
         text(response).then(
           (reply) => (status < 300 ? resolve(reply) : reject(new ApiError(status, reasonIn(reply)))),
@@ -64,6 +84,23 @@ export class Kube {
         .on("error", reject)
         .end(body && JSON.stringify(body));
     });
+  }
+
+  /** What a command prints in a pod's ZooKeeper container. The first byte of each message names its stream. */
+  async exec(pod: string, ...command: string[]): Promise<string> {
+    const query = new URLSearchParams([
+      ["container", "zookeeper"],
+      ["stdout", "true"],
+      ...command.map((word): [string, string] => ["command", word]),
+    ]);
+    const { url, headers } = this.target("pods", `/${pod}/exec?${query.toString()}`);
+    const socket = new WebSocket(url, "v4.channel.k8s.io", { agent: this.agent, headers });
+    let output = "";
+    socket
+      .on("error", () => undefined)
+      .on("message", (data: Buffer) => (output += data[0] === 1 ? data.toString("utf8", 1) : ""));
+    await once(socket, "close", { signal: AbortSignal.timeout(CALL_MS) }).finally(() => socket.terminate());
+    return output;
   }
 
   private async json<Reply>(...call: Parameters<Kube["text"]>): Promise<Reply> {

@@ -5,9 +5,9 @@ import { REPORT_KEY } from "../spec/names";
 import { Actor } from "./act";
 import { Failure } from "./failure";
 import type { Goal, Helpers, Run } from "./goal";
-import { Hold } from "./hold";
 import { Journal } from "./journal";
 import { Kube } from "./kube";
+import { Lease } from "./lease";
 import { Observer } from "./observe";
 import { Servers } from "./servers";
 import { persist, Steward } from "./steward";
@@ -16,25 +16,26 @@ import { loadAccess } from "./zookeeper/access";
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
 const goal = read("goal.json") as Goal;
-const helpers = goal.backup && (read("helpers.json") as Helpers);
+const helpers = read("helpers.json") as Helpers;
 const run: Run = { ...goal, update: UPDATE, phase: process.argv[2] === "prepare" ? "prepare" : "converge" };
 const kube = new Kube(run.namespace);
 const journal = new Journal(run, kube);
-let hold: Hold | undefined;
+let held: Lease | undefined;
 
 async function main(): Promise<void> {
   const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => persist(run.timeoutSeconds, attempt);
   const created = (await patiently(() => kube.get<Job>("jobs", JOB_NAME)))?.metadata?.creationTimestamp ?? "";
-  const access = await patiently(() => loadAccess(kube, run));
-  const held = (hold = new Hold(run, kube, JOB_NAME, created));
-  await patiently(() => held.take());
+  const lease = new Lease(run, kube, { job: JOB_NAME, since: created });
+  const access = await patiently(() => loadAccess(kube, run, lease.confirm));
+  await patiently(() => lease.take());
+  held = lease;
   const observer = new Observer(run, kube, new Servers(run, access), created);
-  const actor = new Actor(run, kube, access, helpers);
-  const report = await new Steward({ run, hold, observer, actor, access, journal }).work();
+  const actor = new Actor(run, new Kube(run.namespace, lease.confirm), access, helpers);
+  const report = await new Steward({ run, lease, observer, actor, access, journal }).work();
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );
-  await patiently(() => held.release());
+  await patiently(() => lease.release());
   console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
 }
 
@@ -46,7 +47,7 @@ async function giveUp(error: unknown): Promise<never> {
     : "";
   const words = `${message.slice(0, 3500)}${revert}\nSee docs/runbook.md#${topic}`;
   writeFileSync("/dev/termination-log", words);
-  await Promise.allSettled([journal.step(words, "Warning"), hold?.release()]);
+  await Promise.allSettled([journal.step(words, "Warning"), held?.release()]);
   process.exit(1);
 }
 

@@ -1,5 +1,5 @@
 // Reads Kubernetes objects into what the plan needs of them.
-import type { ConfigMap, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { ConfigMap, ContainerStatus, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { KEY_PREFIX, PLACEHOLDER_CLASS } from "../spec/names";
 import type { ClaimState, PodState } from "./observation";
 import { decode, memoOf } from "./record";
@@ -9,9 +9,17 @@ export const ZONE_KEY = `${KEY_PREFIX}zone`;
 export const ORDER_KEY = `${KEY_PREFIX}order`;
 export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
 
-export function podState({ metadata = {}, spec, status }: Pod, jobCreated: string, now: number): PodState {
+export const containerOf = (pod: Pod | undefined): ContainerStatus | undefined =>
+  pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper");
+
+export function podState(
+  { metadata = {}, spec, status }: Pod,
+  jobCreated: string,
+  now: number,
+  claim?: PersistentVolumeClaim,
+): PodState {
   const ready = status?.conditions?.find(({ type, status }) => type === "Ready" && status === "True");
-  const container = status?.containerStatuses?.find(({ name }) => name === "zookeeper");
+  const container = containerOf({ status });
   const terminating = Boolean(metadata.deletionTimestamp);
   return {
     uid: metadata.uid ?? "",
@@ -21,6 +29,10 @@ export function podState({ metadata = {}, spec, status }: Pod, jobCreated: strin
     scheduled: Boolean(spec?.nodeName),
     running: Boolean(container?.state?.running),
     backingOff: /BackOff|Err/.test(container?.state?.waiting?.reason ?? "") || Boolean(container?.state?.terminated),
+    exitCode: container?.state?.running
+      ? undefined
+      : (container?.state?.terminated ?? container?.lastState?.terminated)?.exitCode,
+    predatesClaim: (metadata.creationTimestamp ?? "") <= (claim?.metadata?.creationTimestamp ?? ""),
     readySeconds:
       ready && !terminating ? Math.max(0, now - Date.parse(ready.lastTransitionTime ?? "")) / 1000 : undefined,
     inherited: (metadata.creationTimestamp ?? "") < jobCreated,
@@ -42,6 +54,7 @@ export function claimState(
     placeholder: spec?.storageClassName === PLACEHOLDER_CLASS,
     memo: memo ? memoOf(decode(memo)) : undefined,
     ownedByRecord: metadata.ownerReferences?.some(({ uid }) => uid === record.metadata?.uid) ?? false,
+    ownedByStatefulSet: metadata.ownerReferences?.some(({ kind }) => kind === "StatefulSet") ?? false,
     inherited: (metadata.creationTimestamp ?? "") < jobCreated,
   };
 }

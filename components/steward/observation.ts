@@ -11,6 +11,10 @@ export interface PodState {
   readonly running: boolean;
   /** Whether the kubelet is waiting before it pulls or starts again. */
   readonly backingOff: boolean;
+  /** How its container last ended, while it is not running. */
+  readonly exitCode?: number;
+  /** Whether its claim was made after it, or in the same second. */
+  readonly predatesClaim?: boolean;
   /** How long it has been ready; absent while it is not. */
   readonly readySeconds?: number;
   /** Whether it is older than this steward's Job. */
@@ -28,6 +32,7 @@ export interface ClaimState {
   /** Absent on a claim that someone else made. */
   readonly memo?: Memo;
   readonly ownedByRecord: boolean;
+  readonly ownedByStatefulSet: boolean;
   /** Whether it is older than this steward's Job. */
   readonly inherited: boolean;
 }
@@ -37,10 +42,18 @@ export interface Member {
   readonly pod?: PodState;
   readonly claim?: ClaimState;
   readonly role: "silent" | "looking" | "follower" | "leader";
-  /** Serving, with everything that the leader had a moment ago. */
+  /** Serving the same data as most voters, up to a moment ago. */
   readonly synced: boolean;
+  /** Serving other data than they. */
+  readonly differs?: boolean;
+  /** It has started, and has now been silent for some seconds. */
+  readonly isFrozen?: boolean;
+  /** Read only while an order is about to copy data to its disk. */
+  readonly freeBytes?: number;
   /** Whether its Service's name leads to it, as its peers need. */
   readonly addressable: boolean;
+  /** Its Service was made again since its server started, so it has an old address for itself. */
+  readonly hasMoved?: boolean;
   /** The last transaction on its disk, read only when there is no quorum. */
   readonly lastZxid?: bigint | "blank";
   /** Set once it is clear that waiting will not help. */
@@ -57,6 +70,8 @@ export interface Leader {
 export interface HelperState extends PodState {
   readonly order?: string;
   readonly succeeded: boolean;
+  /** The size of the data that it serves. */
+  readonly bytes?: number;
   readonly cause?: Cause;
 }
 
@@ -66,7 +81,7 @@ export interface Observation {
   readonly members: readonly Member[];
   readonly leader?: Leader;
   /** `revision` is absent until the controller has seen the newest template. */
-  readonly statefulSet?: { readonly revision?: string };
+  readonly statefulSet?: { readonly revision?: string; readonly deletesClaims: boolean };
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
   readonly restorePod?: HelperState;
@@ -76,5 +91,7 @@ export interface Observation {
   readonly clock: number;
 }
 
-/** Elections take a second or two. After this long with no change, none is coming. */
+/** After this long with no change, the members are no longer just starting. */
 export const SETTLE_SECONDS = 10;
+/** A new leader writes a snapshot before it serves, and its followers wait this long by default. */
+export const LONG_ELECTION_SECONDS = 60;

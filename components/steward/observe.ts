@@ -1,16 +1,17 @@
 import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
-import type { ConfigMap, Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
 import * as names from "../spec/names";
 import { MOST_MEMBERS, ordinals } from "../spec/quorum";
+import { causeInLog } from "./crash";
 import { diagnose, lastZxidInLog } from "./diagnose";
 import { type Cause, Failure } from "./failure";
 import type { Run } from "./goal";
 import type { Kube } from "./kube";
-import { claimState, ORDER_KEY, podState } from "./objects";
+import { claimState, containerOf, ORDER_KEY, podState } from "./objects";
 import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "./observation";
 import { decode } from "./record";
-import type { Server, Servers } from "./servers";
+import { causeOfDifference, type Server, type Servers } from "./servers";
 
 /** An observation, and the objects it was made from, whose versions guard the step that follows. */
 export interface Scene {
@@ -24,8 +25,10 @@ export interface Scene {
 const CLOCK_START = Date.UTC(2025, 0);
 /** A name that was just made may be missing from the DNS cache for 30 s. */
 const DNS_PATIENCE_SECONDS = 45;
+/** On top of the time that one question waits for its answer. */
+const FROZEN_SECONDS = 1;
 
-const byName = <Item extends Pod | PersistentVolumeClaim>(items: Item[]): Map<string | undefined, Item> =>
+const byName = <Item extends Pod | PersistentVolumeClaim | Service>(items: Item[]): Map<string | undefined, Item> =>
   new Map(items.map((item) => [item.metadata?.name, item]));
 
 export class Observer {
@@ -58,13 +61,21 @@ export class Observer {
     return this.events.items;
   }
 
-  /** A member that should answer, but does not. */
+  /** For how long the member's answers have been the same. */
+  private secondsAsIs(ordinal: number, pod: Pod | undefined, { role, addressable }: Server): number {
+    return this.secondsUnchanged(
+      `reach ${ordinal}`,
+      [pod?.metadata?.uid, containerOf(pod)?.started, role, addressable].join(),
+    );
+  }
+
+  /** A member that should answer, but does not. One that fails its probes too is left to the kubelet. */
   private async unreachable(ordinal: number, pod: Pod | undefined, server: Server): Promise<Cause | undefined> {
     const { role, synced, addressable, error } = server;
-    const { started, state } = pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper") ?? {};
-    const seconds = this.secondsUnchanged(`reach ${ordinal}`, [pod?.metadata?.uid, started, role, addressable].join());
+    const { ready, state } = containerOf(pod) ?? {};
+    const seconds = this.secondsAsIs(ordinal, pod, server);
     const topic = "a-member-does-not-answer";
-    if (started && role === "silent" && seconds > SETTLE_SECONDS + 5) {
+    if (ready && role === "silent" && seconds > SETTLE_SECONDS + 5) {
       return { topic, message: `on ${pod?.spec?.nodeName} does not answer: ${error ?? "it closes the connection"}` };
     }
     if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
@@ -73,24 +84,30 @@ export class Observer {
     return reason ? { topic, message: `cannot be reached as ${host}: ${reason}. Check clusterDomain.` } : undefined;
   }
 
-  private async lastZxid(ordinal: number): Promise<Member["lastZxid"]> {
+  private log(ordinal: number): Promise<string> {
     const path = `/${names.podName(this.run, ordinal)}/log?container=zookeeper&tailLines=3000`;
-    return lastZxidInLog(await this.kube.text("GET", "pods", path).catch(() => ""), names.serverId(ordinal));
+    return this.kube.text("GET", "pods", path).catch(() => "");
+  }
+
+  /** The last number that a command prints. A cluster may forbid exec, and an order can be withdrawn, so none is no error. */
+  private async measure(pod: string, ...command: string[]): Promise<number | undefined> {
+    const digits = /(\d+)\s*$/.exec(await this.kube.exec(pod, ...command).catch(() => ""))?.[1];
+    return digits ? Number(digits) : undefined;
   }
 
   async observe(): Promise<Scene> {
     const { run, kube } = this;
-    const labelSelector = Object.entries(names.instanceLabels(run))
-      .map((pair) => pair.join("="))
-      .join();
+    const labelSelector = names.instanceSelector(run);
     // The record is read first: any pod that started under an older one is then in the list.
     const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(run));
     if (!recordObject) throw new Failure("damaged-record", "The steward's record is gone. Run pulumi up --refresh.");
-    const [statefulSet, pods, claims] = await Promise.all([
+    const [statefulSet, pods, services] = await Promise.all([
       kube.get<StatefulSet>("statefulsets", run.name),
       kube.list<Pod>("pods", { labelSelector }).then(byName),
-      kube.list<PersistentVolumeClaim>("persistentvolumeclaims").then(byName),
+      kube.list<Service>("services", { labelSelector }).then(byName),
     ]);
+    // After the pods, so that the claim of a pod that has a node is seen to be bound.
+    const claims = byName(await kube.list<PersistentVolumeClaim>("persistentvolumeclaims"));
     const record = decode(recordObject.data?.state);
     const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(run, ordinal)));
     const { servers, leader } = await this.servers.observe(memberPods);
@@ -99,21 +116,37 @@ export class Observer {
     const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
     const now = Date.now();
     const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
+    const restoreName = names.restorePodName(run);
+    const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
 
     const member = async (server: Server, ordinal: number): Promise<Member> => {
       const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(run, ordinal))];
-      const isStuck = !leader && server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      const started = containerOf(pod)?.state?.running?.startedAt;
+      const log = isStuck ? await this.log(ordinal) : "";
       return {
         ordinal,
         role: server.role,
         synced: server.synced,
+        differs: server.differs,
         addressable: server.addressable,
-        pod: pod && podState(pod, this.jobCreated, now),
+        hasMoved: Boolean(started && started < (services.get(pod?.metadata?.name)?.metadata?.creationTimestamp ?? "")),
+        isFrozen:
+          containerOf(pod)?.started &&
+          server.role === "silent" &&
+          this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
+        freeBytes:
+          pod && isAboutToCopy
+            ? await this.measure(names.podName(run, ordinal), "df", "--block-size=1", "--output=avail", "/data")
+            : undefined,
+        pod: pod && podState(pod, this.jobCreated, now, claim),
         claim: claim && claimState(claim, recordObject, this.jobCreated),
-        lastZxid: isStuck ? await this.lastZxid(ordinal) : undefined,
+        lastZxid: lastZxidInLog(log, names.serverId(ordinal)),
         cause:
           (await this.unreachable(ordinal, pod, server)) ??
-          diagnose({ ...evidence, pod, claim, statefulSetUid: statefulSet?.metadata?.uid }),
+          causeOfDifference(servers, ordinal, leader?.voters ?? []) ??
+          causeInLog(log) ??
+          diagnose({ ...evidence, pod, claim, ownerUid: statefulSet?.metadata?.uid }),
       };
     };
     const helper = (name: string, limitSeconds = Infinity): HelperState | undefined => {
@@ -136,6 +169,7 @@ export class Observer {
 
     const voters = [...record.voters, ...(leader?.voters ?? [])];
     const backupClaim = claims.get(names.backupName(run));
+    const restorePod = helper(restoreName);
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
     const observation: Observation = {
       record,
@@ -143,10 +177,16 @@ export class Observer {
       members: (await Promise.all(servers.map(member))).filter(
         ({ ordinal, pod, claim }) => ordinal < run.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
       ),
-      statefulSet: statefulSet && { revision: isCurrent ? statefulSet.status?.updateRevision : undefined },
+      statefulSet: statefulSet && {
+        revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
+        deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
+      },
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
       backupPod: helper(names.updateBackupPodName(run), run.timeoutSeconds),
-      restorePod: helper(names.restorePodName(run)),
+      restorePod: restorePod && {
+        ...restorePod,
+        bytes: isAboutToCopy ? await this.measure(restoreName, "cat", "/tmp/ready") : undefined,
+      },
       quietSeconds,
       clock: Math.floor((now - CLOCK_START) / 1000),
     };

@@ -1,5 +1,6 @@
 // The record is the steward's only memory: a ConfigMap, which members also read when they start.
 import { type Identity, serverId, serverLine } from "../spec/names";
+import { orderKey, type Orders } from "../spec/orders";
 import { Failure } from "./failure";
 import type { FoundingOrder } from "./goal";
 
@@ -15,7 +16,11 @@ export interface Memo {
   readonly voters: readonly number[];
   /** The keys of the orders that have run. */
   readonly done: readonly string[];
+  /** What they asked for. The first release did not keep that. */
+  readonly orders?: Orders;
   readonly tls: (typeof TLS_STAGES)[number];
+  /** Without it, a founder that has the new data and members that have the old would make two ensembles. */
+  readonly founding?: Founding;
 }
 
 export interface Founding {
@@ -26,14 +31,21 @@ export interface Founding {
   readonly order?: FoundingOrder;
   /** The servers that the founder copies its data from, by id. */
   readonly source?: Readonly<Record<string, string>>;
+  /** What to go back to if the order is removed in time. Without it, the order is finished. */
+  readonly previous?: Pick<Memo, "epoch" | "voters">;
+  /** Whether the founder is asked to say if there is still time. */
+  readonly withdrawn?: boolean;
 }
 
 export interface EnsembleRecord extends Memo {
-  readonly founding?: Founding;
   /** The pods that started under an older epoch or TLS stage. "all" stands until they have been listed. */
   readonly stale: readonly string[] | "all";
-  /** The claims that `replaceDisk` is replacing. */
+  /** A `replaceDisk` order that has begun, and the claims from before it. */
+  readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
+  /** The claims that the first release had begun to replace. */
   readonly doomed: readonly string[];
+  /** `storage.size` in the last green update. */
+  readonly size?: string;
   /** The last revision that every member ran. */
   readonly settled?: string;
   /** The update that needs no further backup. */
@@ -44,12 +56,20 @@ export interface EnsembleRecord extends Memo {
 
 export const EMPTY_RECORD: EnsembleRecord = { epoch: 0, voters: [], done: [], tls: "off", stale: [], doomed: [] };
 
-export function memoOf({ epoch, voters, done, tls }: Memo): Memo {
-  return { epoch, voters, done, tls };
+export function memoOf({ epoch, voters, done, tls, orders, founding }: Memo): Memo {
+  return { epoch, voters, done, tls, ...(orders && { orders }), ...(founding && { founding }) };
 }
 
 export function encode(value: Memo): string {
   return JSON.stringify({ format: FORMAT, ...value });
+}
+
+/** The first release stored an id as Pulumi had spelt it. */
+function respelt({ done, founding, ...rest }: EnsembleRecord): EnsembleRecord {
+  const respell = (key: string): string =>
+    key.replace(/^(\w+):(.*)/, (_, kind: string, id: string) => orderKey(kind, id));
+  const order = founding?.order && { ...founding.order, key: respell(founding.order.key) };
+  return { ...rest, done: done.map(respell), ...(founding && { founding: { ...founding, order } }) };
 }
 
 export function decode(text: string | undefined): EnsembleRecord {
@@ -63,7 +83,7 @@ export function decode(text: string | undefined): EnsembleRecord {
     );
   }
   const { format, ...record } = stored;
-  if (format === FORMAT) return { ...EMPTY_RECORD, ...record };
+  if (format === FORMAT) return respelt({ ...EMPTY_RECORD, ...record });
   throw new Failure("damaged-record", `The steward's record has format ${format}, and this release reads ${FORMAT}.`);
 }
 
@@ -76,7 +96,7 @@ export function bootFile(id: Identity, { epoch, voters, tls, founding }: Ensembl
       `founder=${serverId(founding.founder)}`,
       `founderLine=${serverLine(id, founding.founder)}`,
       `blank=${!founding.order}`,
-      `sourceTls=${founding.order?.kind === "restore" ? tls : "off"}`,
+      ...(founding.withdrawn ? [`withdrawnTo=${founding.previous?.epoch}`] : []),
       ...Object.entries(founding.source ?? {}).map(([server, address]) => `source.${server}=${address}`),
     );
   }

@@ -1,22 +1,45 @@
-// Asks the members themselves who leads and who is synced.
+// Asks the members themselves who leads, who has caught up, and who holds the same data.
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
 import { type Identity, memberHost } from "../spec/names";
+import { dissenters } from "../spec/quorum";
+import type { Cause } from "./failure";
 import type { Leader } from "./observation";
 import type { Access } from "./zookeeper/access";
-import { membership, type Status, status } from "./zookeeper/connection";
+import { ask, membership, type Status, status } from "./zookeeper/connection";
+import { Session } from "./zookeeper/session";
 
 export interface Server extends Status {
   readonly synced: boolean;
   readonly addressable: boolean;
+  /** Whether it holds the leader's data. Absent until it has caught up. */
+  readonly likeLeader?: boolean;
+  readonly differs?: boolean;
 }
 
 const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
 const CATCH_UP_TRIES = 5;
 
+/** In a tie, a voter that has not been compared yet may still break it. */
+export function causeOfDifference(
+  servers: readonly Server[],
+  ordinal: number,
+  voters: readonly number[],
+): Cause | undefined {
+  const [own, rest] = [servers[ordinal], servers.find(({ synced }) => synced)];
+  if (!own?.differs || (!rest && voters.some((voter) => !servers[voter]?.differs))) return undefined;
+  const message = rest
+    ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
+      `Give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
+    : `holds other data than half of the voters (${own.znodes} znodes), and nothing tells which half is right.`;
+  return { topic: "a-member-differs", message };
+}
+
 export class Servers {
   /** The pods that their Service's name has led to. That does not change while a pod lives. */
   private readonly reached = new Set<string | undefined>();
+  /** Each server that has been seen to hold a leader's data, which it does until either of them starts anew. */
+  private readonly compared = new Set<string>();
 
   constructor(
     private readonly id: Identity,
@@ -38,6 +61,26 @@ export class Servers {
       await pause(20 * tries);
     }
     return false;
+  }
+
+  /** Each transaction carries the digest of the leader's tree, so a session is opened to have some. */
+  private async countsMismatch(pod: Pod | undefined): Promise<boolean> {
+    const endpoint = this.access.endpoint(pod);
+    const count = async (): Promise<string> => {
+      const found = /^zk_digest_mismatches_count\t(\d+)/m.exec(await ask(endpoint, "mntr"))?.[1];
+      return found ?? Promise.reject(new Error("it has stopped serving"));
+    };
+    const before = await count();
+    const session = new Session(endpoint);
+    await session.open().finally(() => session.close());
+    return (await count()) !== before;
+  }
+
+  private async isLikeLeader(pod: Pod | undefined, epoch: number): Promise<boolean> {
+    const key = `${pod?.metadata?.uid} ${pod?.status?.containerStatuses?.map(({ restartCount }) => restartCount).join()} ${epoch}`;
+    if (!this.compared.has(key) && (await this.countsMismatch(pod)) && (await this.countsMismatch(pod))) return false;
+    this.compared.add(key);
+    return true;
   }
 
   private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
@@ -64,11 +107,21 @@ export class Servers {
       seen.map(async (server): Promise<Server> => {
         const { pod, ordinal } = server;
         const follows = leader && leading && (server === leading || (await this.catchesUp(pod, server, leading.zxid)));
-        if (!follows || pod?.metadata?.deletionTimestamp) return { ...server, synced: false, addressable: false };
+        const behind = { ...server, synced: false, addressable: false };
+        if (!follows || pod?.metadata?.deletionTimestamp) return behind;
+        const likeLeader = server === leading || (await this.isLikeLeader(pod, leader.epoch).catch(() => undefined));
+        if (likeLeader === undefined) return behind;
         const error = await this.reach(pod, ordinal);
-        return { ...server, synced: true, addressable: !error, error };
+        return { ...server, synced: true, addressable: !error, error, likeLeader };
       }),
     );
-    return { servers, leader };
+    const verdicts = servers.flatMap(({ likeLeader }, ordinal) =>
+      likeLeader === undefined ? [] : [[ordinal, likeLeader] as const],
+    );
+    const odd = dissenters(new Map(verdicts), leader?.voters ?? []);
+    const judged = servers.map((server, ordinal) =>
+      odd.includes(ordinal) ? { ...server, synced: false, differs: true } : server,
+    );
+    return { servers: judged, leader };
   }
 }

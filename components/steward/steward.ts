@@ -5,9 +5,9 @@ import { memberHost, podName } from "../spec/names";
 import type { Actor } from "./act";
 import { Failure, type Topic } from "./failure";
 import type { Report, Run } from "./goal";
-import type { Hold } from "./hold";
 import type { Journal } from "./journal";
 import { ApiError } from "./kube";
+import type { Lease } from "./lease";
 import type { Observer, Scene } from "./observe";
 import { nextStep } from "./plan/next-step";
 import { applyTenants, OPEN } from "./tenants";
@@ -43,7 +43,7 @@ export async function persist<Result>(timeoutSeconds: number, attempt: () => Pro
 
 export interface Parts {
   readonly run: Run;
-  readonly hold: Hold;
+  readonly lease: Lease;
   readonly observer: Observer;
   readonly actor: Actor;
   readonly access: Access;
@@ -78,15 +78,17 @@ export class Steward {
   }
 
   private async turn(): Promise<Report | undefined> {
-    const { run, hold, observer, actor, journal } = this.parts;
+    const { run, lease, observer, actor, journal } = this.parts;
     const scene = await observer.observe();
-    hold.check(scene.observation.record);
+    lease.check(scene.observation.record);
     journal.follow(scene);
     const step = nextStep(scene.observation, run);
     if (step.do === "fail") throw new Failure(step.topic, step.message);
     if (step.do === "finish") {
       const nodeAddresses = run.phase === "converge" ? await this.proveWrite(scene) : [];
-      return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes };
+      const { done, orders } = scene.observation.record;
+      const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
+      return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes, ran };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();

@@ -1,5 +1,5 @@
 import { fail, type Step } from "./step";
-import { isHealthy, type Rule, type View } from "./view";
+import { isHealthy, pendingFounding, type Rule, type View } from "./view";
 
 export const removeOldBackupPod: Rule = ({ backupPod, record, run }) =>
   backupPod && !backupPod.terminating && (backupPod.inherited || record.backedUp === run.update)
@@ -7,13 +7,11 @@ export const removeOldBackupPod: Rule = ({ backupPod, record, run }) =>
     : undefined;
 
 /** The steps of this update's backup, and then `step`. */
-export function afterBackup(
-  view: View,
-  step: Step,
-  reason: "before-update" | "before-restore" = "before-update",
-): Step {
+export function afterBackup<Then extends Step | undefined>(view: View, step: Then): Step | Then {
   const { run, record, leader, backupPod } = view;
   if (!run.backup?.beforeUpdates || !leader || record.founding || record.backedUp === run.update) return step;
+  // `latest` passes over a backup from before a restore, which would otherwise restore the very data that it replaces.
+  const reason = pendingFounding(view) ? "before-restore" : "before-update";
   if (!backupPod) return { do: "startBackup", reason, why: "Taking a backup first" };
   const change = { backedUp: run.update };
   if (backupPod.terminating) return { do: "wait", why: "an earlier backup to stop", topic: "a-backup-fails" };

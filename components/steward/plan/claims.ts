@@ -1,4 +1,4 @@
-import { moveProblem } from "../../spec/change";
+import { moveProblem, shrinkProblem } from "../../spec/change";
 import type { Disk } from "../../spec/derived";
 import { toBytes } from "../../spec/quantity";
 import type { ClaimState, Member } from "../observation";
@@ -6,31 +6,47 @@ import { EMPTY_RECORD, encode, type Memo, memoOf } from "../record";
 import { refuse, type Step } from "./step";
 import { isBeingReplaced, isVoter, nameOf, type Rule, type View, waitFor } from "./view";
 
-const isSmaller = (size: string, { size: wanted }: Disk): boolean => toBytes(size) < toBytes(wanted);
+const isSmaller = (size: string, { size: wanted }: Disk): boolean => size !== wanted && toBytes(size) < toBytes(wanted);
 
 /** Never bound and made by us or the controller, so it holds nothing. */
 const isEmpty = (claim: ClaimState): boolean => claim.placeholder || (!claim.capacity && claim.memo !== undefined);
 
-function claimsAndDisks({ wanted, run }: View): (Member & { disk: Disk })[] {
+function claimsAndDisks({ wanted, run }: View): { member: Member; disk: Disk }[] {
   return wanted.flatMap((member) =>
-    run.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ ...member, disk })),
+    run.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ member, disk })),
   );
 }
 
 /** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
 export const refuseMoves: Rule = (view) => {
-  const problems = claimsAndDisks(view).flatMap((member) => {
-    const { claim, disk, ordinal } = member;
+  const problems = claimsAndDisks(view).flatMap(({ member, disk }) => {
+    const { claim, ordinal } = member;
     if (!claim || isEmpty(claim) || isBeingReplaced(view, member)) return [];
     // A claim that someone else made does not say its zone; the scheduler will.
-    return moveProblem(ordinal, { ...claim.disk, zone: claim.memo ? claim.disk.zone : disk.zone }, disk) ?? [];
+    const moved = moveProblem(ordinal, { ...claim.disk, zone: claim.memo ? claim.disk.zone : disk.zone }, disk);
+    // Only below the last green update's size, so that growth in a red one can be taken back.
+    return (
+      moved ??
+      (shrinkProblem(claim.disk.size, disk.size) && shrinkProblem(view.record.size ?? disk.size, disk.size)) ??
+      []
+    );
   });
-  return refuse(problems);
+  return refuse([...new Map(problems.map((problem) => [problem.message, problem])).values()]);
+};
+
+/** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */
+export const freeStuckPod: Rule = (view) => {
+  const stuck = view.wanted.find(
+    ({ pod, claim }) => pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity,
+  );
+  return (
+    stuck && { do: "restart", member: stuck.ordinal, why: `Restarting ${nameOf(view, stuck)}, whose claim was swapped` }
+  );
 };
 
 export const provideClaims: Rule = (view) => {
-  for (const member of claimsAndDisks(view)) {
-    const { claim, disk, ordinal: owner } = member;
+  for (const { member, disk } of claimsAndDisks(view)) {
+    const { claim, ordinal: owner } = member;
     const name = nameOf(view, member);
     // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
     const mayBeWrong = claim?.inherited && view.run.phase === "prepare";
@@ -54,25 +70,43 @@ export const provideClaims: Rule = (view) => {
 export const provideBackupClaim: Rule = ({ run, backupClaim }) => {
   const disk = run.backup?.disk;
   if (!disk) return undefined;
-  if (!backupClaim) return { do: "createClaim", owner: "backup", disk, why: "Making the backup claim" };
+  const isUnbound = backupClaim && !backupClaim.capacity && backupClaim.inherited && run.phase === "prepare";
+  if (
+    !backupClaim ||
+    (isUnbound && (backupClaim.disk.storageClass !== disk.storageClass || backupClaim.disk.size !== disk.size))
+  ) {
+    return { do: "createClaim", owner: "backup", disk, why: "Making the backup claim" };
+  }
   if (!backupClaim.capacity || !isSmaller(backupClaim.disk.size, disk)) return undefined;
   return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };
 };
 
 export const awaitGrowth: Rule = (view) => {
-  const growing = claimsAndDisks(view).filter(({ claim, disk }) => claim?.capacity && isSmaller(claim.capacity, disk));
+  const growing = claimsAndDisks(view).flatMap(({ member, disk }) =>
+    member.claim?.capacity && isSmaller(member.claim.capacity, disk) ? member : [],
+  );
   return growing.length > 0 ? waitFor(view, growing, "to have a larger disk", "a-disk-cannot-be-used") : undefined;
 };
 
-export function stampClaims({ wanted, run }: View, memo: Memo): Step | undefined {
-  const unstamped = wanted.find(
-    ({ claim }) =>
-      claim &&
-      !claim.terminating &&
-      (!claim.memo || encode(claim.memo) !== encode(memo) || claim.ownedByRecord !== run.deleteDisksWithStack),
-  );
+export function stampClaims({ members, wanted }: View, memo: Memo): Step | undefined {
+  const text = encode(memo);
+  const unstamped = members
+    .filter((member) => wanted.includes(member) || member.claim?.memo?.founding)
+    .find(({ claim }) => claim && !claim.terminating && (!claim.memo || encode(claim.memo) !== text));
   return unstamped && { do: "stampClaim", owner: unstamped.ordinal, memo };
 }
+
+/** Kubernetes deletes a claim when its last owner goes. So it has both the record and the StatefulSet, or neither. */
+export const setOwners: Rule = ({ members, wanted, run, statefulSet }) => {
+  const isOwned = run.deleteDisksWithStack || statefulSet?.deletesClaims;
+  const wrong = members.find((member) => {
+    const { claim } = member;
+    if (!claim || claim.terminating || claim.placeholder) return false;
+    if (!isOwned) return claim.ownedByRecord || claim.ownedByStatefulSet;
+    return !claim.ownedByRecord && (claim.ownedByStatefulSet || wanted.includes(member));
+  });
+  return wrong && { do: isOwned ? "ownClaim" : "disownClaim", owner: wrong.ordinal };
+};
 
 /** A disk of another epoch holds data that the members do not, so it stays. */
 export const deleteLeaversClaims: Rule = (view) => {

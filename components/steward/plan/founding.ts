@@ -1,145 +1,105 @@
 // Founding starts an ensemble from one member's data, under an epoch above any before it.
-import { PORTS } from "../../spec/names";
-import type { FoundingOrder } from "../goal";
-import { SETTLE_SECONDS } from "../observation";
-import { type EnsembleRecord, type Founding, memoOf } from "../record";
-import { afterBackup } from "./backup";
+import { EXIT_CODES } from "../../spec/names";
+import { type Founding, memoOf } from "../record";
 import { stampClaims } from "./claims";
+import { newEpoch, sourceOf, withDone } from "./orders";
 import { fail, type Step } from "./step";
-import { isReady, isServing, isStale, nameOf, namesOf, pendingFounding, type Rule, type View, waitFor } from "./view";
-
-/** The id under which restore.sh serves a backup. */
-const RESTORE_SERVER = 249;
-
-function newEpoch({ clock, record, leader, run }: View): Pick<EnsembleRecord, "epoch" | "tls"> {
-  // Every member starts anew, so TLS needs no stages.
-  return {
-    epoch: Math.max(clock, record.epoch + 1, (leader?.epoch ?? 0) + 1),
-    tls: run.tls?.enabled ? "require" : "off",
-  };
-}
+import {
+  isOutdated,
+  isStale,
+  isWithdrawn,
+  nameOf,
+  namesOf,
+  pendingFounding,
+  type Rule,
+  type View,
+  waitFor,
+} from "./view";
 
 /** With an empty record: takes up what the claims remember, or founds a blank ensemble if none holds data. */
 export const begin: Rule = (view) => {
   const { record, members, run } = view;
   if (record.epoch > 0) return undefined;
+  // Claims are stamped from the first to the last, but not once they are being deleted.
   const [newest] = members
+    .toSorted((a, b) => Number(a.claim?.terminating ?? false) - Number(b.claim?.terminating ?? false))
     .flatMap(({ claim }) => (claim?.memo?.epoch ? [claim.memo] : []))
     .sort((a, b) => b.epoch - a.epoch || b.done.length - a.done.length);
-  if (newest) return { do: "writeRecord", change: newest, why: "Rebuilding the record from the claims" };
+  if (newest)
+    return {
+      do: "writeRecord",
+      change: { ...newest, ...(newest.founding && { stale: "all" }) },
+      why: "Rebuilding the record from the claims",
+    };
   const foreign = members.filter(({ claim }) => claim && !claim.placeholder && !claim.memo);
   const order = pendingFounding(view);
   if (order && (order.kind !== "fromMember" || foreign.length > 0)) return undefined;
   if (foreign.length > 0) {
     return fail(
-      "no-quorum",
-      `The claims of ${namesOf(view, foreign)} were made by something else and may hold data. ` +
-        "Start from one of them with recovery.fromMember: {id: <new id>, member: <ordinal>}, or delete them.",
+      "claims-of-another-ensemble",
+      `The claims of ${namesOf(view, foreign)} were made by something else and may hold data, though not always all of it. ` +
+        "Deploy under another name or namespace, and copy the data from the running ensemble with recovery.fromEnsemble.",
     );
   }
-  // Orders about the disks of an earlier ensemble mean nothing to this one.
-  const done = [order?.key, run.replaceDisk?.key].filter((key) => key !== undefined);
-  const change = { ...newEpoch(view), done, voters: [0], founding: { founder: 0, announced: true } };
-  return { do: "writeRecord", change, why: `Founding a new ensemble on ${nameOf(view, { ordinal: 0 })}` };
-};
-
-/** An order that has not ended may be corrected under the same id, so all of it is compared. */
-const textOf = (order?: FoundingOrder): string => JSON.stringify(order ?? {});
-
-function activeOrder(view: View): FoundingOrder | undefined {
-  return pendingFounding(view) ?? view.record.founding?.order;
-}
-
-export const removeOldRestorePod: Rule = (view) => {
-  const pod = view.restorePod;
-  const isOld = pod && (pod.order !== textOf(activeOrder(view)) || (pod.inherited && pod.cause));
-  return isOld && !pod.terminating ? { do: "deleteHelper", helper: "restore" } : undefined;
-};
-
-/** The servers that the founder copies from, or the step toward having them. */
-function sourceOf({ restorePod: pod }: View, order?: FoundingOrder): { source?: Founding["source"]; step?: Step } {
-  if (order?.kind !== "restore") return { source: order?.kind === "fromEnsemble" ? order.servers : undefined };
-  const { backup } = order;
-  if (!pod)
-    return {
-      step: { do: "startRestore", backup, order: textOf(order), why: `Checking and loading the backup ${backup}` },
-    };
-  if (pod.cause && !pod.terminating) return { step: fail("a-restore-fails", `The restore ${pod.cause.message}`) };
-  if (pod.readySeconds === undefined || !pod.ip) {
-    return { step: { do: "wait", why: "the backup to load, and its sessions to expire", topic: "a-restore-fails" } };
-  }
-  const host = pod.ip.includes(":") ? `[${pod.ip}]` : pod.ip;
-  return { source: { [RESTORE_SERVER]: `${host}:${PORTS.peer}:${PORTS.election}` } };
-}
-
-function checkSurvivor(view: View, ordinal: number): Step | undefined {
-  const { wanted, record, quietSeconds } = view;
-  const serving = wanted.filter((member) => isServing(member) || isReady(member));
-  // A member that is still loading may yet bring the quorum back.
-  const loading = wanted.filter(({ role, cause }) => record.voters.length > 0 && role === "silent" && !cause);
-  if (!view.leader && loading.length > 0) return waitFor(view, loading, "to start");
-  if (!view.leader && quietSeconds < SETTLE_SECONDS) {
-    return { do: "wait", why: "a sign of a quorum", topic: "no-quorum" };
-  }
-  if (serving.length > 0) {
-    return fail(
-      "a-change-is-refused",
-      `recovery.fromMember: a quorum is serving (${namesOf(view, serving)}). Remove the order.`,
-    );
-  }
-  const survivor = wanted[ordinal];
-  if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
-    return fail(
-      "a-change-is-refused",
-      `recovery.fromMember: member ${ordinal} has no data, or its claim is being deleted. Name another.`,
-    );
-  }
-  // A founder whose source cannot be reached keeps crashing, but its own data is whole.
-  return record.founding ? undefined : survivor.cause && waitFor(view, [survivor], "to start");
-}
-
-/** Nothing is touched until the new data is known to be there. */
-export const startOrder: Rule = (view) => {
-  const order = pendingFounding(view);
-  if (!order || textOf(order) === textOf(view.record.founding?.order)) return undefined;
-  const founder = order.kind === "fromMember" ? order.member : 0;
-  const fence: Step = {
+  // Pods that a red update left must stop first.
+  const announced = !view.statefulSet;
+  const moot = Object.keys(run.orders);
+  return {
     do: "writeRecord",
-    change: { ...newEpoch(view), voters: [], stale: "all", founding: { founder, order, announced: false } },
-    why: `Stopping every member for recovery.${order.kind}`,
+    change: {
+      ...newEpoch(view),
+      ...withDone(view, ...moot),
+      voters: announced ? [0] : [],
+      founding: { founder: 0, previous: { epoch: 0, voters: [] }, announced },
+    },
+    why: `Founding a new ensemble on ${nameOf(view, { ordinal: 0 })}`,
+    note: moot[0] && `The ensemble is new, so there was nothing to do for the orders ${moot.join(" and ")}.`,
   };
-  if (order.kind === "fromMember") return checkSurvivor(view, founder) ?? fence;
-  return afterBackup(view, sourceOf(view, order).step ?? fence, "before-restore");
 };
+
+/** The founder says so if its disk still has the old data. Otherwise it leads, and the order stands. */
+function goBack(view: View, { founder, previous }: Founding): Step | undefined {
+  const pod = view.wanted[founder]?.pod;
+  if (pod?.exitCode !== EXIT_CODES.NOT_FOUNDED) return undefined;
+  const change = { ...previous, founding: undefined, stale: [pod.uid] };
+  const why = "The order is withdrawn: starting the members on their own data";
+  return stampClaims(view, memoOf({ ...view.record, ...change })) ?? { do: "writeRecord", change, why };
+}
 
 export const carryOnFounding: Rule = (view) => {
   const { record, leader, members, wanted } = view;
   const { founding } = record;
   if (!founding) return undefined;
-  const old = members.filter((member) => isStale(view, member));
+  // A pod of an older template may lack the certificate that the new epoch needs.
+  const old = members.filter((member) => isStale(view, member) || (!founding.announced && isOutdated(view, member)));
   const next = old.find(({ pod }) => !pod?.terminating);
   if (next) return { do: "stop", member: next.ordinal, why: `Stopping ${nameOf(view, next)}` };
   if (old.length > 0) return waitFor(view, old, "to stop");
 
+  const withdrawn = isWithdrawn(view) || undefined;
   if (founding.announced && leader?.ordinal === founding.founder && leader.epoch >= record.epoch) {
-    const done = founding.order ? [...record.done, founding.order.key] : record.done;
-    const memo = memoOf({ ...record, voters: leader.voters, done });
-    return (
-      stampClaims(view, memo) ?? {
-        do: "writeRecord",
-        change: { ...memo, founding: undefined },
-        why: `${nameOf(view, leader)} leads`,
-      }
-    );
+    const memo = memoOf({
+      ...record,
+      voters: leader.voters,
+      founding: undefined,
+      ...(founding.order && withDone(view, founding.order.key)),
+    });
+    const note = withdrawn && `recovery.${founding.order?.kind} had replaced the data before it was removed.`;
+    const why = `${nameOf(view, leader)} leads`;
+    return stampClaims(view, memo) ?? { do: "writeRecord", change: { ...memo, founding: undefined }, why, note };
   }
-  const { source, step } = sourceOf(view, founding.order);
+  const { source, step } = sourceOf(view, withdrawn ? undefined : founding.order);
   if (step) return step;
   if (!founding.announced) {
-    const why = `Founding the ensemble anew on ${nameOf(view, { ordinal: founding.founder })}`;
-    return { do: "writeRecord", change: { founding: { ...founding, source, announced: true } }, why };
+    const why = withdrawn ? undefined : `Founding the ensemble anew on ${nameOf(view, { ordinal: founding.founder })}`;
+    const announced = { ...founding, source, withdrawn, announced: true };
+    return stampClaims(view, memoOf(record)) ?? { do: "writeRecord", change: { founding: announced }, why };
   }
-  if (JSON.stringify(source) !== JSON.stringify(founding.source)) {
+  if (JSON.stringify([source, withdrawn]) !== JSON.stringify([founding.source, founding.withdrawn])) {
     return { do: "writeRecord", change: { stale: "all", founding: { ...founding, announced: false } } };
   }
-  return waitFor(view, wanted.slice(founding.founder, founding.founder + 1), "to lead");
+  return (
+    (withdrawn && goBack(view, founding)) ??
+    waitFor(view, wanted.slice(founding.founder, founding.founder + 1), "to lead")
+  );
 };

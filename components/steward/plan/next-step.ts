@@ -1,36 +1,22 @@
-// The steward's whole policy. It is pure: the first rule that has something to say decides.
-import { orderProblems, TLS_REMOVED } from "../../spec/change";
+// The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
 import type { Run } from "../goal";
 import type { Observation } from "../observation";
-import { memoOf } from "../record";
 import { removeOldBackupPod } from "./backup";
-import {
-  awaitGrowth,
-  deleteLeaversClaims,
-  provideBackupClaim,
-  provideClaims,
-  refuseMoves,
-  stampClaims,
-} from "./claims";
-import { begin, carryOnFounding, removeOldRestorePod, startOrder } from "./founding";
+import * as claims from "./claims";
+import { awaitLeader, stopFrozenVoter } from "./election";
+import { begin, carryOnFounding } from "./founding";
+import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
+import { refuseImpossible } from "./refusals";
+import { finishReplacement, replaceDisk } from "./replacement";
 import { advanceTls, awaitHealth, repairBroken, roll } from "./restarts";
-import { refuse, type Step } from "./step";
-import { isOutdated, namesOf, pendingFounding, pendingReplacement, type Rule, type View } from "./view";
-import { addVoter, awaitLeader, recordVoters, removeLeaver, replaceDisk } from "./voters";
+import type { Step } from "./step";
+import { isOutdated, namesOf, type Rule, type View } from "./view";
+import { addVoter, recordVoters, removeLeaver } from "./voters";
 
-const refuseImpossible: Rule = (view) => {
-  const { run, record } = view;
-  const order = pendingFounding(view) ?? record.founding?.order;
-  const problems = orderProblems({
-    replicas: run.disks.length,
-    hasBackups: Boolean(run.backup),
-    replaced: pendingReplacement(view)?.members,
-    fromMember: order?.kind === "fromMember" ? order.member : undefined,
-    restore: order?.kind === "restore" ? order.backup : undefined,
-  });
-  if (!run.tls && (record.tls === "prefer" || record.tls === "require")) problems.push(TLS_REMOVED);
-  return refuse(problems);
-};
+const firstOf =
+  (...rules: Rule[]): Rule =>
+  (view) =>
+    rules.reduce<Step | undefined>((step, rule) => step ?? rule(view), undefined);
 
 /** Listed one observation after the change, so that no pod made in between is missed. */
 const listStale: Rule = ({ record, members }) =>
@@ -38,71 +24,63 @@ const listStale: Rule = ({ record, members }) =>
     ? { do: "writeRecord", change: { stale: members.flatMap(({ pod }) => pod?.uid ?? []) } }
     : undefined;
 
-/** Only a leader knows for sure that a pod about to be removed has no vote. */
-const finishUnlessShrinking: Rule = (view) => {
-  const { record, members, wanted, statefulSet } = view;
-  const mayVote = members.some(
-    (member) => !wanted.includes(member) && (member.pod ?? record.voters.includes(member.ordinal)),
-  );
-  return mayVote && statefulSet && !record.founding && !pendingFounding(view) ? undefined : { do: "finish" };
-};
-
 const awaitRevision: Rule = ({ statefulSet }) =>
   statefulSet?.revision
     ? undefined
     : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
+/** Pulumi removes the leavers' pods next, so each has lost its vote first: to the leader, or to a founding. */
+const releaseLeavers: Rule = (view) => {
+  const { record, members, wanted, statefulSet, leader } = view;
+  const mayVote = members.some(
+    (member) => !wanted.includes(member) && (member.pod ?? record.voters.includes(member.ordinal)),
+  );
+  if (!mayVote || !statefulSet || record.founding) return undefined;
+  const order = leader ? checkOrder : startOrder;
+  return firstOf(removeOldRestorePod, order, stopFrozenVoter, awaitLeader, recordVoters, addVoter, removeLeaver)(view);
+};
+
 const settle: Rule = (view) => {
-  const { wanted, record, statefulSet } = view;
+  const { wanted, record, statefulSet, run } = view;
+  const size = run.disks[0]?.size;
+  if (record.size !== size) return { do: "writeRecord", change: { size } };
   const old = wanted.filter((member) => isOutdated(view, member));
   if (old.length > 0) {
-    const updated =
-      namesOf(
-        view,
-        wanted.filter((member) => !old.includes(member)),
-      ) || "no member";
-    const note = `Paused by rollout.canary. On the new spec: ${updated}. On the old: ${namesOf(view, old)}. Remove the key to go on, or revert the change.`;
+    const updated = wanted.filter((member) => !old.includes(member));
+    const note = `Paused by rollout.canary. On the new spec: ${namesOf(view, updated) || "no member"}. On the old: ${namesOf(view, old)}. Remove the key to go on, or revert the change.`;
     return { do: "finish", note };
   }
   if (record.settled === statefulSet?.revision && record.stale.length + record.doomed.length === 0) return undefined;
   return { do: "writeRecord", change: { settled: statefulSet?.revision, stale: [], doomed: [] } };
 };
 
-const COMMON = [refuseMoves, begin, refuseImpossible, provideClaims, provideBackupClaim, listStale, removeOldBackupPod];
+/** What cannot be done is refused before anything changes. Judging orders needs the record, so that is begun. */
+const refuse = firstOf(claims.refuseMoves, begin, refuseImpossible, rememberOrders);
+/** No member starts without its claim. */
+const provide = firstOf(
+  claims.freeStuckPod,
+  claims.provideClaims,
+  claims.provideBackupClaim,
+  listStale,
+  removeOldBackupPod,
+);
+/** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot. */
+const recover = firstOf(removeOldRestorePod, repairBroken, startOrder, carryOnFounding, stopFrozenVoter, awaitLeader);
+/** Voters are added before any is taken away, so the ensemble is at its strongest when it loses one. */
+const resize = firstOf(recordVoters, addVoter, removeLeaver, replaceDisk);
+/** A serving member is stopped only when every member is healthy. */
+const restart = firstOf(awaitHealth, finishReplacement, advanceTls, roll);
+/** What cannot be undone comes last. */
+const tidy = firstOf(claims.deleteLeaversClaims, claims.awaitGrowth, settle);
 
-const RULES: Record<Run["phase"], Rule[]> = {
-  prepare: [...COMMON, finishUnlessShrinking, awaitLeader, recordVoters, addVoter, removeLeaver],
-  converge: [
-    ...COMMON,
-    awaitRevision,
-    removeOldRestorePod,
-    startOrder,
-    repairBroken,
-    carryOnFounding,
-    awaitLeader,
-    recordVoters,
-    addVoter,
-    removeLeaver,
-    replaceDisk,
-    awaitHealth,
-    advanceTls,
-    roll,
-    deleteLeaversClaims,
-    awaitGrowth,
-    (view) => stampClaims(view, memoOf(view.record)),
-    settle,
-  ],
+/** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
+const POLICY: Record<Run["phase"], Rule> = {
+  prepare: firstOf(refuse, provide, releaseLeavers, claims.setOwners),
+  converge: firstOf(claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
 };
 
 export function nextStep(observation: Observation, run: Run): Step {
-  const view: View = {
-    ...observation,
-    run,
-    wanted: observation.members.filter(({ ordinal }) => ordinal < run.disks.length),
-  };
-  for (const rule of RULES[run.phase]) {
-    const step = rule(view);
-    if (step) return step;
-  }
-  return { do: "finish" };
+  const wanted = observation.members.filter(({ ordinal }) => ordinal < run.disks.length);
+  const view: View = { ...observation, run, wanted };
+  return POLICY[run.phase](view) ?? { do: "finish" };
 }

@@ -1,6 +1,7 @@
 import { type Member, SETTLE_SECONDS } from "../observation";
 import { TLS_STAGES } from "../record";
 import { afterBackup } from "./backup";
+import { isElecting } from "./election";
 import {
   isBeingReplaced,
   isHealthy,
@@ -9,23 +10,26 @@ import {
   isServing,
   isStale,
   nameOf,
+  pendingFounding,
   type Rule,
   type View,
   waitFor,
 } from "./view";
-import { withoutVoter } from "./voters";
 
 /** A member that serves nobody can be restarted at no cost, and may come back whole. */
 export const repairBroken: Rule = (view) => {
   const { wanted, quietSeconds } = view;
+  const isQuiet = quietSeconds > SETTLE_SECONDS && !isElecting(view);
   const templateFails = wanted.some((member) => member.cause && !isOutdated(view, member));
   const broken = wanted.find((member) => {
     const { pod } = member;
     if (!pod || pod.terminating || isServing(member) || isReady(member)) return false;
     // With a leader, replaceDisk restarts it. Without one, its pod is all that keeps a deleted claim's disk.
     if (isBeingReplaced(view, member) && (view.leader ?? member.claim?.terminating)) return false;
+    // The scheduler or the kubelet may still be waiting for the claim that it had before.
+    if (!pod.running && pod.predatesClaim && !pod.backingOff && isQuiet) return true;
     if (!isOutdated(view, member) && !isStale(view, member)) return pod.inherited && pod.backingOff;
-    return !pod.running || (quietSeconds > SETTLE_SECONDS && !templateFails);
+    return !pod.running || ((isQuiet || member.cause) && !templateFails);
   });
   return (
     broken &&
@@ -69,11 +73,12 @@ function isDue(view: View, member: Member): boolean {
   if (!isOutdated(view, member)) return isStale(view, member);
   const { wanted, run, record } = view;
   const updated = wanted.filter((other) => !isOutdated(view, other)).length;
-  return (
-    updated < (run.canary ?? Infinity) || (record.settled !== undefined && member.pod?.revision !== record.settled)
-  );
+  // An order waits for one member to run the newest template.
+  const canary = pendingFounding(view) ? Infinity : (run.canary ?? Infinity);
+  return updated < canary || (record.settled !== undefined && member.pod?.revision !== record.settled);
 }
 
+/** The leader goes last and keeps its vote, so it can return to a successor that fails. */
 export const roll: Rule = (view) => {
   const rank = ({ role, pod }: Member): number =>
     2 * Number(role === "leader") + Number(pod?.revision === view.record.settled);
@@ -81,8 +86,5 @@ export const roll: Rule = (view) => {
     .filter((member) => isDue(view, member))
     .sort((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal);
   if (!next) return undefined;
-  const name = nameOf(view, next);
-  // addVoter then takes it back as a follower, and it is restarted as one.
-  if (next.role === "leader" && view.wanted.length >= 3) return withoutVoter(view, next, `Handing over ${name}'s lead`);
-  return afterBackup(view, { do: "restart", member: next.ordinal, why: `Restarting ${name}` });
+  return afterBackup(view, { do: "restart", member: next.ordinal, why: `Restarting ${nameOf(view, next)}` });
 };

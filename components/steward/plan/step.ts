@@ -1,6 +1,7 @@
 import type { Disk } from "../../spec/derived";
 import type { Problem } from "../../spec/problems";
 import type { Cause, Topic } from "../failure";
+import type { FoundingOrder } from "../goal";
 import type { EnsembleRecord, Memo } from "../record";
 
 export type ClaimOwner = number | "backup";
@@ -12,14 +13,18 @@ export type Action = { readonly why?: string } & (
   | { readonly do: "createClaim"; readonly owner: ClaimOwner; readonly disk: Disk; readonly memo?: Memo }
   | { readonly do: "growClaim"; readonly owner: ClaimOwner; readonly size: string }
   | { readonly do: "stampClaim"; readonly owner: number; readonly memo: Memo }
-  | { readonly do: "deleteClaim"; readonly owner: number }
+  | { readonly do: "ownClaim" | "disownClaim" | "deleteClaim"; readonly owner: number }
   | { readonly do: "setVoters"; readonly voters: readonly number[] }
   /** An eviction, which the disruption budget may refuse. */
   | { readonly do: "restart"; readonly member: number }
-  /** A deletion, for when every member must stop. */
+  /** A deletion, for when the budget must not stand in the way. */
   | { readonly do: "stop"; readonly member: number }
   | { readonly do: "startBackup"; readonly reason: "before-update" | "before-restore" }
-  | { readonly do: "startRestore"; readonly backup: string; readonly order: string }
+  | {
+      readonly do: "startRestore";
+      readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;
+      readonly text: string;
+    }
   | { readonly do: "deleteHelper"; readonly helper: "backup" | "restore" }
 );
 

@@ -32,16 +32,31 @@ export function isStale({ record }: View, { pod }: Member): boolean {
 }
 
 /** Whether its disk is on its way out, by order or because someone deleted the claim. */
-export function isDoomed({ record }: View, { claim }: Member): boolean {
-  return claim?.capacity !== undefined && (claim.terminating || record.doomed.includes(claim.uid));
+export function isDoomed(view: View, { claim, ordinal }: Member): boolean {
+  if (!claim?.capacity) return false;
+  const { replacing, doomed } = view.record;
+  const order = pendingReplacement(view);
+  const isOrdered =
+    order?.members.includes(ordinal) && replacing?.key === order.key && replacing.claims.includes(claim.uid);
+  return claim.terminating || doomed.includes(claim.uid) || Boolean(isOrdered);
 }
 
-export function hasSyncedMajority({ members }: View, voters: readonly number[]): boolean {
-  return members.filter(({ ordinal, synced }) => synced && voters.includes(ordinal)).length >= majority(voters.length);
+export function countSynced({ members }: View, voters: readonly number[]): number {
+  return members.filter(({ ordinal, synced }) => synced && voters.includes(ordinal)).length;
+}
+
+export function hasSyncedMajority(view: View, voters: readonly number[]): boolean {
+  return countSynced(view, voters) >= majority(voters.length);
 }
 
 export function pendingFounding({ run, record }: View): FoundingOrder | undefined {
   return run.founding && !record.done.includes(run.founding.key) ? run.founding : undefined;
+}
+
+/** Whether the order that stopped the members has left the config, and there is a way back. */
+export function isWithdrawn(view: View): boolean {
+  const { order, previous } = view.record.founding ?? {};
+  return Boolean(order && previous) && !pendingFounding(view);
 }
 
 export function pendingReplacement({ run, record }: View): Run["replaceDisk"] {
@@ -49,7 +64,9 @@ export function pendingReplacement({ run, record }: View): Run["replaceDisk"] {
 }
 
 export function isBeingReplaced(view: View, member: Member): boolean {
-  return isDoomed(view, member) || (pendingReplacement(view)?.members.includes(member.ordinal) ?? false);
+  const order = pendingReplacement(view);
+  const isNext = order?.members.includes(member.ordinal) && view.record.replacing?.key !== order.key;
+  return isDoomed(view, member) || Boolean(isNext);
 }
 
 /** Waits for these members, unless it is already clear that one of them will not come. */

@@ -1,56 +1,32 @@
 // Voters change one at a time, and only to a set with a synced majority.
 import { majority } from "../../spec/quorum";
-import { type Member, SETTLE_SECONDS } from "../observation";
+import type { Member } from "../observation";
+import { memoOf } from "../record";
 import { afterBackup } from "./backup";
+import { stampClaims } from "./claims";
 import { fail, type Step } from "./step";
 import {
+  countSynced,
   hasSyncedMajority,
   isDoomed,
   isHealthy,
+  isReady,
+  isServing,
   isVoter,
   nameOf,
   namesOf,
-  pendingReplacement,
   type Rule,
   type View,
   waitFor,
 } from "./view";
 
-function noQuorum(view: View): Step {
-  const { members, record, run } = view;
-  const blank = members.filter(({ lastZxid }) => lastZxid === "blank");
-  const [newest] = members
-    .flatMap(({ ordinal, lastZxid }) => (typeof lastZxid === "bigint" ? [{ ordinal, lastZxid }] : []))
-    .sort((a, b) => Number(b.lastZxid - a.lastZxid));
-  const absent = members.filter(({ ordinal }) => record.voters.includes(ordinal) && ordinal >= run.disks.length);
-  const restore = "restore a backup with recovery.restore: {id: <new id>, backup: latest}.";
-  const lines = ["The members are running, but they elect no leader."];
-  if (absent.length > 0) lines.push(`${namesOf(view, absent)} still vote, so raise replicas to include them.`);
-  if (blank.length === 0) lines.push("Check that they can reach each other by their Services' names.");
-  else lines.push(`Blank disks, which cannot vote: ${namesOf(view, blank)}.`);
-  if (newest) {
-    lines.push(
-      `${nameOf(view, newest)} holds the newest data (zxid 0x${newest.lastZxid.toString(16)}). If the other disks are gone ` +
-        `for good, rebuild from it with recovery.fromMember: {id: <new id>, member: ${newest.ordinal}}. ` +
-        `Writes that it had not received are then lost. Or ${restore}`,
-    );
-  } else lines.push(`If the data is gone, ${restore}`);
-  return fail("no-quorum", lines.join("\n"));
-}
-
-export const awaitLeader: Rule = (view) => {
-  if (view.leader) return undefined;
-  const silent = view.wanted.filter(({ role }) => role === "silent");
-  const settled = view.quietSeconds > SETTLE_SECONDS + 2;
-  // The others may elect without a broken member, and may be what repairs it.
-  if (settled && silent.length > 0) return waitFor(view, silent, "to start");
-  return settled ? noQuorum(view) : { do: "wait", why: "an election", topic: "no-quorum" };
+/** The claims get their copy at once, so that a record rebuilt after a red update has the right voters. */
+export const recordVoters: Rule = (view) => {
+  const { leader, record } = view;
+  if (leader && leader.voters.join() !== record.voters.join())
+    return { do: "writeRecord", change: { voters: leader.voters } };
+  return stampClaims(view, memoOf(record));
 };
-
-export const recordVoters: Rule = ({ leader, record }) =>
-  leader && leader.voters.join() !== record.voters.join()
-    ? { do: "writeRecord", change: { voters: leader.voters } }
-    : undefined;
 
 export const addVoter: Rule = (view) => {
   const voters = view.leader?.voters ?? [];
@@ -61,16 +37,46 @@ export const addVoter: Rule = (view) => {
   return { do: "setVoters", voters: [...voters, joiner.ordinal].sort(), why: `Making ${nameOf(view, joiner)} a voter` };
 };
 
-/** If the member leads, ZooKeeper hands the lead over, which is quicker than an election. */
+/** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
+function restartMovedLeader(view: View): Step | undefined {
+  const leader = view.members.find(({ role, hasMoved }) => role === "leader" && hasMoved);
+  const isWhole = view.members.every((member) => !member.pod || (isHealthy(view, member) && isReady(member)));
+  if (!leader || !isWhole || (view.leader?.voters.length ?? 0) < 3) return undefined;
+  return {
+    do: "restart",
+    member: leader.ordinal,
+    why: `Restarting ${nameOf(view, leader)}: its Service was made again`,
+  };
+}
+
+/**
+ * If the other voters have none to spare, the member is stopped before it loses its vote. That spends the disruption
+ * budget, so no drain takes one of them, and leaves a late successor no election to stall.
+ */
 export function withoutVoter(view: View, member: Member, why: string): Step {
-  const voters = (view.leader?.voters ?? []).filter((ordinal) => ordinal !== member.ordinal);
-  if (hasSyncedMajority(view, voters)) return afterBackup(view, { do: "setVoters", voters, why });
-  const behind = view.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced);
-  return waitFor(view, behind, "to catch up");
+  const all = view.leader?.voters ?? [];
+  const voters = all.filter((ordinal) => ordinal !== member.ordinal);
+  const synced = countSynced(view, voters);
+  if (synced < majority(voters.length)) {
+    return waitFor(
+      view,
+      view.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced),
+      "to catch up",
+    );
+  }
+  const isBudgetSpent = view.members.some((other) => other.pod && !isReady(other) && !isHealthy(view, other));
+  const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);
+  const stopsFirst = hasNoSpare && isServing(member) && (member.role === "leader" || !isBudgetSpent);
+  const stop = { member: member.ordinal, why: `Stopping ${nameOf(view, member)}, before it gives up its vote` };
+  return afterBackup(
+    view,
+    (hasNoSpare ? restartMovedLeader(view) : undefined) ??
+      (stopsFirst ? { do: isBudgetSpent ? "stop" : "restart", ...stop } : { do: "setVoters", voters, why }),
+  );
 }
 
 /** Those that are down go first, and the leader goes last, so that the lead changes hands once at most. */
-function firstToGo(members: readonly Member[]): Member | undefined {
+export function firstToGo(members: readonly Member[]): Member | undefined {
   const rank = ({ synced, role }: Member): number => Number(synced) + Number(role === "leader");
   return members.toSorted((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal)[0];
 }
@@ -89,37 +95,4 @@ export const removeLeaver: Rule = (view) => {
     return waitFor(view, unhealthy, "to be synced before others leave");
   }
   return withoutVoter(view, leaver, `Taking ${nameOf(view, leaver)} out of the voters`);
-};
-
-/** The member gives up its vote first, so the others are known to hold everything when its disk goes. */
-export const replaceDisk: Rule = (view) => {
-  const { wanted, record } = view;
-  const order = pendingReplacement(view);
-  if (order) {
-    const doomed = order.members.flatMap((ordinal) => wanted[ordinal]?.claim?.uid ?? []);
-    return { do: "writeRecord", change: { doomed: [...record.doomed, ...doomed], done: [...record.done, order.key] } };
-  }
-  const doomed = wanted.filter((member) => isDoomed(view, member));
-  const member = doomed.find((candidate) => !isVoter(view, candidate)) ?? firstToGo(doomed);
-  if (!member) return undefined;
-  const name = nameOf(view, member);
-  if (isVoter(view, member)) {
-    if (wanted.length === 1)
-      return fail(
-        "a-disk-cannot-be-used",
-        `${name}'s claim is being deleted, and it holds the only copy. Raise replicas now.`,
-      );
-    const unhealthy = wanted.filter((other) => other !== member && !isHealthy(view, other));
-    if (member.synced && unhealthy.length > 0)
-      return waitFor(view, unhealthy, "to be synced before a disk is replaced");
-    return withoutVoter(view, member, `Taking ${name} out of the voters, to replace its disk`);
-  }
-  if (!hasSyncedMajority(view, view.leader?.voters ?? []))
-    return { do: "wait", why: "a synced majority", topic: "no-quorum" };
-  if (!member.claim?.terminating)
-    return afterBackup(view, { do: "deleteClaim", owner: member.ordinal, why: `Deleting ${name}'s disk` });
-  // A pod that is not on a node does not hold the claim back.
-  if (member.pod?.scheduled && !member.pod.terminating)
-    return { do: "restart", member: member.ordinal, why: `Stopping ${name}` };
-  return waitFor(view, [member.pod?.terminating ? member : { ...member, cause: undefined }], "to let go of its disk");
 };

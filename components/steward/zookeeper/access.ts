@@ -20,6 +20,7 @@ export class Access {
   constructor(
     private readonly tls: SecureContext | undefined,
     private readonly keys: readonly ServiceKey[] = [],
+    private readonly beforeCall?: () => Promise<void>,
   ) {}
 
   /** During a change of TLS or Kerberos, each pod says what it speaks. */
@@ -30,7 +31,7 @@ export class Access {
   }
 
   async asAdmin(endpoint: Endpoint, work: (session: Session) => Promise<unknown>): Promise<void> {
-    const session = new Session(endpoint);
+    const session = new Session(endpoint, this.beforeCall);
     try {
       await session.open();
       for (const token of endpoint.serviceKey ? saslTokens(endpoint.serviceKey) : []) await session.sasl(token);
@@ -43,7 +44,11 @@ export class Access {
 }
 
 /** Fails, before anything is changed, unless the goal's Secrets suit both the new members and the serving ones. */
-export async function loadAccess(kube: Kube, { name, tls, kerberos }: Goal): Promise<Access> {
+export async function loadAccess(
+  kube: Kube,
+  { name, tls, kerberos }: Goal,
+  beforeCall?: () => Promise<void>,
+): Promise<Access> {
   const context = tls && (await loadCertificate(kube, tls));
   const keys = kerberos ? checkedKeys(kerberos, await kube.get<Secret>("secrets", kerberos.keytabSecretName)) : [];
   // A member that never came up needs no way in, and a revert must be able to replace it.
@@ -54,5 +59,5 @@ export async function loadAccess(kube: Kube, { name, tls, kerberos }: Goal): Pro
     throw new Failure("a-change-is-refused", `${TLS_REMOVED.key}: ${TLS_REMOVED.message}`);
   }
   refuseLockout(keys, serving);
-  return new Access(context, keys);
+  return new Access(context, keys, beforeCall);
 }

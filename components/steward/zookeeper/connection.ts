@@ -21,7 +21,7 @@ export function dial({ host, tls }: Endpoint, timeoutMs: number): Socket {
 }
 
 /** A server's answer to a four-letter word. */
-export function ask(endpoint: Endpoint, word: "srvr" | "conf"): Promise<string> {
+export function ask(endpoint: Endpoint, word: "srvr" | "conf" | "mntr"): Promise<string> {
   const socket = dial(endpoint, 1500);
   socket.write(word);
   return text(socket);
@@ -30,6 +30,7 @@ export function ask(endpoint: Endpoint, word: "srvr" | "conf"): Promise<string> 
 export interface Status {
   readonly role: "silent" | "looking" | "follower" | "leader";
   readonly zxid: bigint;
+  readonly znodes?: number;
   readonly error?: string;
 }
 
@@ -38,7 +39,8 @@ export async function status(endpoint: Endpoint): Promise<Status> {
     const answer = await ask(endpoint, "srvr");
     const mode = /^Mode: (\w+)/m.exec(answer)?.[1];
     const zxid = BigInt(/^Zxid: (0x\w+)/m.exec(answer)?.[1] ?? 0);
-    if (mode === "leader" || mode === "follower") return { role: mode, zxid };
+    if (mode === "leader" || mode === "follower")
+      return { role: mode, zxid, znodes: Number(/^Node count: (\d+)/m.exec(answer)?.[1]) };
     return { role: answer ? "looking" : "silent", zxid };
   } catch (error) {
     return { role: "silent", zxid: 0n, error: (error as Error).message };

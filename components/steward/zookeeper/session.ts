@@ -1,5 +1,6 @@
 // The few requests that the steward sends. No Node client for ZooKeeper has reconfig or TLS.
 import type { Socket } from "node:net";
+import { CALL_MS } from "../kube";
 import { dial, type Endpoint } from "./connection";
 import { type Field, frame, Reader } from "./jute";
 
@@ -16,7 +17,6 @@ const OP = {
 };
 const AUTH_XID = -4;
 const ANY_VERSION = -1;
-const TIMEOUT_MS = 10_000;
 
 export const CODES = {
   NewConfigNoQuorum: -13,
@@ -59,8 +59,12 @@ export class Session {
   private xid = 0;
   private lost?: Error;
 
-  constructor(endpoint: Endpoint) {
-    this.socket = dial(endpoint, TIMEOUT_MS)
+  /** `beforeCall` is awaited before each request. */
+  constructor(
+    endpoint: Endpoint,
+    private readonly beforeCall?: () => Promise<void>,
+  ) {
+    this.socket = dial(endpoint, CALL_MS)
       .on("data", (chunk: Buffer) => this.receive(chunk))
       .on("error", (error) => (this.lost = error))
       .on("close", () => {
@@ -85,6 +89,7 @@ export class Session {
   }
 
   private async call(op: number, ...fields: Field[]): Promise<Reader> {
+    await this.beforeCall?.();
     const reply = await this.send(op === OP.auth ? AUTH_XID : ++this.xid, op, ...fields);
     const code = reply.take(16).readInt32BE(12);
     if (code !== 0) throw new ZooKeeperError(code);
@@ -92,7 +97,7 @@ export class Session {
   }
 
   async open(): Promise<void> {
-    await this.send(0, 0n, TIMEOUT_MS, 0n, Buffer.alloc(16), false);
+    await this.send(0, 0n, CALL_MS, 0n, Buffer.alloc(16), false);
   }
 
   async authenticate(user: string, password: string): Promise<void> {
