@@ -3,10 +3,12 @@ import { connectString, externalAddresses, internalAddresses, type MemberInfo, m
 import { sharedSiteFiles } from "./clients/site-files";
 import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
 import { Children } from "./engine/children";
-import { guardFoundation, reportOf } from "./engine/hooks";
-import { checkPasswords, tenantPasswords } from "./engine/passwords";
-import { Placeholders } from "./engine/placeholders";
+import { reportOf } from "./engine/narrate";
+import { checkPasswords, generator, tenantPasswords } from "./engine/passwords";
+import { isDeferred, Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
+import { claimPlace, guardFoundation } from "./engine/review";
+import { imageWarning } from "./spec/advisories";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
 import type { Foundation } from "./spec/change";
 import { certificateNames, priorityClassName, tenants } from "./spec/derived";
@@ -45,21 +47,28 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
       createNamespace,
       reclaimPolicy: storage.reclaimPolicy,
     };
-    const guard = guardFoundation(name)?.beforeUpdate ?? [];
+    const guard = guardFoundation(name);
     const hooks =
       guard.length > 0 ? { ...opts.hooks, beforeUpdate: [...guard, ...(opts.hooks?.beforeUpdate ?? [])] } : opts.hooks;
     super("zookeeper:index:ZooKeeperEnsemble", name, placeholders.fill(foundation), { ...opts, hooks });
     for (const warning of specWarnings(spec)) void pulumi.log.warn(warning, this);
+    pulumi.output(placeholders.fillText(spec.image)).apply((image) => {
+      const warning = imageWarning(image);
+      if (warning) void pulumi.log.warn(warning, this);
+    });
+    const place = { subject: name, provider: this.getProvider("kubernetes:apps/v1:StatefulSet"), name: spec.name };
+    claimPlace({ ...place, namespace: isDeferred(args.namespace) ? args.namespace : namespace });
+    if (isDeferred(args.namespace))
+      pulumi.output(placeholders.fillText(namespace)).apply((known) => claimPlace({ ...place, namespace: known }));
 
     const children = new Children(name, spec, placeholders, this);
-    children.namespace();
-    const passwords = tenantPasswords(children.prefix, spec, ownPasswords, this);
+    const generate = generator(children.prefix, children.foundPasswords(), this);
+    const passwords = tenantPasswords(spec, ownPasswords, generate);
     const external = children.externalServices();
     const converge = children.members(
       [...children.classes(), ...children.safeguards()],
-      [...children.secrets(passwords), ...children.internalServices(), ...external],
+      [...children.secrets(generate("admin"), passwords), ...children.internalServices(), ...external],
     );
-    children.applied(converge);
 
     // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is
     // not, which keeps what the cluster has yet to assign unknown instead of missing.

@@ -8,9 +8,28 @@ import { isMap } from "../spec/values";
 import { containsDeferred } from "./placeholders";
 import { refuse } from "./read-args";
 
-export function generatePassword(name: string, parent: pulumi.Resource): pulumi.Output<string> {
-  return pulumi.secret(new RandomPassword(name, { length: 32, special: false }, { parent }).result);
+/** From a child's name without the prefix, such as `admin` or `tenant-hdfs-v1`, to its password. */
+export type Generator = (part: string) => pulumi.Output<string>;
+
+/** `found` are the passwords of an ensemble that this stack takes over. They count only at its first update, and last. */
+export function generator(
+  prefix: string,
+  found: pulumi.Output<Record<string, string> | undefined>,
+  parent: pulumi.Resource,
+): Generator {
+  const shape = { length: 32, special: false };
+  const admin = new RandomPassword(
+    `${prefix}-admin`,
+    { ...shape, keepers: found },
+    { parent, ignoreChanges: ["keepers"] },
+  );
+  return (part) => {
+    const { result } = part === "admin" ? admin : new RandomPassword(`${prefix}-${part}`, shape, { parent });
+    return pulumi.secret(pulumi.all([admin.keepers, result]).apply(([kept, made]) => kept?.[part] ?? made));
+  };
 }
+
+export const tenantPart = (tenant: string, version: number): string => `tenant-${tenant}-v${version}`;
 
 /** The messages never show a value. */
 export function passwordProblems(key: string, passwords: unknown, digestTenants: readonly string[]): Problem[] {
@@ -45,16 +64,15 @@ export function checkPasswords(subject: string, spec: Spec, own: OwnPasswords): 
 
 /** By tenant: the current password, and during a rotation the one before. */
 export function tenantPasswords(
-  prefix: string,
   spec: Spec,
   own: pulumi.Output<Checked>,
-  parent: pulumi.Resource,
+  generate: Generator,
 ): Record<string, pulumi.Output<string[]>> {
   const entries = tenants(spec)
     .filter(({ auth }) => auth === "digest")
     .map(({ name, passwordVersion, acceptPrevious }) => {
       const versions = acceptPrevious ? [passwordVersion, passwordVersion - 1] : [passwordVersion];
-      const generated = versions.map((version) => generatePassword(`${prefix}-tenant-${name}-v${version}`, parent));
+      const generated = versions.map((version) => generate(tenantPart(name, version)));
       const passwords = pulumi.all([own, pulumi.all(generated)]).apply(([given, [current, previous]]) => {
         const both = [given.tenantPasswords?.[name] ?? current, given.previousTenantPasswords?.[name] ?? previous];
         return [...new Set(both.filter((password) => password !== undefined))];

@@ -17,7 +17,7 @@ export function mapLeaves(
   path: string[] = [],
 ): unknown {
   if (Array.isArray(value)) return value.map((item, index) => mapLeaves(item, change, [...path, `${index}`]));
-  if (!isMap(value) || isDeferred(value)) return change(value, path);
+  if (!isMap(value) || isDeferred(value) || pulumi.isUnknown(value)) return change(value, path);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change, [...path, key])]));
 }
 

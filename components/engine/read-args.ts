@@ -33,7 +33,10 @@ export function readArgs(
     }
     const checked = pulumi.output(leaf as pulumi.Input<string>).apply((value) => {
       const spec = check(mapLeaves(marked, (other, at) => (at.join(".") === key ? value : other)));
-      return path.reduce<unknown>((parent, step) => (parent as Record<string, unknown>)[step], spec) as string;
+      const text = path.reduce<unknown>((parent, step) => (parent as Record<string, unknown>)[step], spec);
+      const message =
+        "is an Output with no value, but preview has counted on one. Give it a value, or leave the key out.";
+      return (text as string | undefined) ?? refuse(subject, [{ key, message }]);
     });
     return placeholders.mark(checked);
   });

@@ -18,7 +18,7 @@ interface Draft extends Pick<Alert, "alert" | "expr" | "for"> {
   readonly topic: string;
 }
 
-function memberAlerts({ name, namespace }: Spec): Draft[] {
+function memberAlerts({ name, namespace, replicas }: Spec): Draft[] {
   const members = `namespace="${namespace}",pod=~"${name}-[0-9]"`;
   const of = (metric: string): string => `${metric}{${members}}`;
   const heap = (metric: string): string => `jvm_memory_bytes_${metric}{${members},area="heap"}`;
@@ -37,10 +37,19 @@ function memberAlerts({ name, namespace }: Spec): Draft[] {
     },
     {
       alert: "ZooKeeperNoSpareMember",
-      expr: `max(${synced} <= floor(${of("quorum_size")} / 2) + 1 and ${of("quorum_size")} >= 3 and ${leads})`,
+      expr: `max(${synced} <= floor(${of("quorum_size")} / 2) + 1 and ${of("quorum_size")} >= ${replicas < 3 ? 3 : 1} and ${leads})`,
       for: "10m",
       summary: "The loss of one more member would end the quorum.",
       topic: "no-spare-member",
+    },
+    {
+      alert: "ZooKeeperMemberDiffers",
+      // It rises at each write. A jump when a member replays its log has left the window before the alert fires.
+      expr: `max by (pod) (increase(${of("digest_mismatches_count")}[5m])) > 0`,
+      for: "6m",
+      severity: "critical",
+      summary: "{{ $labels.pod }} holds other data than the leader.",
+      topic: "a-member-differs",
     },
     {
       alert: "ZooKeeperFrequentElections",

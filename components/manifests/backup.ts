@@ -1,19 +1,23 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { Container, PodTemplateSpec } from "kubernetes-types/core/v1";
+import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import { backupFiles } from "../member/files";
 import { resources } from "../spec/derived";
 import { backupName } from "../spec/names";
 import type { Spec } from "../spec/schema";
+import type { Helpers } from "../steward/goal";
 import * as common from "./common";
 import { fileAnnotations, serverMounts } from "./server-pod";
 
 /** Runs a ZooKeeper server of its own, so it needs a member's memory. */
-function helperPod(spec: Spec, role: "backup" | "restore", extra: Partial<Container> = {}): PodTemplateSpec {
+function helperPod(spec: Spec, script: "backup" | "restore" | "move-in"): PodTemplateSpec {
+  const role = script === "backup" ? "backup" : "restore";
   const files = backupFiles(spec);
   const claimName = spec.backup?.storage.existingClaim ?? backupName(spec);
   const mounts = [
     ...serverMounts(spec, files),
-    { path: "/backups", volume: { name: "backups", persistentVolumeClaim: { claimName } } },
+    ...(script === "move-in"
+      ? []
+      : [{ path: "/backups", volume: { name: "backups", persistentVolumeClaim: { claimName } } }]),
     { path: "/scratch", volume: { name: "scratch", emptyDir: {} } },
   ];
   const { requests, limits } = resources(spec);
@@ -28,29 +32,31 @@ function helperPod(spec: Spec, role: "backup" | "restore", extra: Partial<Contai
           ...common.CONTAINER_BASICS,
           name: "zookeeper",
           image: spec.image,
-          command: ["bash", `/config/${role}.sh`],
+          command: ["bash", `/config/${script}.sh`],
           env: [
             common.fieldEnv("POD_IP", "status.podIP"),
             { name: "KEEP", value: `${spec.backup?.keep}` },
+            { name: "KEEP_SAFETY_COPIES", value: `${spec.backup?.keepSafetyCopies ?? spec.backup?.keep}` },
             { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
             // The stage in which a restore founds the ensemble.
             { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
           ],
           resources: { requests: { cpu: "100m", memory: requests.memory }, limits: { memory: limits.memory } },
           volumeMounts: common.volumeMounts(mounts),
-          ...extra,
+          readinessProbe:
+            role === "restore" ? { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 } : undefined,
         },
       ],
     },
   };
 }
 
-export const backupPod = (spec: Spec): PodTemplateSpec => helperPod(spec, "backup");
-
-export function restorePod(spec: Spec): PodTemplateSpec {
-  return helperPod(spec, "restore", {
-    readinessProbe: { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 },
-  });
+export function helperPods(spec: Spec): Helpers {
+  return {
+    backup: spec.backup && helperPod(spec, "backup"),
+    restore: spec.backup && helperPod(spec, "restore"),
+    fromEnsemble: spec.recovery.fromEnsemble && helperPod(spec, "move-in"),
+  };
 }
 
 export function backupCronJob(spec: Spec): CronJob {
@@ -66,7 +72,11 @@ export function backupCronJob(spec: Spec): CronJob {
       successfulJobsHistoryLimit: 1,
       jobTemplate: {
         metadata: { labels: common.roleLabels(spec, "backup") },
-        spec: { backoffLimit: 0, activeDeadlineSeconds: 4 * spec.rollout.timeoutSeconds, template: backupPod(spec) },
+        spec: {
+          backoffLimit: 0,
+          activeDeadlineSeconds: 4 * spec.rollout.timeoutSeconds,
+          template: helperPod(spec, "backup"),
+        },
       },
     },
   };

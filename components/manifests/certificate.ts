@@ -11,8 +11,14 @@ export interface CustomManifest {
   readonly spec: object;
 }
 
-export function certificate(spec: Spec): CustomManifest {
-  const names = certificateNames(spec);
+export function alternativeNames(names: readonly string[]): { dnsNames: string[]; ipAddresses?: string[] } {
+  return {
+    dnsNames: names.filter((name) => !isIP(name)),
+    ipAddresses: unlessEmpty(names.filter((name) => isIP(name))),
+  };
+}
+
+export function certificate(spec: Spec, names: object = alternativeNames(certificateNames(spec))): CustomManifest {
   return {
     apiVersion: "cert-manager.io/v1",
     kind: "Certificate",
@@ -22,8 +28,7 @@ export function certificate(spec: Spec): CustomManifest {
       issuerRef: spec.tls?.issuer,
       // Java refuses a certificate with an empty subject from some issuers.
       commonName: spec.name,
-      dnsNames: names.filter((name) => !isIP(name)),
-      ipAddresses: unlessEmpty(names.filter((name) => isIP(name))),
+      ...names,
       usages: ["digital signature", "key encipherment", "server auth", "client auth"],
     },
   };

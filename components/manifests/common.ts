@@ -11,6 +11,7 @@ export type Role = "member" | "steward" | "backup" | "restore";
 export const NO_AWAIT = { "pulumi.com/skipAwait": "true" };
 /** So that `pulumi up --refresh` can undo an edit made with kubectl. */
 export const FORCE = { "pulumi.com/patchForce": "true" };
+export const PROPAGATION = "pulumi.com/deletionPropagationPolicy";
 
 export function clusterMetadata(spec: Spec, name: string | undefined, annotations: Strings = {}): ObjectMeta {
   return { name, labels: instanceLabels(spec), annotations: { ...FORCE, ...annotations } };

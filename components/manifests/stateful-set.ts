@@ -80,6 +80,7 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
           env: [
             common.fieldEnv("POD_NAME", "metadata.name"),
             { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
+            ...Object.entries(names.EXIT_CODES).map(([name, code]) => ({ name: `EXIT_${name}`, value: `${code}` })),
           ],
           ports: ports.map((name) => ({ name, containerPort: names.PORTS[name] })),
           resources: resources(spec),

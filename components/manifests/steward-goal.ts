@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Applied } from "../spec/change";
 import { certificateNames, disks, replacedMembers, tenants, tlsSecretName } from "../spec/derived";
+import { orderKey, ordersIn } from "../spec/orders";
 import type { Spec } from "../spec/schema";
 import type { FoundingOrder, Goal } from "../steward/goal";
 import { memberTemplate } from "./stateful-set";
@@ -10,11 +11,19 @@ export const fingerprint = (value: unknown): string =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): FoundingOrder | undefined {
-  if (restore) return { kind: "restore", key: `restore:${restore.id}`, backup: restore.backup };
-  if (fromMember) return { kind: "fromMember", key: `fromMember:${fromMember.id}`, member: fromMember.member };
+  if (restore) return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup };
+  if (fromMember) return { kind: "fromMember", key: orderKey("fromMember", fromMember.id), member: fromMember.member };
   return (
-    fromEnsemble && { kind: "fromEnsemble", key: `fromEnsemble:${fromEnsemble.id}`, servers: fromEnsemble.servers }
+    fromEnsemble && {
+      kind: "fromEnsemble",
+      key: orderKey("fromEnsemble", fromEnsemble.id),
+      servers: fromEnsemble.servers,
+    }
   );
+}
+
+function replacement(spec: Spec): Applied["replaceDisk"] {
+  return spec.recovery.replaceDisk && { id: spec.recovery.replaceDisk.id, members: replacedMembers(spec) };
 }
 
 function backup(spec: Spec): Goal["backup"] {
@@ -32,6 +41,7 @@ function backup(spec: Spec): Goal["backup"] {
 
 export function goal(spec: Spec): Goal {
   const { name, namespace, clusterDomain, rollout, recovery, tls, kerberos } = spec;
+  const replaceDisk = replacement(spec);
   return {
     name,
     namespace,
@@ -41,10 +51,8 @@ export function goal(spec: Spec): Goal {
     canary: rollout.canary,
     minReadySeconds: rollout.minReadySeconds,
     timeoutSeconds: rollout.timeoutSeconds,
-    replaceDisk: recovery.replaceDisk && {
-      key: `replaceDisk:${recovery.replaceDisk.id}`,
-      members: replacedMembers(spec),
-    },
+    orders: ordersIn({ ...recovery, replaceDisk }),
+    replaceDisk: replaceDisk && { key: orderKey("replaceDisk", replaceDisk.id), members: replaceDisk.members },
     founding: founding(spec),
     backup: backup(spec),
     tls: tls && {
@@ -69,7 +77,7 @@ export function applied(spec: Spec): Applied {
     disks: disks(spec),
     pods: fingerprint(memberTemplate(spec)),
     canary: spec.rollout.canary,
-    replaceDisk: replaceDisk && { id: replaceDisk.id, members: replacedMembers(spec) },
+    replaceDisk: replaceDisk && replacement(spec),
     recovery,
     tenants: Object.fromEntries(
       tenants(spec).map(({ name, auth, principals, passwordVersion, acceptPrevious }) => [

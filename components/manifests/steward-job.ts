@@ -4,13 +4,17 @@ import { tenants } from "../spec/derived";
 import * as names from "../spec/names";
 import type { Spec } from "../spec/schema";
 import type { Run } from "../steward/goal";
-import { backupPod, restorePod } from "./backup";
+import { helperPods } from "./backup";
 import * as common from "./common";
 import { fingerprint, goal } from "./steward-goal";
 
-/** Pulumi makes it empty, and the steward keeps its data. */
+/**
+ * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
+ * so the disks are safe even if no steward has run since the policy changed.
+ */
 export function record(spec: Spec): ConfigMap {
-  return { metadata: common.metadata(spec, names.recordName(spec)) };
+  const propagation = spec.storage.reclaimPolicy === "Retain" ? "orphan" : "background";
+  return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation }) };
 }
 
 /**
@@ -23,14 +27,18 @@ export function stewardFiles(spec: Spec, program: string): ConfigMap {
     data: {
       "steward.js": program,
       "goal.json": JSON.stringify({ ...goal(spec), spec: fingerprint(spec) }),
-      ...(spec.backup && { "helpers.json": JSON.stringify({ backup: backupPod(spec), restore: restorePod(spec) }) }),
+      "helpers.json": JSON.stringify(helperPods(spec)),
     },
   };
 }
 
+/** A longer one would fire at once. */
+const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
+
 /** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
 function deadlineSeconds({ replicas, rollout, tls }: Spec): number {
-  return (rollout.timeoutSeconds + rollout.minReadySeconds) * (replicas * (tls ? 3 : 1) + 2);
+  const steps = replicas * (tls ? 3 : 1) + 2;
+  return Math.min((rollout.timeoutSeconds + rollout.minReadySeconds) * steps, LONGEST_TIMER_SECONDS);
 }
 
 function tenantPasswords(spec: Spec): VolumeProjection[] {
@@ -54,9 +62,8 @@ export function stewardJob(spec: Spec, phase: Run["phase"], files: string, trigg
   ];
   return {
     metadata: common.metadata(spec, undefined, {
-      "pulumi.com/replaceUnready": "true",
       "pulumi.com/timeoutSeconds": `${deadline + 120}`,
-      "pulumi.com/deletionPropagationPolicy": "background",
+      [common.PROPAGATION]: "background",
     }),
     spec: {
       activeDeadlineSeconds: deadline + 60,

@@ -37,7 +37,7 @@ async function refuseIfStuck(kubectl: Kubectl, pod: Pod | undefined, started: nu
     isSlow ? kubectl.list<Event>("events") : [],
     isSlow && claimName ? kubectl.get<PersistentVolumeClaim>("pvc", claimName) : undefined,
   ]);
-  const evidence = { pod, claim, events, now: Date.now(), stewardStarted: started, statefulSetUid: job?.metadata?.uid };
+  const evidence = { pod, claim, events, now: Date.now(), stewardStarted: started, ownerUid: job?.metadata?.uid };
   const late = isSlow && Date.now() - started > START_SECONDS * 1000;
   const message = diagnose(evidence)?.message ?? (late && `did not start in ${START_SECONDS} s.`);
   if (message) throw new Error(`The backup pod ${message}\n${RUNBOOK}`);
@@ -90,7 +90,7 @@ export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume
       if (pod.status?.phase === "Running") break;
       await refuseIfStuck(kubectl, pod, started);
     }
-    return await work((args, streams) => kubectl.script(name, join(__dirname, "volume.sh"), args, streams));
+    return await work((args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams));
   } finally {
     await remove();
   }

@@ -54,9 +54,13 @@ export class Kubectl {
     return this.run(["create", "-f", "-", "-o=jsonpath={.metadata.name}"], { input });
   }
 
-  /** Runs a local script in a pod. That needs no open port, so TLS and network policies do not matter. */
-  script(pod: string, file: string, args: string[], streams: Streams = {}): Promise<string> {
-    const command = ["bash", "-c", readFileSync(file, "utf8").replaceAll("\r\n", "\n"), "bash", ...args];
+  /** Runs local scripts in a pod, as one. That needs no open port, so TLS and network policies do not matter. */
+  script(pod: string, files: string[], args: string[], streams: Streams = {}): Promise<string> {
+    const script = files
+      .map((file) => readFileSync(file, "utf8"))
+      .join("")
+      .replaceAll("\r\n", "\n");
+    const command = ["bash", "-c", script, "bash", ...args];
     return this.run(["exec", ...(streams.input ? ["-i"] : []), pod, "-c", "zookeeper", "--", ...command], streams);
   }
 }

@@ -1,23 +1,24 @@
-// Asks the cluster and each member. It changes nothing.
+// Asks the cluster and each member. It changes no object and no znode.
 import { join } from "node:path";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { backupName, claimName, podName } from "../../components/spec/names";
 import { MOST_MEMBERS, ordinals } from "../../components/spec/quorum";
-import { ZONE_KEY } from "../../components/steward/objects";
+import { causeOfCrash } from "../../components/steward/crash";
+import { containerOf, ZONE_KEY } from "../../components/steward/objects";
 import type { Kubectl } from "../cli/kubectl";
 import type { Facts, MemberFacts } from "./report";
 
 /** The readiness probe's port is plaintext on the loopback, whatever clients must speak. */
 async function ask(kubectl: Kubectl, pod: Pod | undefined): Promise<Pick<MemberFacts, "answer" | "problem">> {
   if (!pod) return { problem: "it has no pod" };
-  const state = pod.status?.containerStatuses?.find(({ name }) => name === "zookeeper")?.state;
+  const state = containerOf(pod)?.state;
   if (!state?.running) return { problem: state?.waiting?.reason ?? state?.terminated?.reason ?? pod.status?.phase };
   const probe = pod.spec?.containers.find(({ name }) => name === "zookeeper")?.readinessProbe?.exec?.command ?? [];
   try {
-    const script = join(__dirname, "member.sh");
-    return { answer: await kubectl.script(pod.metadata?.name ?? "", script, probe.slice(-1), { timeoutSeconds: 20 }) };
+    const script = [join(__dirname, "../../components/member/digest.sh"), join(__dirname, "member.sh")];
+    return { answer: await kubectl.script(pod.metadata?.name ?? "", script, probe.slice(-1), { timeoutSeconds: 30 }) };
   } catch (error) {
     // That says nothing about the member.
     if (/forbidden/i.test((error as Error).message)) throw error;
@@ -47,7 +48,9 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
   const member = async (ordinal: number): Promise<MemberFacts> => {
     const pod = named(pods, podName(target, ordinal));
     const pinned = named(claims, claimName(target, ordinal))?.metadata?.annotations?.[ZONE_KEY];
+    const ended = containerOf(pod)?.state?.terminated ?? containerOf(pod)?.lastState?.terminated;
     return {
+      cause: ended && causeOfCrash(ended),
       ordinal,
       pod: podName(target, ordinal),
       node: pod?.spec?.nodeName,

@@ -1,5 +1,8 @@
 // From what the members said to a verdict. Pure.
-import { majority } from "../../components/spec/quorum";
+import { dissenters, majority } from "../../components/spec/quorum";
+import { MiB } from "../../components/spec/quantity";
+import { FULL_DISK } from "../../components/steward/crash";
+import type { Cause } from "../../components/steward/failure";
 
 export interface MemberFacts {
   readonly ordinal: number;
@@ -10,6 +13,8 @@ export interface MemberFacts {
   /** What member.sh printed, or else the `problem` that kept it from running. */
   readonly answer?: string;
   readonly problem?: string;
+  /** Why it last stopped, if that has a cure of its own. A report has it only while the member is down. */
+  readonly cause?: Cause;
 }
 
 export interface Facts {
@@ -26,6 +31,8 @@ export interface MemberReport extends Omit<MemberFacts, "answer"> {
   /** Only a leader knows. */
   readonly voter?: boolean;
   readonly outdated: boolean;
+  /** Whether its data is other than most voters'. */
+  readonly differs?: boolean;
   /** Transactions behind the leader. */
   readonly lag?: number;
   readonly clients?: number;
@@ -64,9 +71,12 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   const role = roleOf(member);
   const connections = field(member, "Connections");
   const [usedBytes, sizeBytes] = field(member, "Disk")?.split(/ +/).map(Number) ?? [];
+  const isServing = role === "leader" || role === "follower";
+  const isFull = Number(field(member, "Free")) < MiB;
   return {
     ...place,
     role,
+    cause: isServing ? undefined : isFull ? FULL_DISK : role === "down" ? member.cause : undefined,
     problem: role === "down" && answer !== undefined ? "ZooKeeper does not answer" : problem,
     voter: voters?.includes(member.ordinal),
     outdated: member.revision !== undefined && member.revision !== facts.revision,
@@ -84,9 +94,17 @@ export function report(facts: Facts): Report {
     .sort((a, b) => Number(zxidOf(b) - zxidOf(a)));
   const voters =
     leader && [...(leader.answer ?? "").matchAll(/^server\.(\d+)=.*:participant/gm)].map(([, id]) => Number(id) - 1);
-  const members = facts.members.map((member) => describe(facts, member, leader, voters));
+  const compared = facts.members.filter((member) => field(member, "Data") || member === leader);
+  const likeLeader = new Map(
+    compared.map((member) => [member.ordinal, member === leader || field(member, "Data") === "same"]),
+  );
+  const odd = voters ? dissenters(likeLeader, voters) : [];
+  const members = facts.members.map((member) => ({
+    ...describe(facts, member, leader, voters),
+    ...(odd.includes(member.ordinal) && { differs: true }),
+  }));
   const serving = members.filter(
-    ({ voter, role, ordinal }) => voter && (role === "follower" || ordinal === leader?.ordinal),
+    ({ voter, role, ordinal, differs }) => voter && !differs && (role === "follower" || ordinal === leader?.ordinal),
   );
   const needed = majority(voters?.length ?? 0);
   const zones = [...new Set(serving.flatMap(({ zone }) => zone ?? []))];
