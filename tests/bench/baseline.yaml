@@ -29,13 +29,13 @@ spec:
               labelSelector: *members
       initContainers:
         - name: write-id
-          image: zookeeper:3.9.5
+          image: zookeeper:3.9.6
           command: [bash, -c, "echo $(( ${HOSTNAME##*-} + 1 )) >/data/myid"]
           volumeMounts: &data
             - { name: zookeeper-data, mountPath: /data }
       containers:
         - name: zookeeper
-          image: zookeeper:3.9.5
+          image: zookeeper:3.9.6
           volumeMounts: *data
           resources:
             requests: { cpu: 500m, memory: 1Gi }

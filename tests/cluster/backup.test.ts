@@ -6,8 +6,9 @@ import type { ConfigMap, PersistentVolumeClaim } from "kubernetes-types/core/v1"
 import { alerts } from "../../components/manifests/alerts";
 import { schema } from "../../components/spec/schema";
 import { type Client, withClient } from "../support/client";
-import { backups, listBackups, status, statusReport, takeBackup } from "../support/commands";
+import { backups, listBackups, runSchedule, status, statusReport, takeBackup } from "../support/commands";
 import { Ensemble, ZONES } from "../support/ensemble";
+import { failsAtTheStop } from "../support/faults";
 import { Authority, putTlsSecret } from "../support/pki";
 import { apply, failure, kubectl, run, until } from "../support/shell";
 import type { Writer } from "../support/writer";
@@ -61,19 +62,10 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const [leader, written] = [await ensemble.leader(), writer.acknowledged.length];
     let disconnections = 0;
     writer.client.raw.on("disconnected", () => disconnections++);
-    // The controller makes up for a run that it has missed.
-    const missed = { status: { lastScheduleTime: new Date(Date.now() - 400 * 86_400_000).toISOString() } };
-    await ensemble.kubectl(
-      "patch cronjob zookeeper-backup --subresource=status --type=merge -p",
-      JSON.stringify(missed),
-    );
-    await until(
-      "a backup",
-      async () => (await ensemble.get<CronJob>("cronjob zookeeper-backup")).status?.lastSuccessfulTime,
-    );
+    await runSchedule(ensemble);
 
     const [backup, ...others] = await listBackups(ensemble);
-    assert.deepEqual([backup?.format, backup?.zookeeperVersion, others], [1, "3.9.5", []]);
+    assert.deepEqual([backup?.format, backup?.zookeeperVersion, others], [1, "3.9.6", []]);
     assert.ok(Number(backup?.znodes) > written);
     assert.equal(Number(BigInt(backup?.zxid ?? 0) >> 32n), leader.epoch);
     assert.deepEqual([await ensemble.leader(), disconnections], [leader, 0]);
@@ -154,7 +146,7 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     await writer.assertIntact(ensemble.outputs.connectString);
   });
 
-  it("takes a backup before it restarts a member, keeps the newest two, and tells each step in an Event", async () => {
+  it("takes a backup before it restarts a member, keeps it beside the others, and tells each step in an Event", async () => {
     rmSync(join(volume, ".filler"));
     mkdirSync(join(volume, "other"), { mode: 0o777 });
     writeFileSync(join(volume, "other/manifest.json"), "{}");
@@ -162,7 +154,7 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     await ensemble.up({ rollout: { restartedAt: "first", canary: 2 } });
     const steps = (await ensemble.steps()).slice(told).join("\n");
     assert.match(steps, /^Taking a backup first\nThe backup is taken\nRestarting zookeeper-\d\n/);
-    assert.match(onVolume().sort().join(" "), new RegExp(`^${chosen.name} \\w+-before-update other$`));
+    assert.match(onVolume().sort().join(" "), new RegExp(`^\\w+ ${chosen.name} \\w+-before-update other$`));
     await writer.assertIntact(ensemble.outputs.connectString);
   });
 
@@ -186,11 +178,9 @@ describe("an ensemble with backups, TLS and a network policy", function () {
   });
 
   it("finishes a restore whose steward and source were killed after the members had stopped", async () => {
-    const interrupted = failure(ensemble.up());
-    const fenced = async () => (await ensemble.steps()).includes("Stopping every member for recovery.restore");
-    await until("the members to be stopped", fenced, 300);
-    await ensemble.kubectl("delete pod --wait=false -l", "app.kubernetes.io/component in (steward, restore)");
-    await interrupted;
+    await failsAtTheStop(ensemble, {}, () =>
+      ensemble.kubectl("delete pod -l", "app.kubernetes.io/component in (steward, restore)"),
+    );
     await ensemble.up();
     assert.deepEqual(await ensemble.voters(), [0, 1, 2]);
     assert.equal((await statusReport(ensemble, ["--namespace", NAMESPACE])).state, "healthy");

@@ -28,7 +28,7 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     await zk.deletePods(0, 1, 2);
     await zk.untilReady([1, 2]);
     assert.equal((await zk.pod(0)).status?.phase, "Pending");
-    await writer.assertIntact(zk.addresses.slice(1).join());
+    await writer.assertRecovered(zk.addresses.slice(1).join());
   });
 
   it("stops no healthy member for a roll while one is down, and names that one", async () => {
@@ -68,7 +68,7 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     }
     await zk.untilReady();
     for (const ordinal of [0, 1, 2]) assert.equal((await container(ordinal)).restartCount, 0);
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertRecovered(zk.outputs.connectString);
   });
 
   it("resyncs a member whose disk was wiped, with no update, and does not let it lead", async () => {
@@ -80,7 +80,7 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     await uncordonAll();
     await zk.untilReady();
     assert.notEqual((await zk.leader()).ordinal, ordinal);
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
   });
 
   it("stops a member that finds another's id on its disk, and names both", async () => {
@@ -107,7 +107,7 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     const error = await failure(zk.reconcile());
     assert.match(
       error,
-      new RegExp(`zookeeper-${ordinal} keeps crashing[^]*No snapshot found[^]*runbook.md#a-member-crashes`),
+      new RegExp(`zookeeper-${ordinal} cannot load its newest snapshot.*replaceDisk[^]*runbook.md#a-member-crashes`),
     );
     await zk.up({ recovery: { replaceDisk: { id: "no-snapshots", member: ordinal } } });
     assert.deepEqual(await zk.voters(), [0, 1, 2]);
@@ -122,7 +122,7 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     const changed = (await zk.uids()).map((uid, index) => uid !== before[index]);
     assert.deepEqual(changed, [false, ordinal === 0, ordinal === 1, ordinal === 2]);
     assert.equal(await zk.zoneOf(ordinal), ZONES[ordinal]);
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
   });
 
   it("takes writes again when the leader's node is cut off, and then blocks a drain of another member", async () => {
@@ -147,6 +147,6 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
       await sandbox("heal", cut!);
     }
     await zk.untilReady();
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
   });
 });

@@ -85,6 +85,11 @@ describe("an ensemble installed from a git URL", () => {
     assert.doesNotMatch(stdout, /require\(/);
   });
 
+  it("warns about an image with known flaws, and names the fixed one", async () => {
+    const { stdout } = await stack.preview({ image: "zookeeper:3.9.5" });
+    assert.match(stdout, /warning: image: 3\.9\.5 has published flaws.*Use 3\.9\.6 or later/);
+  });
+
   it("comments on a pull request with read-only credentials, leaving out the steward's Jobs", async () => {
     const env = { KUBECONFIG: await readOnlyKubeconfig() };
     assert.match(await failure(run("kubectl", ["-n", NAME, "create", "configmap", "x"], { env })), /cannot create/);

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fourLetters, withClient } from "../support/client";
 import { fetched, Project, scratchFolder } from "../support/project";
-import { run } from "../support/shell";
+import { failure, run } from "../support/shell";
 
 describe("the package in another project", () => {
   const open = (program: string, config = {}) =>
@@ -14,6 +14,9 @@ describe("the package in another project", () => {
     const preview = await project.preview();
     assert.equal(preview.stdout.match(/StatefulSet \S+ +create/g)?.length, 2);
     assert.doesNotMatch(preview.stdout, /pulumioutput/);
+
+    const twins = await failure(project.preview({ "twice:secondName": "first" }));
+    assert.match(twins, /name: first is also the name of "first", in the same namespace/);
 
     const { outputs } = await project.up();
     const [first, second] = [String(outputs.first?.value), String(outputs.second?.value)];

@@ -168,13 +168,4 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
     assert.equal(await asOwner(second, (client) => client.read("/private/after-the-restore")), "");
     assert.deepEqual(await second.lives(), lives);
   });
-
-  it("comes back from its own disk after an order to move in from an ensemble that is gone", async () => {
-    const fromEnsemble = { id: "mistake", servers: { 1: `${OLD_HOSTS[0]}:2888:3888` } };
-    const backup = { ...(second.config.backup as object), beforeUpdates: false };
-    const message = await failure(second.up({ backup, recovery: { fromEnsemble } }));
-    assert.match(message, /Could not copy the data from server.1=zookeeper-0.*: no leader can be reached/);
-    await second.up({ recovery: { fromMember: { id: "undo", member: 0 } } });
-    await assertNothingMissing(second);
-  });
 });

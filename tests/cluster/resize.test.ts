@@ -9,14 +9,14 @@ const upTo = (count: number) => [...Array(count).keys()];
 describe("resizing, disks and drift, under a client that writes throughout", () => {
   let zk: Ensemble, writer: Writer;
 
-  async function resize(replicas: number, update: () => Promise<unknown> = () => zk.up({ replicas })) {
+  async function resize(replicas: number, update: () => Promise<unknown> = () => zk.up({ replicas }), elections = 0) {
     const staying = Math.min(replicas, zk.addresses.length);
     const lives = (await zk.lives()).slice(0, staying);
     await update();
     assert.deepEqual((await zk.lives()).slice(0, staying), lives);
     assert.deepEqual(await zk.voters(), upTo(replicas));
     await until("one claim for each member", async () => (await zk.uids()).length === 1 + replicas);
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections });
   }
 
   before(async () => {
@@ -40,13 +40,15 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
   });
 
   it("shrinks from 5 to 3, and a leaving leader hands over first", async () => {
-    // A tie in an election goes to the highest id, so a few of them bring the lead to a leaver.
-    while ((await zk.leader()).ordinal < 3) {
+    // With no write under way the election is a tie, which goes to the highest id.
+    for (let tries = 0; (await zk.leader()).ordinal < 3; tries++) {
+      assert.ok(tries < 8, "no leaver came to lead");
       await zk.deletePods((await zk.leader()).ordinal);
       await zk.untilReady();
+      await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
     }
     const { epoch } = await zk.leader();
-    await resize(3);
+    await resize(3, undefined, 1);
     assert.equal((await zk.leader()).epoch, epoch + 1);
   });
 
@@ -62,7 +64,7 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     assert.deepEqual(await zk.voters(), upTo(3));
     assert.deepEqual((await zk.uids()).slice(0, 4), uids);
     assert.equal((await zk.claim(2)).status?.capacity?.storage, "2Gi");
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 2 });
   });
 
   it("refuses a smaller disk and a moved member in preview, with the way forward", async () => {
@@ -95,7 +97,7 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     await uncordonAll();
     assert.equal(await zk.zoneOf(2), ZONES[0]);
     assert.deepEqual(await zk.voters(), upTo(3));
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 2 });
   });
 
   it("heals objects that were scaled, edited and deleted with kubectl", async () => {
@@ -104,7 +106,7 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     await zk.kubectl("patch pdb zookeeper-pdb -p", '{"spec": {"maxUnavailable": 3}}');
     await zk.kubectl("delete configmap/zookeeper-record secret/zookeeper-admin role/zookeeper-steward");
     await zk.kubectl(`delete service zookeeper zookeeper-external zookeeper-${(await zk.leader()).ordinal}`);
-    await resize(3, () => zk.up({}, { refresh: true }));
+    await resize(3, () => zk.up({}, { refresh: true }), 1);
     assert.equal(await zk.kubectl("get pdb zookeeper-pdb -o jsonpath={.spec.maxUnavailable}"), "1");
     assert.deepEqual(await writer.lostWrites(zk.outputs.externalConnectString), []);
   });
@@ -114,11 +116,11 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
     await zk.kubectl("delete statefulset zookeeper --cascade=foreground");
     await zk.up({}, { refresh: true });
     assert.deepEqual((await zk.uids()).slice(1), claims);
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertRecovered(zk.outputs.connectString);
   });
 
   it("shrinks from 3 to 1, and grows that disk with no restart", async () => {
-    await resize(1, () => zk.up({ replicas: 1, storage: { ...STORAGE, size: "3Gi" } }));
+    await resize(1, () => zk.up({ replicas: 1, storage: { ...STORAGE, size: "3Gi" } }), 1);
     assert.equal((await zk.claim(0)).status?.capacity?.storage, "3Gi");
   });
 });

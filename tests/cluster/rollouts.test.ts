@@ -4,7 +4,7 @@ import { Ensemble, isReady } from "../support/ensemble";
 import { apply, failure, kubectl, until } from "../support/shell";
 import type { Writer } from "../support/writer";
 
-const [OLD, NEW] = ["zookeeper:3.8.6", "zookeeper:3.9.5"];
+const [OLD, NEW] = ["zookeeper:3.8.6", "zookeeper:3.9.6"];
 const created = ({ metadata }: Pod) => Date.parse(metadata!.creationTimestamp!);
 const readyAt = ({ status }: Pod) =>
   Date.parse(status!.conditions!.find(({ type }) => type === "Ready")!.lastTransitionTime!);
@@ -36,34 +36,34 @@ describe("rolling updates, under a client that writes throughout", () => {
   });
 
   afterEach(async () => {
-    await writer.assertIntact(zk.outputs.connectString);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
     assert.deepEqual(await zk.uids(), uids);
   });
 
-  it("upgrades one canary to 3.9.5, pauses green, and takes it back when only the image is reverted", async () => {
+  it("upgrades one canary to 3.9.6, pauses green, and takes it back when only the image is reverted", async () => {
     const lives = await zk.lives();
     const { stdout } = await zk.up({ image: NEW, rollout: { canary: 1 } });
     const [canary, ...others] = await changedSince(lives);
     assert.deepEqual(others, []);
-    assert.equal((await versions())[canary!], "3.9.5");
+    assert.equal((await versions())[canary!], "3.9.6");
     assert.match(stdout, new RegExp(`Paused by rollout.canary. On the new spec: zookeeper-${canary}\\. On the old: `));
     await zk.up({ image: OLD });
     assert.deepEqual(await changedSince(lives), [canary]);
     assert.deepEqual(await versions(), ["3.8.6", "3.8.6", "3.8.6"]);
   });
 
-  it("upgrades from 3.8 to 3.9.5 through a canary that is then removed, and records the cause", async () => {
+  it("upgrades from 3.8 to 3.9.6 through a canary that is then removed, and records the cause", async () => {
     await roll(async () => {
       await zk.up({
         image: NEW,
         podLabels: { team: "hadoop" },
-        rollout: { canary: 2, changeCause: "Upgrade to 3.9.5" },
+        rollout: { canary: 2, changeCause: "Upgrade to 3.9.6" },
       });
-      assert.deepEqual((await versions()).sort(), ["3.8.6", "3.9.5", "3.9.5"]);
+      assert.deepEqual((await versions()).sort(), ["3.8.6", "3.9.6", "3.9.6"]);
       await zk.up({ rollout: undefined });
     });
-    assert.deepEqual(await versions(), ["3.9.5", "3.9.5", "3.9.5"]);
-    assert.match(await zk.kubectl("rollout history statefulset/zookeeper"), /Upgrade to 3\.9\.5/);
+    assert.deepEqual(await versions(), ["3.9.6", "3.9.6", "3.9.6"]);
+    assert.match(await zk.kubectl("rollout history statefulset/zookeeper"), /Upgrade to 3\.9\.6/);
   });
 
   it("rolls back to 3.8 with a new heap and setting, letting each member soak", async () => {
@@ -120,12 +120,13 @@ describe("rolling updates, under a client that writes throughout", () => {
   it("rolls for a new restartedAt, and the next up finishes the roll after the steward is killed", async () => {
     await roll(async () => {
       const lives = await zk.lives();
-      const update = failure(zk.up({ rollout: { restartedAt: "2027-01-01" } }));
+      // The soak keeps it from finishing first.
+      const update = failure(zk.up({ rollout: { restartedAt: "2027-01-01", minReadySeconds: 600 } }));
       await until("the first restart", async () => (await changedSince(lives)).length > 0);
       await zk.kubectl("delete pod -l app.kubernetes.io/component=steward --field-selector status.phase=Running");
       await update;
       assert.notDeepEqual(await changedSince(lives), [0, 1, 2]);
-      await zk.up();
+      await zk.up({ rollout: { restartedAt: "2027-01-01" } });
     });
   });
 

@@ -55,7 +55,7 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
 
   it("adds the words it needs to an allow list, and keeps settings as text", async () => {
     assert.match(await second.ask(0, "srvr"), /Mode: leader/);
-    assert.match(await second.ask(0, "envi"), /zookeeper.version=3.9.5/);
+    assert.match(await second.ask(0, "envi"), /zookeeper.version=3.9.6/);
     assert.match(
       await second.kubectl("exec small-0 -- cat /data/zoo.cfg"),
       /example.text=\$\(touch \/tmp\/x\) `id` \$\{HOME\} /,

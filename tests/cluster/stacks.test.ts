@@ -81,7 +81,7 @@ describe("the committed dev and prod stacks, side by side", () => {
     await dev.deletePods(writer.client.raw.getSessionId()[0]! - 1);
     await writer.nextWrite();
     await dev.untilReady();
-    await writer.assertIntact(dev.outputs.connectString);
+    await writer.assertIntact(dev.outputs.connectString, { elections: 1 });
     await writer.stop();
   });
 

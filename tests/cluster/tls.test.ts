@@ -10,6 +10,7 @@ import type { Writer } from "../support/writer";
 
 const [CLIENT_PORT, ELECTION_PORT] = [2181, 3888];
 
+// On 3.9.5, since 3.9.6 changed how peers' names are checked, and the other TLS tests run that.
 describe("TLS on a live ensemble", () => {
   const tls = { secretName: "members", allowPlaintext: true };
   let ensemble: Ensemble, authority: Authority, pair: KeyPair, writer: Writer;
@@ -37,7 +38,10 @@ describe("TLS on a live ensemble", () => {
   }
 
   before(async () => {
-    [ensemble, authority] = await Promise.all([Ensemble.create("tls"), Authority.create()]);
+    [ensemble, authority] = await Promise.all([
+      Ensemble.create("tls", { image: "zookeeper:3.9.5" }),
+      Authority.create(),
+    ]);
     await ensemble.up();
     pair = await authority.issue(ensemble.outputs.certificateNames);
     writer = await ensemble.startWriter();
@@ -56,12 +60,12 @@ describe("TLS on a live ensemble", () => {
   it("turns on in one update, while a plaintext client keeps its session and every write", async () => {
     await install(pair);
     await ensemble.up({ tls });
-    await writer.assertIntact(ensemble.outputs.connectString);
+    await writer.assertIntact(ensemble.outputs.connectString, { elections: 3 });
   });
 
   it("serves the same data over TLS 1.2, which is all that Hadoop speaks", async () => {
     const options = { tls: { ca: authority.cert, maxVersion: "TLSv1.2" as const } };
-    await writer.assertIntact(ensemble.outputs.connectString, options);
+    await writer.assertIntact(ensemble.outputs.connectString, {}, options);
   });
 
   it("refuses a peer with no certificate, or with another CA's", async () => {
@@ -85,12 +89,12 @@ describe("TLS on a live ensemble", () => {
     await withClient(ensemble.outputs.connectString, { tls: { ca: authority.cert } }, (client) =>
       client.create("/new"),
     );
-    await writer.assertIntact(ensemble.outputs.connectString);
+    await writer.assertIntact(ensemble.outputs.connectString, { elections: 1 });
   });
 
   it("turns off in one update, again with every write", async () => {
     await ensemble.up({ tls: { ...tls, enabled: false } });
-    await writer.assertIntact(ensemble.outputs.connectString);
+    await writer.assertIntact(ensemble.outputs.connectString, { elections: 3 });
     for (const host of hosts()) {
       for (const port of [CLIENT_PORT, ELECTION_PORT]) await assert.rejects(fingerprintAt(host, port));
     }

@@ -57,7 +57,19 @@ const STORIES: [string, Series, number, string?, Record<string, string>?][] = [
   ["one of three down while a backup follows the leader", leader(3, 2, 1), 15, "NoSpareMember"],
   ["one of five down", leader(5, 3), 15],
   ["two of five down", leader(5, 2), 15, "NoSpareMember"],
-  ["an ensemble of one", leader(1, 0), 15],
+  ["two voters of three members", leader(2, 1), 15, "NoSpareMember"],
+  [
+    "a member that differs",
+    { ...HEALTHY, [on("zookeeper-0", "digest_mismatches_count")]: "0+3x200" },
+    10,
+    "MemberDiffers",
+    { pod: "zookeeper-0" },
+  ],
+  [
+    "mismatches in a log that was replayed",
+    { ...HEALTHY, [on("zookeeper-0", "digest_mismatches_count")]: "0 0 90+0x30" },
+    8,
+  ],
   [
     "an election every minute",
     { ...HEALTHY, [on("zookeeper-0", "election_time_count")]: "1+1x30" },
@@ -115,6 +127,11 @@ describe("the alerts, under promtool", () => {
       assert.match(await run("promtool", ["test", "rules", "test.json"], { cwd }), /SUCCESS/);
     });
   }
+
+  it("ask for no spare of an ensemble that was made too small to have one", () => {
+    const noSpare = alerts({ ...spec, replicas: 2 }).find(({ alert }) => alert === "ZooKeeperNoSpareMember");
+    assert.match(noSpare!.expr, /quorum_size\S+ >= 3/);
+  });
 
   it("are each raised by one of those stories", () => {
     const raised = new Set(STORIES.flatMap(([, , , alert]) => (alert ? `ZooKeeper${alert}` : [])));

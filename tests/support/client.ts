@@ -84,9 +84,14 @@ export class Client {
   private get manager() {
     return (
       this.raw as unknown as {
-        connectionManager: { socket?: { destroy(): void }; pendingBuffer: null; connect(): void };
+        connectionManager: { zxid: Buffer; socket?: { destroy(): void }; pendingBuffer: null; connect(): void };
       }
     ).connectionManager;
+  }
+
+  /** The newest transaction that it has seen. */
+  get lastZxid() {
+    return this.manager.zxid.readBigInt64BE();
   }
 
   /** Like Java's client, which leaves a server that is silent for two thirds of the session timeout. */

@@ -1,7 +1,9 @@
 // The project's commands, run as a user runs them: from the folder that holds the stack file.
+import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Listed } from "../../tools/backups/manifest";
 import type { Report } from "../../tools/status/report";
-import { ROOT, run } from "./shell";
+import type { Ensemble } from "./ensemble";
+import { ROOT, run, until } from "./shell";
 import type { Stack } from "./stack";
 
 const npmRun = (stack: Stack, script: string, args: string[]) =>
@@ -10,6 +12,15 @@ const npmRun = (stack: Stack, script: string, args: string[]) =>
 export const backups = (stack: Stack, ...args: string[]) => npmRun(stack, "backups", [stack.automation.name, ...args]);
 export const listBackups = async (stack: Stack) => JSON.parse(await backups(stack, "list", "--json")) as Listed[];
 export const takeBackup = async (stack: Stack) => (JSON.parse(await backups(stack, "take", "--json")) as Listed).name;
+
+/** The CronJob's controller makes up for a run that it has missed. */
+export async function runSchedule(ensemble: Ensemble) {
+  const lastSuccess = async () => (await ensemble.get<CronJob>("cronjob zookeeper-backup")).status?.lastSuccessfulTime;
+  const before = await lastSuccess();
+  const missed = { status: { lastScheduleTime: new Date(Date.now() - 400 * 86_400_000).toISOString() } };
+  await ensemble.kubectl("patch cronjob zookeeper-backup --subresource=status --type=merge -p", JSON.stringify(missed));
+  await until("a backup", async () => (await lastSuccess()) !== before);
+}
 
 /** By default, for the stack's own name. */
 export function status(stack: Stack, args = [stack.automation.name]) {

@@ -145,6 +145,14 @@ export class Ensemble extends Stack {
       .map(({ message }) => message);
   }
 
+  untilStep(step: RegExp, after: number) {
+    return until(
+      `the step ${step}`,
+      async () => (await this.steps()).slice(after).some((told) => step.test(told)),
+      300,
+    );
+  }
+
   /** Only runs the steward. */
   reconcile(change: Config = {}) {
     return this.up({

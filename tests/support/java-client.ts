@@ -29,7 +29,7 @@ export class JavaClient {
       [`${user}.jaas`, btoa(jaas(user))] as const,
     ]);
     const data = { ...Object.fromEntries(logins), "logback.xml": btoa("<configuration/>") };
-    const container = { name: "client", image: "zookeeper:3.9.5", command: ["sleep", "infinity"] };
+    const container = { name: "client", image: "zookeeper:3.9.6", command: ["sleep", "infinity"] };
     const spec = {
       terminationGracePeriodSeconds: 0,
       containers: [{ ...container, volumeMounts: [{ name: "client", mountPath: "/client" }] }],

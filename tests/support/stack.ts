@@ -29,6 +29,18 @@ export function committed(stack: "dev" | "prod"): Config {
   return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace(/^zookeeper:/, ""), value]));
 }
 
+const PROGRAM = ["Pulumi.yaml", "index.ts", "components", "tools", "node_modules", "package.json", "tsconfig.json"];
+
+function linkProgram(checkout: string, workDir: string) {
+  for (const entry of PROGRAM) {
+    rmSync(join(workDir, entry), { force: true });
+    symlinkSync(join(checkout, entry), join(workDir, entry));
+  }
+}
+
+/** For a value that the stack file has without quotes, whatever YAML then makes of it. */
+export const unquoted = (text: string) => `<unquoted>${text}`;
+
 export class Stack {
   outputs = {} as Outputs;
 
@@ -41,17 +53,7 @@ export class Stack {
   protected static async prepare(stackName: string) {
     assertInSandbox();
     const workDir = mkdtempSync(join(tmpdir(), `zookeeper-${stackName}-`));
-    for (const entry of [
-      "Pulumi.yaml",
-      "index.ts",
-      "components",
-      "tools",
-      "node_modules",
-      "package.json",
-      "tsconfig.json",
-    ]) {
-      symlinkSync(join(ROOT, entry), join(workDir, entry));
-    }
+    linkProgram(ROOT, workDir);
     process.once("exit", () => rmSync(workDir, { recursive: true, force: true }));
     return LocalWorkspace.createStack({ stackName, workDir });
   }
@@ -64,13 +66,25 @@ export class Stack {
     return this.automation.workspace.workDir;
   }
 
+  /** The next commands run the program of this checkout. */
+  useProgram(checkout: string) {
+    linkProgram(checkout, this.folder);
+  }
+
+  /** The URN of the component's child with this logical name. */
+  async urn(name: string) {
+    const { resources } = (await this.automation.exportStack()).deployment as { resources: { urn: string }[] };
+    return resources.find(({ urn }) => urn.endsWith(`::${name}`))!.urn;
+  }
+
   /** Keeps the salt and any secret that the CLI has put in the file. */
   writeConfig(config = this.config) {
     const file = join(this.folder, `Pulumi.${this.automation.name}.yaml`);
     const old = (existsSync(file) ? parse(readFileSync(file, "utf8")) : {}) as { config?: Config };
     const secrets = Object.entries(old.config ?? {}).filter(([, value]) => JSON.stringify(value).includes('"secure"'));
     const entries = Object.entries(config).map(([key, value]) => [key.includes(":") ? key : `zookeeper:${key}`, value]);
-    writeFileSync(file, stringify({ ...old, config: Object.fromEntries([...secrets, ...entries]) as Config }));
+    const content = { ...old, config: Object.fromEntries([...secrets, ...entries]) as Config };
+    writeFileSync(file, stringify(content, { version: "1.1" }).replaceAll(unquoted(""), ""));
   }
 
   /** `change` replaces whole top-level keys, `undefined` removes one, and both stay in the config. */

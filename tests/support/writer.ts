@@ -6,11 +6,29 @@ import { Client, type ClientOptions, fourLetters, withClient } from "./client";
 import { until } from "./shell";
 
 const LEADER_CHECK_MS = 1000;
+/** ZKFC's session. After a longer gap HDFS fails over. */
+const LONGEST_GAP_SECONDS = 10;
+
+/** What a test allows since the writer was last judged. */
+export interface Bounds {
+  elections?: number;
+  /** It can only tighten the usual bound. */
+  gapSeconds?: number;
+}
+
+function split(connectString: string) {
+  const [, hosts = "", chroot = ""] = /^([^/]*)(.*)$/.exec(connectString) ?? [];
+  return { members: hosts.split(","), chroot };
+}
+
+const numberAfter = (label: string, answer: string) =>
+  BigInt(new RegExp(`^${label}:?\\s(\\w+)`, "m").exec(answer)![1]!);
 
 export class Writer {
   readonly acknowledged: { name: string; time: number }[] = [];
   private sawTwoLeaders = false;
   private running = true;
+  private judged = { writes: 0, epoch: 0 };
 
   private constructor(
     readonly client: Client,
@@ -25,6 +43,7 @@ export class Writer {
     void writer.write(intervalMs);
     void writer.watchLeaders(watched);
     await writer.nextWrite();
+    writer.judged.epoch = Number(client.lastZxid >> 32n);
     return writer;
   }
 
@@ -78,13 +97,41 @@ export class Writer {
     return expected.filter((name) => !present.has(name));
   }
 
-  /** Still writing on its first session, never two leaders, and every acknowledged write on every member. */
-  async assertIntact(connectString: string, options = this.options) {
+  /** Each write carries the leader's digest of its tree, and a member counts those that differ from its own. */
+  private async assertSameTree(members: string[], { tls }: ClientOptions) {
+    const askAll = (word: string) => Promise.all(members.map((member) => fourLetters(member, word, tls)));
+    const mismatches = async () =>
+      (await askAll("mntr")).map((text) => numberAfter("zk_digest_mismatches_count", text));
+    const before = await mismatches();
+    await this.nextWrite();
+    const state = (text: string) => `${numberAfter("Zxid", text)} ${numberAfter("Node count", text)}`;
+    await until(
+      "one zxid and one count of znodes",
+      async () => new Set((await askAll("srvr")).map(state)).size === 1,
+      30,
+    );
+    assert.deepEqual(await mismatches(), before, "the members' digests differ");
+  }
+
+  /** After an outage that the test caused: on its first session, never two leaders, and every write on every member. */
+  async assertRecovered(connectString: string, options = this.options) {
     await this.nextWrite();
     assert.equal(this.sawTwoLeaders, false, "there were two leaders");
-    const [, hosts = "", chroot] = /^([^/]*)(.*)$/.exec(connectString) ?? [];
-    for (const member of hosts.split(",")) {
+    const { members, chroot } = split(connectString);
+    for (const member of members) {
       assert.deepEqual(await this.lostWrites(member + chroot, options), [], `${member} lacks acknowledged writes`);
     }
+    await this.assertSameTree(members, options);
+    const [before, gaps] = [this.judged, this.gaps()];
+    this.judged = { writes: gaps.length, epoch: Number(this.client.lastZxid >> 32n) };
+    return { elections: this.judged.epoch - before.epoch, longestGap: Math.max(...gaps.slice(before.writes)) };
+  }
+
+  /** The same, and there has been no outage, nor more elections than the test expects. */
+  async assertIntact(connectString: string, bounds: Bounds = {}, options = this.options) {
+    const { elections, longestGap } = await this.assertRecovered(connectString, options);
+    const gapSeconds = Math.min(bounds.gapSeconds ?? Infinity, LONGEST_GAP_SECONDS);
+    assert.ok(elections <= (bounds.elections ?? 0), `there were ${elections} elections`);
+    assert.ok(longestGap <= gapSeconds, `writes stopped for ${longestGap.toFixed(1)} s`);
   }
 }

@@ -50,6 +50,18 @@ describe("the component under a user's mocks", () => {
     assert.notEqual(await pods("changed"), await pods("plain"));
   });
 
+  it("puts an address that is an Output among the certificate's addresses", async () => {
+    const registered = await mockResources();
+    new ZooKeeperEnsemble("lb", {
+      replicas: 1,
+      tls: { issuer: { name: "ca" } },
+      external: { hosts: [pulumi.output("10.0.0.7")] },
+    });
+    const { inputs } = await until("the Certificate", () => registered.find(({ name }) => name === "lb-certificate"));
+    const { dnsNames, ipAddresses } = (inputs as { spec: Record<string, string[]> }).spec;
+    assert.deepEqual([dnsNames, ipAddresses], [["zookeeper-0.hadoop.svc.cluster.local"], ["10.0.0.7"]]);
+  });
+
   it("refuses an Output where preview needs a plain value, before it registers anything", async () => {
     const registered = await mockResources();
     const args = { replicas: pulumi.output(3) } as unknown as ZooKeeperEnsembleArgs;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { backupPod, restorePod } from "../../../components/manifests/backup";
+import { helperPods } from "../../../components/manifests/backup";
 import { networkPolicy } from "../../../components/manifests/network-policy";
 import { memberTemplate } from "../../../components/manifests/stateful-set";
 import { stewardJob } from "../../../components/manifests/steward-job";
@@ -11,7 +11,8 @@ const PORTS = [2181, 2888, 3888, 7000];
 function ensemble(policy: object, name = "zookeeper") {
   const spec = parse({ name, networkPolicy: policy, backup: {} }).spec!;
   const steward = stewardJob(spec, "converge", "files", "trigger").spec!.template;
-  const pods = [memberTemplate(spec), steward, backupPod(spec), restorePod(spec)].map(({ metadata }): Party => ({
+  const helpers = helperPods({ ...spec, backup: specOf({ backup: {} }).backup });
+  const pods = [memberTemplate(spec), steward, helpers.backup!, helpers.restore!].map(({ metadata }): Party => ({
     namespace: "hadoop",
     labels: metadata?.labels,
   }));

@@ -17,7 +17,7 @@ const EVERYTHING_ELSE = {
 };
 
 const ROLLING = {
-  image: "zookeeper:3.9.6",
+  image: "zookeeper:3.9.5",
   heap: "1g",
   resources: { limits: { cpu: 2 } },
   zones: "a",

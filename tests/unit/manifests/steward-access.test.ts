@@ -7,6 +7,7 @@ import { ROOT } from "../../support/shell";
 
 const EVERYTHING = {
   backup: {},
+  recovery: { restore: { id: 1, backup: "latest" } },
   tls: { secretName: "certificate" },
   kerberos: { principal: "zk/all@A.TEST", keytabSecretName: "keytab", krb5Conf: "[libdefaults]" },
   tenants: { hdfs: {} },
@@ -24,7 +25,8 @@ function requests() {
     .join("");
   const calls = source.matchAll(/kube\s*\.(get|list|create|patch|delete)(?:<\w+>)?\(\s*"(\w+)"(?:.*(\/eviction))?/g);
   const logs = source.includes("/log?") ? ["get pods/log"] : [];
-  return new Set([...[...calls].map(([, verb, kind, part = ""]) => `${verb} ${kind}${part}`), ...logs]);
+  const exec = source.includes("/exec?") ? ["get pods/exec", "create pods/exec"] : [];
+  return new Set([...exec, ...[...calls].map(([, verb, kind, part = ""]) => `${verb} ${kind}${part}`), ...logs]);
 }
 
 describe("The steward's Role", () => {
@@ -36,14 +38,14 @@ describe("The steward's Role", () => {
     const basic = grants(rules({}));
     assert.deepEqual(
       [...grants(rules(EVERYTHING))].filter((grant) => !basic.has(grant)),
-      ["create pods", "get secrets"],
+      ["create pods", "get pods/exec", "create pods/exec", "get secrets"],
     );
   });
 
   it("deletes, evicts and reads Secrets and logs only by name", () => {
     const unnamed = [...grants(rules(EVERYTHING).filter(({ resourceNames }) => !resourceNames))];
     assert.deepEqual(
-      unnamed.filter((grant) => /delete|eviction|secrets|log|configmaps/.test(grant)),
+      unnamed.filter((grant) => /delete|exec|eviction|secrets|log|configmaps/.test(grant)),
       [],
     );
     const secrets = rules(EVERYTHING).find(({ resources }) => resources?.includes("secrets"));

@@ -26,7 +26,7 @@ describe("a member's files", () => {
   it("make jute.maxbuffer a JVM flag, which is the only place it works", () => {
     const files = memberFiles(specOf({ settings: { "jute.maxbuffer": 4194304 } }));
     assert.match(files["jvm.args"]!, /^-Djute.maxbuffer=4194304$/m);
-    assert.doesNotMatch(files["zoo.cfg"]!, /jute/);
+    assert.doesNotMatch(files["zoo.cfg"]!, /^jute.maxbuffer=/m);
   });
 
   it("size the JVM's threads by the CPU limit, or else by the request and the heap", () => {

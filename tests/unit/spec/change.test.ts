@@ -43,6 +43,19 @@ describe("a change of spec", () => {
     assert.match(refusals({ zones: "a,b,d" }, replace(1, 2)), /member 2 would move/);
   });
 
+  it("may not give another order the id of one that has run, however that is spelt", () => {
+    assert.match(
+      refusals(replace(1, 1), replace(1, 2)),
+      /^recovery.replaceDisk.id: 1 has run already, as another order \(member 2\)/m,
+    );
+    const restore = (id: string, backup: string) => ({ backup: {}, recovery: { restore: { id, backup } } });
+    assert.match(
+      refusals(restore("2026-01-02", "b"), restore("2026-01-02 00:00:00 +0000 UTC", "a")),
+      /has run already/,
+    );
+    assert.equal(refusals(restore("2026-01-03", "b"), restore("2026-01-02", "a")), "");
+  });
+
   it("may not order the impossible, though an old order may stay through a resize", () => {
     assert.match(refusals(replace(1, 3)), /3 is not a member. Use an ordinal from 0 to 2/);
     assert.match(refusals(replace(1, 0), { replicas: 1 }), /holds the only copy/);

@@ -3,7 +3,7 @@ import { applied } from "../../../components/manifests/steward-goal";
 import { effects } from "../../../components/spec/effects";
 import { specOf } from "../../support/spec";
 
-const image = "zookeeper:3.9.6";
+const image = "zookeeper:3.9.7";
 const restore = { backup: { beforeUpdates: false }, recovery: { restore: { id: 1, backup: "latest" } } };
 
 const CASES: [from: object, to: object, words: string][] = [

@@ -24,7 +24,7 @@ describe("the config parser", () => {
         backup,
         networkPolicy.enabled,
       ],
-      ["zookeeper", "hadoop", 3, "zookeeper:3.9.5", "10Gi", "Retain", true, "info", undefined, false],
+      ["zookeeper", "hadoop", 3, "zookeeper:3.9.6", "10Gi", "Retain", true, "info", undefined, false],
     );
   });
 

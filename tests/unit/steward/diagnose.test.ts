@@ -82,7 +82,7 @@ describe("diagnosing a member that is not up", () => {
 
   it("names the admission error when there is no pod", () => {
     const events = [event("set", "FailedCreate", "is forbidden: exceeded quota")];
-    assert.match(after(3, { statefulSetUid: "set", events })!, /cannot be created: .*exceeded quota/);
+    assert.match(after(3, { ownerUid: "set", events })!, /cannot be created: .*exceeded quota/);
   });
 
   it("names the node on which a pod does not stop", () => {

@@ -1,29 +1,30 @@
 import assert from "node:assert/strict";
-import { goal } from "../../../components/manifests/steward-goal";
-import type { HelperState } from "../../../components/steward/observation";
-import { carryOnFounding, removeOldRestorePod, startOrder } from "../../../components/steward/plan/founding";
+import type { HelperState, Member } from "../../../components/steward/observation";
+import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
+import { removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
 import type { View } from "../../../components/steward/plan/view";
-import { EMPTY_RECORD } from "../../../components/steward/record";
-import { specOf } from "../../support/spec";
+import { bootFile, EMPTY_RECORD } from "../../../components/steward/record";
+import { runOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, inherited: true };
 
 function view(recovery: object, seen: Partial<View> = {}): View {
-  const run = { ...goal(specOf({ recovery, backup: { keep: 1 } })), phase: "converge", update: "now" } as const;
+  const run = runOf({ recovery, backup: { keep: 1 } });
   return { run, record: { ...EMPTY_RECORD, epoch: 5 }, members: [], wanted: [], quietSeconds: 0, clock: 9, ...seen };
-}
-
-/** The record once the members have been told to stop. */
-function fenced(before: View) {
-  const step = startOrder(before);
-  assert.ok(step?.do === "writeRecord");
-  return { ...before.record, ...step.change };
 }
 
 function restorePodFor(recovery: object): HelperState {
   const step = startOrder(view(recovery));
   assert.ok(step?.do === "startRestore");
-  return { ...SERVING, order: step.order, terminating: false, backingOff: false, succeeded: false };
+  return { ...SERVING, order: step.text, terminating: false, backingOff: false, succeeded: false };
+}
+
+/** The record once the members have been told to stop. */
+function fenced(recovery: object) {
+  const before = view(recovery, { restorePod: restorePodFor(recovery) });
+  const step = startOrder(before);
+  assert.ok(step?.do === "writeRecord");
+  return { ...before.record, ...step.change };
 }
 
 describe("an order that has not ended", () => {
@@ -31,10 +32,10 @@ describe("an order that has not ended", () => {
   const moveIn = (host: string) => ({ fromEnsemble: { id: "one", servers: { 1: `${host}:2888:3888` } } });
 
   it("copies from the corrected servers, under the same id", () => {
-    const record = fenced(view(moveIn("typo")));
+    const record = fenced(moveIn("typo"));
     assert.equal(startOrder(view(moveIn("typo"), { record })), undefined);
-    const step = carryOnFounding(view(moveIn("right"), { record: fenced(view(moveIn("right"), { record })) }));
-    assert.deepEqual(step?.do === "writeRecord" && step.change.founding?.source, { 1: "right:2888:3888" });
+    const step = startOrder(view(moveIn("right"), { record }));
+    assert.match(step?.do === "startRestore" ? step.text : "", /right:2888:3888/);
   });
 
   it("does not restore the backup that it named before", () => {
@@ -43,9 +44,29 @@ describe("an order that has not ended", () => {
     assert.equal(removeOldRestorePod(view(restore("friday"), { restorePod }))?.do, "deleteHelper");
   });
 
-  it("is finished once the members have stopped, even if it has left the config", () => {
-    const record = fenced(view(restore("monday"), { restorePod: restorePodFor(restore("monday")) }));
-    const step = carryOnFounding(view({}, { record }));
-    assert.equal(step?.do === "startRestore" && step.backup, "monday");
+  it("asks the founder for the way back once it has left the config", () => {
+    const removed = view({}, { record: fenced(restore("monday")) });
+    const step = carryOnFounding(removed);
+    assert.ok(step?.do === "writeRecord");
+    const boot = bootFile(removed.run, { ...removed.record, ...step.change });
+    assert.match(boot, /^withdrawnTo=5$/m);
+    assert.doesNotMatch(boot, /source/);
+  });
+
+  it("is finished if the first release began it, since that kept no way back", () => {
+    const record = fenced(restore("monday"));
+    const step = carryOnFounding(
+      view({}, { record: { ...record, founding: { ...record.founding!, previous: undefined } } }),
+    );
+    assert.match(step?.do === "startRestore" ? step.text : "", /monday/);
+  });
+});
+
+describe("claims that something else made", () => {
+  it("get no advice to start from one, since its log may have been kept elsewhere", () => {
+    const members = [{ ordinal: 0, claim: { capacity: "1Gi" } }] as Member[];
+    const step = begin(view({}, { record: EMPTY_RECORD, members }));
+    assert.ok(step?.do === "fail");
+    assert.deepEqual(step.message.match(/recovery\.\w+/g), ["recovery.fromEnsemble"]);
   });
 });

@@ -1,45 +1,54 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
+import { record } from "../../../components/manifests/steward-job";
+import type { Member } from "../../../components/steward/observation";
 import { nextStep } from "../../../components/steward/plan/next-step";
-import { type Policy, Story } from "./simulation/story";
+import { SEED, specOf } from "../../support/spec";
+import { script } from "./simulation/script";
+import { type Rules, Story } from "./simulation/story";
 
-const STORIES = 300;
-const ROUNDS = 4;
+const STORIES = Number(process.env.STORIES ?? 1000);
+const RULES: Rules = {
+  policy: nextStep,
+  recordOrphans: Object.values(record(specOf({})).metadata!.annotations!).includes("orphan"),
+};
 
-/** Yields what went wrong in each story that did. */
-function* failures(policy: Policy) {
-  for (let seed = 1; seed <= STORIES; seed++) {
-    const story = new Story(seed, policy);
+/** The shortest story that ends in such a verdict, with its last steps. */
+function shortestFailure(rules: Rules, verdict = /./, endOnFailure = false) {
+  const holds = fc.property(script, (drawn) => {
+    const story = new Story(rules);
     try {
-      story.live(ROUNDS);
+      story.live(drawn);
     } catch (error) {
-      const lastSteps = story.log.slice(-25).map((entry) => JSON.stringify(entry));
-      yield [`Seed ${seed}: ${(error as Error).message}`, ...lastSteps].join("\n");
+      const { message } = error as Error;
+      if (verdict.test(message)) throw new Error([message, ...story.log.slice(-40)].join("\n"), { cause: error });
     }
-  }
+  });
+  const result = fc.check(holds, { seed: Number(process.env.STORY_SEED ?? SEED), numRuns: STORIES, endOnFailure });
+  return result.failed ? `${JSON.stringify(result.counterexample)}\n${String(result.errorInstance)}` : undefined;
 }
 
 describe("the steward, against a simulated ensemble", () => {
-  it("keeps its promises through thousands of goals and faults, and converges once the faults stop", () => {
+  it("keeps its promises through any mix of changes and faults, and converges once the faults stop", () => {
     const taken = new Set<string>();
-    const [failure] = failures((observation, run) => {
-      const step = nextStep(observation, run);
-      taken.add(step.do);
-      return step;
+    const failure = shortestFailure({
+      ...RULES,
+      policy(observation, run) {
+        const step = nextStep(observation, run);
+        taken.add(step.do);
+        return step;
+      },
     });
     assert.ok(!failure, failure);
-    assert.equal(taken.size, 14, `only these kinds of step were taken: ${[...taken].join()}`);
+    assert.equal(taken.size, 16, `only these kinds of step were taken: ${[...taken].join()}`);
   });
 
-  const planted: [string, RegExp, Policy][] = [
-    [
-      "restarting the leader first",
-      /leader was restarted/,
-      (seen, run) => {
-        const step = nextStep(seen, run);
-        const isRoll = step.do === "restart" && seen.members[step.member]?.synced;
-        return isRoll && seen.leader ? { ...step, member: seen.leader.ordinal } : step;
-      },
-    ],
+  const misreading =
+    (misread: (member: Member) => Partial<Member>): Rules["policy"] =>
+    (seen, run) =>
+      nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member) })) }, run);
+
+  const planted: [string, RegExp, Rules["policy"], Partial<Rules>?][] = [
     [
       "adding two voters at once",
       /one at a time/,
@@ -53,16 +62,12 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "taking any follower for a synced one",
       /not synced got a vote|no synced majority/,
-      (seen, run) => {
-        const members = seen.members.map((member) => ({
-          ...member,
-          synced: member.synced || member.role === "follower",
-        }));
-        return nextStep(
-          { ...seen, members: members.map((member) => ({ ...member, addressable: member.synced })) },
-          run,
-        );
-      },
+      misreading(({ role, differs }) => (role === "follower" && !differs ? { synced: true, addressable: true } : {})),
+    ],
+    [
+      "trusting a member that differs",
+      /did not hold its data/,
+      misreading(({ differs }) => (differs ? { synced: true, differs: false, cause: undefined } : {})),
     ],
     [
       "founding before the old members have stopped",
@@ -70,16 +75,50 @@ describe("the steward, against a simulated ensemble", () => {
       (seen, run) => nextStep(seen.record.founding ? { ...seen, record: { ...seen.record, stale: [] } } : seen, run),
     ],
     [
-      "letting pods go that still vote",
+      "stopping members before it knows that there is room",
+      /could not be carried out/,
+      misreading(() => ({ freeBytes: undefined })),
+    ],
+    [
+      "taking a vote from a member that the budget still counts",
+      /let a drain take the quorum|successor that might be late/,
+      (seen, run) => {
+        const step = nextStep(seen, run);
+        const givesUpVote = "member" in step && step.why?.endsWith("gives up its vote");
+        return givesUpVote
+          ? { do: "setVoters", voters: seen.leader!.voters.filter((voter) => voter !== step.member) }
+          : step;
+      },
+    ],
+    [
+      "taking a slow election for a lost quorum",
+      /while waiting could help/,
+      (seen, run) =>
+        (seen.quietSeconds > 12
+          ? misreading(({ lastZxid, ordinal }) => (lastZxid && ordinal > 0 ? { lastZxid: "blank" } : {}))
+          : nextStep)(seen, run),
+    ],
+    [
+      "counting on the end of a green update to disown the claims",
+      /destroy under Retain deleted a disk/,
+      nextStep,
+      { recordOrphans: false },
+    ],
+    [
+      "letting voters' pods go because an order is pending",
       /voter's pod was removed/,
-      (seen, run) => (run.phase === "prepare" && seen.leader ? { do: "finish" } : nextStep(seen, run)),
+      (seen, run) => (run.phase === "prepare" && run.founding && seen.leader ? { do: "finish" } : nextStep(seen, run)),
+    ],
+    [
+      "knowing an order by its id alone",
+      /skipped in silence/,
+      (seen, run) => nextStep(seen, { ...run, orders: { ...run.orders, ...seen.record.orders } }),
     ],
   ];
 
-  for (const [bug, verdict, policy] of planted) {
+  for (const [bug, verdict, policy, rules] of planted) {
     it(`is caught ${bug}`, () => {
-      for (const failure of failures(policy)) if (verdict.test(failure)) return;
-      assert.fail(`no story ended in ${verdict}`);
+      assert.ok(shortestFailure({ ...RULES, policy, ...rules }, verdict, true), `no story ended in ${verdict}`);
     });
   }
 });

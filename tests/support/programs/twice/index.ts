@@ -1,5 +1,6 @@
 // Two ensembles in one namespace, through an explicit provider, with a namespace and an image from other resources.
 import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
 import { ZooKeeperEnsemble } from "pulumi-zookeeper";
 
 const provider = new k8s.Provider("cluster", { context: "sandbox" });
@@ -16,6 +17,8 @@ const args = {
 };
 const image = data.apply(({ zookeeper }) => zookeeper ?? "");
 
+const secondName = new pulumi.Config().get("secondName") ?? "second";
+
 export const first = new ZooKeeperEnsemble("first", { ...args, name: "first" }, { provider }).connectString;
-export const second = new ZooKeeperEnsemble("second", { ...args, name: "second", image }, { providers: [provider] })
+export const second = new ZooKeeperEnsemble("second", { ...args, name: secondName, image }, { providers: [provider] })
   .connectString;

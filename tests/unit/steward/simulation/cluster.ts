@@ -1,50 +1,63 @@
-// A model of Kubernetes around the members, as the steward sees it and acts on it. Each action is held to the promises.
+// A model of Kubernetes around the members: its controllers, its garbage collector and its disruption budget.
 import assert from "node:assert/strict";
-import type { Run } from "../../../../components/steward/goal";
-import type { ClaimState, HelperState, Member, Observation } from "../../../../components/steward/observation";
-import type { Action } from "../../../../components/steward/plan/step";
+import type { FoundingOrder } from "../../../../components/steward/goal";
+import type { ClaimState, HelperState } from "../../../../components/steward/observation";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../../components/steward/record";
-import { type Disk, isMajority, type Server, Servers } from "./servers";
+import { type Disk, type Server, Servers } from "./servers";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
-type Claim = Mutable<Omit<ClaimState, "inherited">> & { data: Disk; born: number };
+export type Claim = Mutable<Omit<ClaimState, "inherited">> & { data: Disk; born: number };
+export type Helper = Mutable<Omit<HelperState, "inherited">> & { born: number; source?: FoundingOrder };
 
-interface Pod {
+export interface Pod {
   uid: string;
   revision: string;
   born: number;
   scheduled: boolean;
   terminating: boolean;
+  /** As its probe last found it. */
+  ready: boolean;
+  frozenUntil: number;
+  notFounded?: boolean;
+  copyFailed?: boolean;
   server?: Server;
 }
 
 export const ORDINALS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
-const isBad = (revision: string) => revision.includes("bad");
+/** How many writes the other ensemble holds. */
+const FOREIGN_WRITES = 3;
+export const isBad = (revision: string) => revision.includes("bad");
+export const isMistyped = (order?: FoundingOrder) => JSON.stringify(order ?? {}).includes("typo");
 
 export class Cluster {
   readonly servers = new Servers();
   readonly pods: (Pod | undefined)[] = [];
   readonly claims: (Claim | undefined)[] = [];
   record: EnsembleRecord = EMPTY_RECORD;
-  statefulSet?: { replicas: number; revision: string };
-  helpers: { backup?: Mutable<HelperState>; restore?: Mutable<HelperState> } = {};
+  statefulSet?: { replicas: number; revision: string; deletesClaims: boolean };
+  helpers: { backup?: Helper; restore?: Helper } = {};
   /** How many writes the newest backup holds. */
-  backup?: number;
+  backup = 0;
   backupsFail = false;
+  /** No disk has room for a second copy. */
+  disksAreTight = false;
   time = 0;
-  stewardBorn = 0;
   private uids = 0;
-  private quiet = { state: "", since: 0 };
 
-  private newClaim(fields: Partial<Claim>): Claim {
-    const blank = {
-      disk: { size: "1Gi" },
-      terminating: false,
-      placeholder: false,
+  newUid() {
+    return `uid-${this.uids++}`;
+  }
+
+  newClaim(fields: Partial<Claim>): Claim {
+    const blank = { disk: { size: "1Gi" }, terminating: false, placeholder: false, data: { epoch: 0 } };
+    return {
+      ...blank,
       ownedByRecord: false,
-      data: { epoch: 0 },
+      ownedByStatefulSet: false,
+      uid: this.newUid(),
+      born: this.time,
+      ...fields,
     };
-    return { ...blank, uid: `claim-${this.uids++}`, born: this.time, ...fields };
   }
 
   stopServer(ordinal: number) {
@@ -53,11 +66,44 @@ export class Cluster {
     if (pod) pod.server = undefined;
   }
 
+  isReady(ordinal: number) {
+    return Boolean(this.pods[ordinal]?.ready && !this.pods[ordinal].terminating);
+  }
+
+  /** A pod that is not ready may always go. */
+  mayEvict(ordinal: number) {
+    const ready = ORDINALS.filter((other) => this.isReady(other)).length;
+    return !this.isReady(ordinal) || ready >= this.statefulSet!.replicas;
+  }
+
+  probe(ordinal: number) {
+    const pod = this.pods[ordinal];
+    if (pod) pod.ready = Boolean(pod.server?.leader && pod.server.disk.config?.voters.includes(ordinal));
+  }
+
+  private boot(ordinal: number, pod: Pod, { data }: Claim) {
+    const { readySeconds, source } = this.helpers.restore ?? {};
+    const served = readySeconds === undefined ? undefined : source?.kind === "restore" ? this.backup : FOREIGN_WRITES;
+    const hasCertificate = pod.revision.includes("certificate");
+    const started = this.servers.boot(
+      ordinal,
+      data,
+      this.record,
+      hasCertificate,
+      this.disksAreTight ? undefined : served,
+    );
+    const { founder, announced, source: copies } = this.record.founding ?? {};
+    pod.notFounded = started === "not founded";
+    pod.copyFailed = !started && announced && founder === ordinal && (!copies || this.disksAreTight);
+    pod.server = started === "not founded" ? undefined : started;
+  }
+
   /** One move by the controllers, the kubelet or ZooKeeper. A deleted pod may serve on until its turn comes. */
   advance(ordinal: number) {
     const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
     const isWanted = ordinal < (this.statefulSet?.replicas ?? 0);
     if (claim?.capacity) claim.capacity = claim.disk.size;
+    if (claim && isWanted) claim.ownedByStatefulSet = this.statefulSet!.deletesClaims;
     if (claim?.terminating && !pod?.scheduled) this.claims[ordinal] = undefined;
     else if (pod?.terminating) {
       this.stopServer(ordinal);
@@ -66,20 +112,12 @@ export class Cluster {
       if (pod) pod.terminating = true;
     } else if (!pod) {
       this.claims[ordinal] ??= this.newClaim({ placeholder: true });
-      this.pods[ordinal] = {
-        uid: `pod-${this.uids++}`,
-        revision: this.statefulSet!.revision,
-        born: this.time,
-        scheduled: false,
-        terminating: false,
-      };
+      const state = { scheduled: false, terminating: false, ready: false, frozenUntil: 0 };
+      this.pods[ordinal] = { ...state, uid: this.newUid(), revision: this.statefulSet!.revision, born: this.time };
     } else if (!pod.scheduled) {
       if (claim && !claim.placeholder) [pod.scheduled, claim.capacity] = [true, claim.disk.size];
     } else if (pod.server) this.servers.advance(pod.server);
-    else if (!isBad(pod.revision)) {
-      const served = this.helpers.restore?.readySeconds === undefined ? undefined : this.backup;
-      pod.server = this.servers.boot(ordinal, claim!.data, this.record, pod.revision.includes("certificate"), served);
-    }
+    else if (claim?.capacity && !isBad(pod.revision) && this.time >= pod.frozenUntil) this.boot(ordinal, pod, claim);
   }
 
   advanceHelpers() {
@@ -88,139 +126,21 @@ export class Cluster {
     if (backup && !backup.succeeded && !backup.cause) {
       Object.assign(backup, this.servers.leader && !this.backupsFail ? { succeeded: true } : { cause });
     }
-    if (restore) Object.assign(restore, this.backup === undefined ? { cause } : { readySeconds: 1, ip: restore.uid });
+    if (restore)
+      Object.assign(restore, isMistyped(restore.source) ? { cause } : { readySeconds: 1, ip: restore.uid, bytes: 1 });
   }
 
-  private member(ordinal: number, run: Run): Member {
-    const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
-    const { server, revision = "", scheduled = false } = pod ?? {};
-    const synced = this.servers.isSynced(server) && !pod?.terminating;
-    const isReady = server?.leader && !pod?.terminating && server.disk.config?.voters.includes(ordinal);
-    const fails = scheduled && isBad(revision);
-    return {
-      ordinal,
-      synced,
-      addressable: synced,
-      role: server ? (server.leader ? (server.leader === server ? "leader" : "follower") : "looking") : "silent",
-      claim: claim && { ...claim, inherited: claim.born < this.stewardBorn },
-      pod: pod && {
-        ...pod,
-        running: scheduled && !fails,
-        backingOff: fails,
-        inherited: pod.born < this.stewardBorn,
-        readySeconds: isReady ? run.minReadySeconds : undefined,
-      },
-      lastZxid:
-        server && !server.leader
-          ? server.disk.writes === undefined
-            ? "blank"
-            : BigInt(server.disk.writes)
-          : undefined,
-      cause: fails ? { topic: "a-member-crashes", message: "keeps crashing" } : undefined,
-    };
-  }
-
-  observe(run: Run): Observation {
-    const { record, servers, time } = this;
-    const isKnown = (ordinal: number) =>
-      ordinal < run.disks.length ||
-      (this.pods[ordinal] ?? this.claims[ordinal] ?? [...record.voters, ...servers.voters].includes(ordinal));
-    const members = ORDINALS.filter(isKnown).map((ordinal) => this.member(ordinal, run));
-    const state = members.map(({ pod, role }) => `${pod?.uid}${role}`).join();
-    if (state !== this.quiet.state) this.quiet = { state, since: time };
-    const helper = (pod?: HelperState) => pod && { ...pod, inherited: Number(pod.revision) < this.stewardBorn };
-    return {
-      record,
-      members,
-      leader: servers.leader && {
-        ordinal: servers.leader.ordinal,
-        epoch: servers.leader.disk.epoch,
-        voters: servers.voters,
-        configVersion: 0n,
-      },
-      statefulSet: this.statefulSet,
-      backupPod: helper(this.helpers.backup),
-      restorePod: helper(this.helpers.restore),
-      quietSeconds: time - Math.max(this.quiet.since, this.stewardBorn),
-      clock: time + 1,
-    };
-  }
-
-  private assertMayRestart(ordinal: number) {
-    const { servers, pods, statefulSet } = this;
-    const server = pods[ordinal]?.server;
-    if (!server?.leader || !servers.voters.includes(ordinal) || statefulSet!.replicas < 3) return;
-    const others = servers.syncedVoters().filter((other) => other !== server && !pods[other.ordinal]?.terminating);
-    assert.ok(
-      isMajority(others.length, servers.voters),
-      "a voter was stopped while the others were no synced majority",
-    );
-    assert.notEqual(server, servers.leader, "the leader was restarted without handing over");
-  }
-
-  private assertMayDelete(ordinal: number) {
-    if (this.claims[ordinal]?.data.writes === undefined) return;
-    const { voters, acknowledged } = this.servers;
-    const holders = voters.filter(
-      (voter) => voter !== ordinal && (this.claims[voter]?.data.writes ?? -1) >= acknowledged,
-    );
-    assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
-  }
-
-  private assertMayReconfigure(voters: readonly number[]) {
-    const changed = ORDINALS.filter((ordinal) => voters.includes(ordinal) !== this.servers.voters.includes(ordinal));
-    assert.equal(changed.length, 1, "voters did not change one at a time");
-    const joiner = changed.find((ordinal) => voters.includes(ordinal));
-    assert.ok(
-      joiner === undefined || this.servers.isSynced(this.pods[joiner]?.server),
-      "a member that was not synced got a vote",
-    );
-  }
-
-  act(step: Action, run: Run) {
-    const helper = {
-      uid: `pod-${this.uids++}`,
-      revision: `${this.time}`,
-      terminating: false,
-      scheduled: true,
-      running: true,
-    };
-    const started = { ...helper, backingOff: false, inherited: false, succeeded: false };
-    switch (step.do) {
-      case "writeRecord":
-        return void (this.record = { ...this.record, ...step.change });
-      case "createClaim":
-        assert.equal(this.claims[Number(step.owner)]?.capacity, undefined, "a bound claim was replaced");
-        return void (this.claims[Number(step.owner)] = this.newClaim({
-          disk: step.disk,
-          memo: step.memo,
-          ownedByRecord: run.deleteDisksWithStack,
-        }));
-      case "growClaim":
-        return void (this.claims[Number(step.owner)]!.disk = { size: step.size });
-      case "stampClaim":
-        return void Object.assign(this.claims[step.owner]!, {
-          memo: step.memo,
-          ownedByRecord: run.deleteDisksWithStack,
-        });
-      case "deleteClaim":
-        this.assertMayDelete(step.owner);
-        return void (this.claims[step.owner]!.terminating = true);
-      case "setVoters":
-        this.assertMayReconfigure(step.voters);
-        return this.servers.reconfigure(step.voters);
-      case "restart":
-      case "stop":
-        if (step.do === "restart") this.assertMayRestart(step.member);
-        else assert.ok(this.record.founding?.order, "a member was stopped outright with no order to do so");
-        if (step.do === "restart" && this.claims[step.member]?.terminating) this.assertMayDelete(step.member);
-        return void (this.pods[step.member]!.terminating = true);
-      case "startBackup":
-        return void (this.helpers.backup = started);
-      case "startRestore":
-        return void (this.helpers.restore = { ...started, order: step.order });
-      case "deleteHelper":
-        return void (this.helpers[step.helper] = undefined);
+  /** `pulumi destroy`, when the stack file says Retain. The StatefulSet goes first, and the record last. */
+  destroy(recordOrphans: boolean) {
+    for (const ordinal of ORDINALS) {
+      const claim = this.claims[ordinal];
+      this.stopServer(ordinal);
+      this.pods[ordinal] = undefined;
+      if (!claim) continue;
+      const isCollected = claim.ownedByRecord ? !recordOrphans : claim.ownedByStatefulSet;
+      assert.ok(!isCollected || claim.data.writes === undefined, "a destroy under Retain deleted a disk");
+      Object.assign(claim, { ownedByRecord: false, ownedByStatefulSet: false });
     }
+    [this.statefulSet, this.record, this.helpers] = [undefined, EMPTY_RECORD, {}];
   }
 }

@@ -7,6 +7,8 @@ export interface Disk {
   epoch: number;
   /** How many writes it holds; absent while it is blank. */
   writes?: number;
+  /** Some of them are missing, which only a comparison of digests shows. */
+  hasHole?: boolean;
   tlsStage?: number;
   config?: { voters: readonly number[]; version: number };
 }
@@ -18,6 +20,8 @@ export interface Server {
   /** Whom it follows, or itself. */
   leader?: Server;
   lagging: boolean;
+  /** Its Service was made again since it started. */
+  hasMoved?: boolean;
 }
 
 export const isMajority = (count: number, of: readonly number[]) => count * 2 > of.length;
@@ -25,6 +29,9 @@ export const isMajority = (count: number, of: readonly number[]) => count * 2 > 
 export class Servers {
   readonly running = new Set<Server>();
   acknowledged = 0;
+  electionsAreHeld = false;
+  /** The orders that have replaced the data, as they stood then. */
+  readonly carriedOut = new Set<string>();
 
   get leaders() {
     return [...this.running].filter((server) => server.leader === server);
@@ -46,18 +53,20 @@ export class Servers {
     return [...this.running].filter((server) => this.isSynced(server) && this.voters.includes(server.ordinal));
   }
 
-  /** Starts a member as start.sh would, unless it has to wait. `backup` is what a restore pod serves. */
+  /** Starts a member as start.sh would, unless it has to wait. `backup` is what it can copy from a restore pod. */
   boot(
     ordinal: number,
     disk: Disk,
     record: EnsembleRecord,
     hasCertificate: boolean,
     backup?: number,
-  ): Server | undefined {
+  ): Server | "not founded" | undefined {
     const { epoch, founding, voters } = record;
-    if (disk.epoch >= epoch && disk.writes !== undefined && disk.config?.voters.includes(ordinal)) {
+    const hasLeft = voters.length > 0 && !voters.includes(ordinal);
+    if (disk.epoch >= epoch && disk.writes !== undefined && disk.config?.voters.includes(ordinal) && !hasLeft) {
       // It starts from its own disk.
     } else if (disk.epoch < epoch && founding?.announced && founding.founder === ordinal) {
+      if (founding.withdrawn && disk.epoch <= founding.previous!.epoch) return "not founded";
       const writes = founding.source ? backup : (disk.writes ?? (founding.order ? undefined : 0));
       if (writes === undefined) return undefined;
       assert.ok(
@@ -66,6 +75,8 @@ export class Servers {
       );
       // Only the user's order may go back in time.
       if (founding.order) this.acknowledged = writes;
+      if (founding.source) disk.hasHole = false;
+      if (founding.order) this.carriedOut.add(JSON.stringify(founding.order));
       Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
     } else if (voters.some((voter) => voter !== ordinal)) {
       if (disk.epoch < epoch) Object.assign(disk, { epoch, writes: undefined });
@@ -106,6 +117,7 @@ export class Servers {
       ({ ordinal, disk, leader }) => !leader && voters.includes(ordinal) && disk.writes !== undefined,
     );
     if (
+      this.electionsAreHeld ||
       version === 0 ||
       !isMajority(electors.length, voters) ||
       electors.some(({ disk }) => disk.config!.version > version)
@@ -118,6 +130,7 @@ export class Servers {
 
   private follow(server: Server, leader: Server) {
     if (server.leader && server.lagging) return;
+    if (server.disk.writes === undefined) server.disk.hasHole = leader.disk.hasHole;
     Object.assign(server, { leader, lagging: false });
     Object.assign(server.disk, { writes: leader.disk.writes, config: leader.disk.config });
   }

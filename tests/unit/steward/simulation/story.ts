@@ -1,32 +1,36 @@
-// One seeded life of an ensemble: a user's updates, with faults falling between the steward's steps.
+// One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
 import type { Goal, Run } from "../../../../components/steward/goal";
 import type { Observation } from "../../../../components/steward/observation";
 import type { Step } from "../../../../components/steward/plan/step";
 import { EMPTY_RECORD } from "../../../../components/steward/record";
-import { Cluster, ORDINALS } from "./cluster";
-import { isMajority } from "./servers";
+import { Cluster, isBad, ORDINALS } from "./cluster";
+import { makeHole, strike } from "./faults";
+import type { Script, Update } from "./script";
+import { StackFile } from "./stack-file";
+import { Steward } from "./steward";
 
-export type Policy = (observation: Observation, run: Run) => Step;
+export interface Rules {
+  readonly policy: (observation: Observation, run: Run) => Step;
+  /** Whether deleting the record under Retain lets go of the claims. */
+  readonly recordOrphans: boolean;
+}
 
-const TLS = { secretName: "tls", names: [], issued: false };
 const MOST_STEPS = 1500;
-const TIMEOUT_STEPS = 60;
+const TIMEOUT_STEPS = 100;
 
 export class Story {
-  readonly cluster = new Cluster();
-  readonly log: (string | Step)[] = [];
-  private revision = "first";
-  private ids = 0;
-  private goal: Goal = {
-    ...{ name: "zk", namespace: "ns", clusterDomain: "local", deleteDisksWithStack: false },
-    ...{ disks: [], minReadySeconds: 0, timeoutSeconds: 600, tenants: [] },
-  };
+  readonly log: string[] = [];
+  private readonly cluster = new Cluster();
+  private readonly file = new StackFile();
+  /** When each order to replace disks was first given. */
+  private readonly ordered = new Map<string, number>();
+  private current: Update & { began: number } = { began: 0 };
+  private electionsHeldUntil = 0;
+  private callInFlight?: () => void;
+  private seed = 0;
 
-  constructor(
-    private seed: number,
-    private readonly policy: Policy,
-  ) {}
+  constructor(private readonly rules: Rules) {}
 
   /** A whole number below `limit`, by the Lehmer generator. */
   private below(limit: number) {
@@ -35,152 +39,166 @@ export class Story {
   }
 
   private chance(percent: number) {
-    return this.below(1000) < percent * 10;
+    return this.below(100) < percent;
   }
 
-  private get template() {
-    return this.revision + (this.goal.tls ? `-certificate-${this.goal.tls.enabled}` : "");
-  }
-
-  private changeGoal() {
-    const { goal, cluster } = this;
-    const replicas =
-      goal.disks.length === 0 || this.chance(40) ? 1 + this.below(this.chance(70) ? 5 : 9) : goal.disks.length;
-    const size = `${parseInt(goal.disks[0]?.size ?? "1") + Number(this.chance(10))}Gi`;
-    const backup = this.chance(10) ? { beforeUpdates: this.chance(70) } : goal.backup;
-    const restores = backup && cluster.backup !== undefined && this.chance(15);
-    if (this.chance(40)) this.revision = `${this.chance(20) ? "bad" : "good"}-${this.ids++}`;
-    this.goal = {
-      ...goal,
-      backup,
-      disks: Array.from({ length: replicas }, () => ({ size })),
-      deleteDisksWithStack: this.chance(20),
-      canary: this.chance(15) ? this.below(3) : undefined,
-      tls: this.chance(12) ? { ...TLS, enabled: !goal.tls?.enabled } : goal.tls,
-      replaceDisk:
-        replicas > 1 && this.chance(20)
-          ? { key: `disk-${this.ids++}`, members: [this.below(replicas), this.below(replicas)] }
-          : undefined,
-      founding: restores ? { kind: "restore", key: `restore-${this.ids++}`, backup: "latest" } : undefined,
-    };
-  }
-
-  /** Whether the ensemble could lose this disk and still elect a leader that has every write. */
-  private canSpare(ordinal: number) {
-    const { servers, claims, record } = this.cluster;
-    const holders = servers
-      .syncedVoters()
-      .filter((server) => server.ordinal !== ordinal && !claims[server.ordinal]?.terminating);
-    return !record.founding && isMajority(holders.length, servers.voters);
-  }
-
-  private fault() {
-    const { cluster } = this;
-    const ordinal = this.below(this.goal.disks.length);
-    const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
-    const kind = this.below(10);
-    this.log.push(`fault ${kind} at ${ordinal}`);
-    if (kind < 3) cluster.stopServer(ordinal);
-    else if (kind < 5 && pod) pod.terminating = true;
-    else if (kind < 7 && pod?.server) pod.server.lagging = true;
-    else if (kind === 7 && claim && this.canSpare(ordinal)) {
-      cluster.stopServer(ordinal);
-      claim.data = { epoch: 0 };
-    } else if (kind === 8 && claim && this.goal.disks.length > 1 && this.canSpare(ordinal)) claim.terminating = true;
-    else if (kind === 9) cluster.backupsFail = !cluster.backupsFail;
-  }
-
-  private tick(faulty: boolean) {
-    const { cluster } = this;
+  /** One second. */
+  private tick() {
+    const { cluster, file } = this;
+    const { faults = [], began } = this.current;
     cluster.time++;
-    if (faulty && this.chance(6)) this.fault();
-    for (const ordinal of ORDINALS) if (this.chance(faulty ? 50 : 90)) cluster.advance(ordinal);
-    for (const server of cluster.servers.running) server.lagging &&= faulty && this.chance(85);
+    for (const fault of faults.filter(({ at }) => began + at === cluster.time)) {
+      const ordinal = fault.ordinal % Math.max(file.replicas, cluster.statefulSet?.replicas ?? 0);
+      this.log.push(`${fault.kind} at ${ordinal}`);
+      this.electionsHeldUntil = Math.max(
+        this.electionsHeldUntil,
+        strike(cluster, { ...fault, ordinal }, file.replicas),
+      );
+    }
+    cluster.servers.electionsAreHeld = cluster.time < this.electionsHeldUntil;
+    for (const ordinal of ORDINALS) {
+      if (this.chance(35)) cluster.probe(ordinal);
+      if (this.chance(70)) cluster.advance(ordinal);
+    }
+    for (const server of cluster.servers.running) server.lagging &&= this.chance(85);
     if (this.chance(50)) cluster.advanceHelpers();
     cluster.servers.assertSafe();
     if (this.chance(60)) cluster.servers.write();
   }
 
-  private job(phase: Run["phase"], update: string, faulty: boolean): Step | undefined {
-    const run = { ...this.goal, phase, update };
-    this.cluster.stewardBorn = ++this.cluster.time;
+  /** Ends with no step if the steward is killed or times out. */
+  private job(run: Run): Step | undefined {
+    const { cluster } = this;
+    const { blurred, killedAt = Infinity, began } = this.current;
+    const steward = new Steward(cluster, run);
+    // The lease makes a new steward outwait the last one's call.
+    this.tick();
+    this.callInFlight?.();
+    this.callInFlight = undefined;
     for (let steps = 0, waited = 0; steps < MOST_STEPS && waited < TIMEOUT_STEPS; steps++) {
-      this.tick(faulty);
-      if (faulty && this.chance(1)) return undefined;
-      const step = this.policy(this.cluster.observe(run), run);
-      if (step.do !== "wait" || waited === 0) this.log.push(step);
+      this.tick();
+      const seen = steward.observe(blurred && this.chance(10) ? this.below(run.disks.length) : -1);
+      const step = this.rules.policy(seen, run);
+      if (step.do !== "wait" || waited === 0) this.log.push(JSON.stringify(step));
+      steward.judge(step);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
-      if (step.do !== "wait") this.cluster.act(step, run);
+      const call = () => step.do !== "wait" && steward.act(step, seen);
+      if (cluster.time > began + killedAt) return void (this.callInFlight = call);
+      if (blurred && this.chance(30)) this.tick();
+      call();
     }
     return undefined;
   }
 
-  /** One `pulumi up`. A steward that is killed or times out ends it with no step. */
-  private update(faulty: boolean) {
-    const { cluster, goal } = this;
-    const update = `update-${this.ids++}`;
-    this.log.push(`${update}: ${this.template} ${JSON.stringify({ ...goal, disks: goal.disks.length })}`);
-    const prepared = this.job("prepare", update, faulty);
-    if (prepared?.do !== "finish") return prepared;
-    const leaversVote = cluster.servers.voters.some((voter) => voter >= goal.disks.length);
-    assert.ok(!leaversVote || goal.founding, "a voter's pod was removed");
-    cluster.statefulSet = { replicas: goal.disks.length, revision: this.template };
-    return this.job("converge", update, faulty);
+  private assertOrdersRan({ founding, replaceDisk }: Goal) {
+    const { claims, servers } = this.cluster;
+    const since = this.ordered.get(replaceDisk?.key ?? "") ?? 0;
+    const kept = replaceDisk?.members.filter((member) => (claims[member]?.born ?? Infinity) < since) ?? [];
+    const skipped = [kept.length > 0 && replaceDisk, !servers.carriedOut.has(JSON.stringify(founding)) && founding];
+    // The steward says so when an order means nothing to a new ensemble.
+    const isMoot = (key: string) => this.log.some((line) => line.includes("nothing to do") && line.includes(key));
+    assert.ok(
+      skipped.every((order) => !order || isMoot(order.key)),
+      "an order was skipped in silence",
+    );
+  }
+
+  /** One `pulumi up`. Returns nothing if it is green, and otherwise what the user reads. */
+  private update(troubles: Update = {}): string | undefined {
+    const { cluster, file } = this;
+    const { goal, template } = file;
+    const update = file.newId();
+    this.current = { ...troubles, began: cluster.time };
+    if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
+      this.ordered.set(goal.replaceDisk.key, cluster.time);
+    this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined })}`);
+    for (const phase of ["prepare", "converge"] as const) {
+      const end = this.job({ ...goal, phase, update });
+      if (end?.do !== "finish") return end?.do === "fail" ? end.message : "The steward was stopped.";
+      // A founding ends every vote.
+      const leaversVote =
+        !cluster.record.founding &&
+        cluster.statefulSet &&
+        cluster.servers.voters.some((voter) => voter >= file.replicas);
+      assert.ok(!leaversVote, "a voter's pod was removed");
+      cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
+    }
+    this.assertOrdersRan(goal);
+    return undefined;
+  }
+
+  private followAdvice(message: string) {
+    const { cluster, file } = this;
+    if (/^recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
+    else if (/^recovery\.(restore|from)/m.test(message)) file.founding = undefined;
+    else if (message.includes("holds other data")) {
+      const members = ORDINALS.filter((ordinal) => cluster.pods[ordinal] && cluster.claims[ordinal]?.data.hasHole);
+      file.replaceDisk = { id: file.newId(), members };
+    }
+    // Members are repaired first, at the size they have.
+    const { voters, founding } = cluster.record;
+    file.replicas = Math.max(
+      file.replicas,
+      cluster.statefulSet?.replicas ?? 0,
+      ...[...voters, ...(founding?.previous?.voters ?? [])].map((voter) => voter + 1),
+    );
   }
 
   /** With no more faults, a user who follows the steward's advice gets a green update that meets the goal. */
   private mend() {
-    const { cluster } = this;
-    cluster.backupsFail = false;
-    if (this.revision.includes("bad")) this.revision = `good-${this.ids++}`;
-    const goal = (this.goal = { ...this.goal, canary: undefined });
-    if (this.update(false)?.do !== "finish") {
-      // Members are repaired first, at the size they have.
-      const replicas = Math.max(goal.disks.length, cluster.statefulSet?.replicas ?? 0);
-      this.goal = { ...goal, disks: Array.from({ length: replicas }, () => goal.disks[0]!) };
-      assert.equal(this.update(false)?.do, "finish", "the ensemble was not repaired");
-      this.goal = goal;
-      assert.equal(this.update(false)?.do, "finish", "the update did not converge");
+    const { cluster, file } = this;
+    const { replicas } = file;
+    cluster.backupsFail = cluster.disksAreTight = false;
+    file.canary = undefined;
+    if (isBad(file.revision)) file.revision = `good-${file.newId()}`;
+    for (let tries = 0, message; (message = this.update()) || file.replicas !== replicas; tries++) {
+      assert.ok(tries < 6, `the update did not converge: ${message}`);
+      if (message) this.followAdvice(message);
+      else file.replicas = replicas;
     }
-    const wanted = ORDINALS.slice(0, goal.disks.length);
+    const wanted = ORDINALS.slice(0, replicas);
     assert.deepEqual(cluster.servers.voters, wanted);
     for (const ordinal of wanted) {
-      assert.equal(cluster.pods[ordinal]?.revision, this.template);
-      assert.equal(cluster.pods[ordinal]?.server?.tlsStage, goal.tls?.enabled ? 3 : 0);
-      assert.equal(cluster.claims[ordinal]?.capacity, goal.disks[0]?.size);
+      const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
+      assert.deepEqual(
+        [pod?.revision, pod?.server?.tlsStage, claim?.capacity, claim?.ownedByRecord, !claim?.data.hasHole],
+        [file.template, file.tls ? 3 : 0, `${file.gibibytes}Gi`, file.deleteDisks, true],
+      );
     }
     cluster.backup = cluster.servers.acknowledged;
   }
 
-  /** Most disks are wiped. No empty ensemble may form, and the order that the steward names must work. */
-  private disaster() {
-    const { cluster, goal } = this;
-    const survivor = this.below(goal.disks.length);
-    for (const ordinal of goal.disks.keys()) {
+  /** No empty ensemble may form, and the order that the steward names must work. */
+  private loseMostDisks(troubles: Update) {
+    const { cluster, file } = this;
+    const member = this.below(file.replicas);
+    for (const ordinal of ORDINALS.slice(0, file.replicas)) {
       cluster.stopServer(ordinal);
-      if (ordinal !== survivor) cluster.claims[ordinal]!.data = { epoch: 0 };
+      if (ordinal !== member) cluster.claims[ordinal]!.data = { epoch: 0 };
     }
-    const step = this.update(false);
-    assert.match(
-      step?.do === "fail" ? step.message : "",
-      new RegExp(`recovery.fromMember: \\{id: <new id>, member: ${survivor}\\}`),
-    );
-    this.goal = { ...goal, founding: { kind: "fromMember", key: `rebuild-${this.ids++}`, member: survivor } };
-    this.update(true);
+    assert.match(this.update() ?? "", new RegExp(`recovery.fromMember: \\{id: <new id>, member: ${member}\\}`));
+    file.founding = { id: file.newId(), text: "fromMember", member };
+    this.update(troubles);
     this.mend();
   }
 
-  live(rounds: number) {
-    for (let round = 0; round < rounds; round++) {
-      do {
-        this.changeGoal();
-        this.update(true);
-      } while (this.chance(40));
+  live({ rounds, pace }: Script) {
+    const { cluster, file } = this;
+    this.seed = pace;
+    for (const { updates, then } of rounds) {
+      for (const update of updates) {
+        if (update.hole !== undefined) makeHole(cluster, update.hole % file.replicas);
+        file.edit(update);
+        this.update(update);
+        if (!update.thenDestroy || file.deleteDisks) continue;
+        this.log.push("DESTROY");
+        this.callInFlight = undefined;
+        cluster.destroy(this.rules.recordOrphans);
+      }
       this.mend();
-      if (this.goal.disks.length >= 3 && this.chance(10)) this.disaster();
-      // As after a destroy under Retain, or a kubectl delete.
-      if (this.chance(10)) this.cluster.record = EMPTY_RECORD;
+      if (then === "lose most disks" && file.replicas >= 3) this.loseMostDisks(updates[0]!);
+      if (then === "lose the record") cluster.record = EMPTY_RECORD;
     }
   }
 }

@@ -1,0 +1,193 @@
+import assert from "node:assert/strict";
+import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Client, withClient } from "../support/client";
+import { listBackups, status, takeBackup } from "../support/commands";
+import { Ensemble, ZONES } from "../support/ensemble";
+import { createMany, limitDisk, newestSnapshot, whileStopped } from "../support/faults";
+import { cordon, uncordonAll } from "../support/nodes";
+import { failure, run, until } from "../support/shell";
+import type { Writer } from "../support/writer";
+
+describe("an ensemble with a damaged member", () => {
+  let zk: Ensemble, writer: Writer;
+  let round = 0;
+  const container = async (ordinal: number) => (await zk.pod(ordinal)).status!.containerStatuses![0]!;
+  const untilCrashed = (ordinal: number) => until("a crash", async () => (await container(ordinal)).restartCount > 0);
+  const replace = (...members: number[]) => zk.up({ recovery: { replaceDisk: { id: `disk-${round++}`, members } } });
+
+  /** A follower that was sent a snapshot after an election, so that its logs have a gap. */
+  async function followerWithGap() {
+    const [ordinal] = await zk.followers();
+    await whileStopped(zk, ordinal, async () => {
+      await createMany(writer.client, `${await writer.client.create(`/missed-${round++}`)}/`, 3000);
+      const leader = await zk.leader();
+      await zk.deletePods(leader.ordinal);
+      await zk.untilReady([0, 1, 2].filter((other) => other !== ordinal));
+    });
+    await zk.untilReady();
+    await writer.assertRecovered(zk.outputs.connectString);
+    return ordinal;
+  }
+
+  before(async () => {
+    // A leader then sends a snapshot, and never its log, to a member that is far behind.
+    const settings = { snapshotSizeFactor: -1 };
+    zk = await Ensemble.create("damage", { backup: { beforeUpdates: false }, settings });
+    await zk.up();
+    writer = await zk.startWriter(undefined, { sessionTimeout: 60_000 });
+  });
+
+  it("never lets a member serve whose newest snapshot is damaged, whether overwritten or cut short", async () => {
+    const ordinal = await followerWithGap();
+    let snapshot = "";
+    const overwrite = () => writeFileSync(snapshot, readFileSync(snapshot).fill(0xff, 5000, 5100));
+    for (const damage of [overwrite, () => truncateSync(snapshot, 4000)]) {
+      await whileStopped(zk, ordinal, (disk) => {
+        snapshot = newestSnapshot(disk);
+        damage();
+      });
+      await until("it to start or stop", async () => {
+        const { restartCount, ready } = await container(ordinal);
+        return ready || restartCount > 0;
+      });
+      assert.doesNotMatch(await zk.ask(ordinal, "srvr").catch(() => ""), /Mode:/);
+    }
+    assert.match(await failure(zk.reconcile()), new RegExp(`zookeeper-${ordinal} cannot load its newest snapshot`));
+    await replace(ordinal);
+    await writer.assertIntact(zk.outputs.connectString);
+  });
+
+  it("starts a member whose own newest snapshot a crash cut short, since its logs hold the same", async () => {
+    // A new leader writes a snapshot.
+    await zk.deletePods((await zk.leader()).ordinal);
+    await zk.untilReady();
+    const { ordinal } = await zk.leader();
+    await whileStopped(zk, ordinal, (disk) =>
+      truncateSync(newestSnapshot(disk), statSync(newestSnapshot(disk)).size - 100),
+    );
+    await zk.untilReady();
+    assert.equal((await container(ordinal)).restartCount, 0);
+    await writer.assertIntact(zk.outputs.connectString, { elections: 2 });
+  });
+
+  it("names a member that differs, and neither deletes a good disk nor keeps a backup on its word", async () => {
+    const ordinal = await followerWithGap();
+    // With the file gone, nothing on the disk shows the hole.
+    await whileStopped(zk, ordinal, (disk) => rmSync(newestSnapshot(disk)));
+    await zk.untilReady();
+    const [first, second] = [0, 1, 2].filter((other) => other !== ordinal) as [number, number];
+    const { output, exitCode } = await status(zk);
+    assert.match(output, new RegExp(`zookeeper-${ordinal} holds other data than the rest`));
+    assert.equal(exitCode, 1);
+    assert.ok(await takeBackup(zk), "the other two agree, and one of them leads");
+
+    const uids = await zk.uids();
+    assert.match(await failure(replace(first, second)), new RegExp(`zookeeper-${ordinal} holds other data`));
+    assert.deepEqual(await zk.uids(), uids);
+
+    await makeLeader(ordinal, first, second);
+    const backups = await listBackups(zk);
+    assert.match(await failure(takeBackup(zk)), /most voters hold other data than the leader/);
+    assert.deepEqual(await listBackups(zk), backups);
+    assert.match((await status(zk)).output, new RegExp(`zookeeper-${ordinal} holds other data than the rest`));
+    assert.match(await failure(zk.up()), new RegExp(`zookeeper-${ordinal} holds other data`));
+    assert.deepEqual(await zk.uids(), uids);
+
+    await replace(ordinal);
+    await writer.assertRecovered(zk.outputs.connectString);
+  });
+
+  /** The member with the latest write wins an election. */
+  async function makeLeader(ordinal: number, behind: number, absent: number) {
+    await Promise.all([behind, absent].map((other) => cordon(ZONES[other]!)));
+    await zk.deletePods(behind);
+    await writer.nextWrite();
+    await zk.deletePods(absent);
+    await zk.kubectl(`uncordon -l topology.kubernetes.io/zone=${ZONES[behind]}`);
+    await zk.untilReady([ordinal, behind]);
+    await uncordonAll();
+    await zk.untilReady();
+    assert.equal((await zk.leader()).ordinal, ordinal);
+  }
+
+  it("replaces a pod that is stuck on a node with a claim that never binds", async () => {
+    const [ordinal] = await zk.followers();
+    const { nodeName } = (await zk.pod(ordinal)).spec!;
+    const [pod, claim] = [`zookeeper-${ordinal}`, `zookeeper-data-zookeeper-${ordinal}`];
+    await zk.kubectl(`delete pvc ${claim} --wait=false`);
+    await zk.deletePods(ordinal);
+    await until("the controller's own claim", async () => (await zk.claim(ordinal)).status?.phase === "Pending");
+    // What the scheduler does if it still has the old claim in its cache.
+    const binding = { apiVersion: "v1", kind: "Binding", metadata: { name: pod }, target: { name: nodeName } };
+    await until("its pod", () => zk.pod(ordinal));
+    await run("kubectl", ["-n", zk.namespace, "create", "-f", "-"], { input: JSON.stringify(binding) });
+    await zk.reconcile({ rollout: { reconciledAt: "stuck", timeoutSeconds: 60 } });
+    await writer.assertIntact(zk.outputs.connectString);
+  });
+
+  it("names a full disk and its cure", async () => {
+    const [ordinal] = await zk.followers();
+    await limitDisk(zk, ordinal, "24m");
+    await zk.untilReady();
+    const filler = join(await zk.disk(ordinal), "filler");
+    assert.throws(() => writeFileSync(filler, Buffer.alloc(2 ** 25)), /ENOSPC/);
+    const cause = new RegExp(`zookeeper-${ordinal} has a full disk.*storage\\.size.*runbook.md#a-disk-is-filling`, "s");
+    // It runs on without serving, and once restarted it crashes.
+    const restart = () => zk.deletePods(ordinal).then(() => untilCrashed(ordinal));
+    for (const fail of [() => until("it to turn unready", async () => !(await container(ordinal)).ready), restart]) {
+      await fail();
+      assert.match((await status(zk)).output, cause);
+      assert.match(await failure(zk.reconcile()), cause);
+    }
+    rmSync(filler);
+    await replace(ordinal);
+    await writer.assertIntact(zk.outputs.connectString);
+  });
+});
+
+describe("an ensemble with one very large session", () => {
+  const PATH = `/${"hive-lock-".repeat(14)}`;
+  let zk: Ensemble, writer: Writer;
+
+  async function closeSessionWith(ephemerals: number) {
+    const client = await Client.connect(zk.outputs.connectString, { sessionTimeout: 60_000 });
+    await createMany(client, PATH, ephemerals, "EPHEMERAL");
+    await client.close();
+  }
+
+  before(async () => {
+    zk = await Ensemble.create("session", { resources: { requests: { cpu: "10m", memory: "1Gi" } } });
+    await zk.up();
+    writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });
+  });
+
+  it("keeps serving when 160,000 ephemerals close at once, and every member can restart", async () => {
+    await closeSessionWith(160_000);
+    const isEmpty = async (client: Client) => (await client.read(`${PATH}0`).catch(String)).includes("NO_NODE");
+    await until("the ephemerals to go", () => withClient(zk.outputs.connectString, {}, isEmpty), 60);
+    await writer.assertRecovered(zk.outputs.connectString);
+    await zk.up({ rollout: { restartedAt: "after the session" } });
+    await writer.assertRecovered(zk.outputs.connectString);
+  });
+
+  it("names a full heap and its cure", async () => {
+    await createMany(writer.client, "/large-", 300, undefined, 200_000);
+    const cause = /zookeeper-\d has a full heap.*resources\.limits\.memory.*runbook.md#the-heap-is-nearly-full/s;
+    assert.match(await failure(zk.up({ heap: "32Mi" })), cause);
+    assert.match((await status(zk)).output, cause);
+  });
+
+  it("names the limit that a larger one broke, and heals when that is raised", async () => {
+    await writer.stop();
+    await zk.automation.destroy();
+    await zk.up({ heap: undefined, settings: { "jute.maxbuffer.extrasize": 1024 } });
+    writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });
+    await closeSessionWith(16_000);
+    const message = await failure(zk.reconcile());
+    assert.match(message, /settings\.jute\.maxbuffer\.extrasize.*runbook.md#a-transaction-is-too-large/s);
+    assert.doesNotMatch(message, /fromMember/);
+    await zk.up({ settings: undefined });
+    await writer.assertRecovered(zk.outputs.connectString);
+  });
+});

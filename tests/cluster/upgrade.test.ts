@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { withClient } from "../support/client";
+import { listBackups, takeBackup } from "../support/commands";
+import { Ensemble } from "../support/ensemble";
+import { Authority, putTlsSecret } from "../support/pki";
+import { checkOut, FIRST_RELEASE } from "../support/release";
+import { failure, kubectl, ROOT } from "../support/shell";
+import { unquoted } from "../support/stack";
+import type { Writer } from "../support/writer";
+
+describe("an upgrade from the first release, with tenants, TLS, a backup and orders that have run", function () {
+  this.bail(true);
+  let zk: Ensemble, writer: Writer, backup: string;
+
+  const hdfs = () => zk.outputs.tenants.hdfs!;
+  const asHdfs = () => ({ ...zk.clientOptions, digest: `hdfs:${hdfs().password}` });
+  const dated = (spell: (text: string) => string) => ({
+    recovery: { restore: { id: spell("2026-01-02"), backup }, replaceDisk: { id: spell("2026-01-03"), member: 1 } },
+    rollout: { restartedAt: spell("2026-01-02T03:04:05+02:00") },
+  });
+  const lasting = async () => ({
+    uids: await zk.uids(),
+    outputs: zk.outputs,
+    secrets: await zk.kubectl("get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data}"),
+  });
+
+  before(async () => {
+    await kubectl("create namespace upgrade");
+    const pair = await (await Authority.create()).issue(["*.upgrade.svc.cluster.local"]);
+    await putTlsSecret("upgrade", "tls", pair);
+    zk = await Ensemble.create("upgrade", {
+      createNamespace: false,
+      tenants: { hdfs: {} },
+      tls: { secretName: "tls", requireClientCertificate: true },
+      backup: { keep: 5 },
+      rollout: dated(unquoted).rollout,
+    });
+    zk.clientOptions = { tls: pair };
+    zk.useProgram(await checkOut(FIRST_RELEASE));
+    await zk.up();
+    await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
+    backup = await takeBackup(zk);
+    await zk.up(dated(unquoted));
+    writer = await zk.startWriter(hdfs().connectString, asHdfs());
+  });
+
+  it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
+    const before = await lasting();
+    assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.5/);
+    zk.useProgram(ROOT);
+    const { stdout } = await zk.preview();
+    assert.deepEqual(stdout.match(/Effect: .*/g), [
+      "Effect: a backup first; rolling restart of 3 members, leader last",
+    ]);
+    await zk.up();
+    // The outputs name the nodes that the members are on.
+    const placeless = (state: object) => JSON.stringify(state).replace(/10\.77\.0\.\d+/g, "node");
+    assert.equal(placeless(await lasting()), placeless(before));
+    assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.6/);
+    await writer.assertIntact(hdfs().connectString, { elections: 1 });
+  });
+
+  it("changes nothing when a formatter puts the dates in quotes", async () => {
+    const { stdout, changeSummary } = await zk.preview(dated(String));
+    assert.doesNotMatch(stdout, /Effect/);
+    assert.deepEqual(Object.keys(changeSummary), ["same"]);
+  });
+
+  it("refuses in preview another order under an id that the first release ran, even after that has left the config", async () => {
+    await zk.up({ recovery: undefined });
+    const message = await failure(zk.preview({ recovery: { restore: { id: "2026-01-02", backup: "latest" } } }));
+    assert.match(message, /recovery\.restore\.id: 2026-01-02 has run already, as another order/);
+    assert.doesNotMatch((await zk.preview(dated(String))).stdout, /Effect/);
+  });
+
+  it("restores the first release's backup", async () => {
+    assert.equal((await listBackups(zk)).find(({ name }) => name === backup)?.zookeeperVersion, "3.9.5");
+    await writer.stop();
+    await zk.up({ recovery: { restore: { id: "after-the-upgrade", backup } } });
+    await withClient(hdfs().connectString, asHdfs(), async (client) => {
+      assert.deepEqual([await client.children("/"), await client.read("/early")], [["early"], "in the backup"]);
+    });
+  });
+});

@@ -1,0 +1,16 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { scratchFolder } from "./project";
+import { ROOT, run } from "./shell";
+
+/** The commit that wrote format 1 of everything that is stored. */
+export const FIRST_RELEASE = "9578167";
+
+/** A folder with that commit's files, from git history. */
+export async function checkOut(commit: string) {
+  const folder = scratchFolder(commit);
+  await run("git", ["archive", "--output", join(folder, "release.tar"), commit], { cwd: ROOT });
+  await run("tar", ["-xf", "release.tar"], { cwd: folder });
+  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
+  return folder;
+}

@@ -1,0 +1,59 @@
+// The fixtures are what the first release stored, after a restore and a replaceDisk whose ids were unquoted dates.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { applied, goal } from "../../components/manifests/steward-goal";
+import { type Applied, changeProblems } from "../../components/spec/change";
+import { effects } from "../../components/spec/effects";
+import { claimState } from "../../components/steward/objects";
+import { bootFile, decode, memoOf } from "../../components/steward/record";
+import { parseListing } from "../../tools/backups/manifest";
+import { specOf } from "../support/spec";
+
+const stored = <Content>(name: string) =>
+  JSON.parse(readFileSync(join(__dirname, "fixtures/first-release", `${name}.json`), "utf8")) as Content;
+const { state, boot } = stored<{ state: string; boot: string }>("record");
+
+const specWith = (restoreId: string, diskId: string) =>
+  specOf({
+    namespace: "upgrade",
+    zones: "us-west-2a, us-west-2b, us-west-2c",
+    storage: { size: "1Gi", provisioner: "ebs.csi.aws.com" },
+    tenants: { hdfs: {} },
+    tls: { secretName: "tls" },
+    backup: {},
+    recovery: { restore: { id: restoreId, backup: "20261226T112811Z" }, replaceDisk: { id: diskId, member: 1 } },
+  });
+const SPELLINGS = [
+  specWith("2026-01-02", "2026-01-03"),
+  specWith("2026-01-02 00:00:00 +0000 UTC", "2026-01-03 00:00:00 +0000 UTC"),
+];
+
+describe("what the first release stored", () => {
+  it("has a record in which both orders count as run, with or without quotes around their ids", () => {
+    for (const spec of SPELLINGS)
+      assert.deepEqual(Object.keys(goal(spec).orders).sort(), [...decode(state).done].sort());
+  });
+
+  it("has a record that gives members the same boot file", () => {
+    assert.equal(bootFile(SPELLINGS[0]!, decode(state)), boot);
+  });
+
+  it("has claims from which that record is rebuilt", () => {
+    const { memo, disk } = claimState({ metadata: { annotations: stored("claim-annotations") } }, {}, "");
+    assert.deepEqual([memo, disk.zone], [memoOf(decode(state)), "us-west-2a"]);
+  });
+
+  it("has a backup manifest that is listed whole", () => {
+    const manifest = stored<{ name: string }>("manifest");
+    assert.deepEqual(parseListing(`${manifest.name}\t${JSON.stringify(manifest)}`), [manifest]);
+  });
+
+  it("has a Pulumi state against which preview announces the roll, and no order", () => {
+    const old = stored<Applied>("applied");
+    for (const next of SPELLINGS.map(applied)) {
+      assert.deepEqual(changeProblems(old, next), []);
+      assert.deepEqual(effects(old, next), ["a backup first", "rolling restart of 3 members, leader last"]);
+    }
+  });
+});

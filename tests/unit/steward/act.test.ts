@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import type { Pod } from "kubernetes-types/core/v1";
+import { helperPods } from "../../../components/manifests/backup";
+import { stewardJob } from "../../../components/manifests/steward-job";
+import { Actor } from "../../../components/steward/act";
+import { ApiError } from "../../../components/steward/kube";
+import type { Scene } from "../../../components/steward/observe";
+import type { Action } from "../../../components/steward/plan/step";
+import { Access } from "../../../components/steward/zookeeper/access";
+import { FakeKube, runOf } from "../../support/fake-kube";
+import { specOf } from "../../support/spec";
+
+const CONFIG = { backup: {}, recovery: { restore: { id: 1, backup: "monday" } } };
+const owners = [
+  ["ConfigMap", "record"],
+  ["StatefulSet", "set"],
+  ["Backup", "theirs"],
+].map(([kind, uid]) => ({ apiVersion: "v1", name: "", kind: kind!, uid: uid! }));
+const claim = {
+  metadata: { name: "zookeeper-data-zookeeper-1", uid: "claim", resourceVersion: "5", ownerReferences: owners },
+};
+
+async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1") {
+  kube.objects.persistentvolumeclaims = [structuredClone(claim)];
+  const scene = {
+    observation: { members: [] },
+    record: { metadata: { uid: "record", resourceVersion: recordVersion } },
+    pods: new Map([["zookeeper-1", { metadata: { uid: "pod" } }]]),
+    claims: new Map([[claim.metadata.name, claim]]),
+  } as unknown as Scene;
+  await new Actor(runOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(step, scene);
+  return kube.calls;
+}
+
+describe("acting on a step", () => {
+  it("restarts through the disruption budget, and only the pod that was seen", async () => {
+    const [call] = await callsFor({ do: "restart", member: 1 });
+    assert.equal(call?.[1], "pods/zookeeper-1/eviction");
+    assert.deepEqual((call[2] as { deleteOptions: object }).deleteOptions, { preconditions: { uid: "pod" } });
+  });
+
+  it("deletes only the version of a claim that was seen", async () => {
+    assert.deepEqual(await callsFor({ do: "deleteClaim", owner: 1 }), [
+      ["delete", `persistentvolumeclaims/${claim.metadata.name}`, { uid: "claim", resourceVersion: "5" }],
+    ]);
+  });
+
+  it("writes nothing over a record that has changed since it was seen", async () => {
+    await assert.rejects(callsFor({ do: "writeRecord", change: { epoch: 2 } }, undefined, "0"), /conflict/);
+  });
+
+  it("takes both of our owners off a claim in one call, and no one else's", async () => {
+    const ownerReferences = ["record", "set"].map((uid) => ({ uid, $patch: "delete" }));
+    assert.deepEqual(await callsFor({ do: "disownClaim", owner: 1 }), [
+      ["patch", "persistentvolumeclaims", { metadata: { ownerReferences } }],
+    ]);
+  });
+
+  it("tells the backup before a restore which one it must not push out", async () => {
+    const [call] = await callsFor({ do: "startBackup", reason: "before-restore" });
+    assert.deepEqual((call?.[2] as Pod).spec?.containers[0]?.args, ["before-restore", "monday"]);
+  });
+
+  it("tells a class that cannot expand from a Role that is not honoured yet", async () => {
+    const grow = (message: string) => {
+      const kube = Object.assign(new FakeKube(), { patch: () => Promise.reject(new ApiError(403, message)) });
+      return callsFor({ do: "growClaim", owner: 1, size: "2Gi" }, kube);
+    };
+    await assert.rejects(grow("the storageclass must support resize"), { topic: "a-disk-cannot-be-used" });
+    await assert.rejects(grow('User "steward" cannot patch resource'), ApiError);
+  });
+});
+
+describe("the steward's deadline", () => {
+  it("fits a timer under the longest timeouts", () => {
+    const spec = specOf({
+      replicas: 9,
+      tls: { secretName: "tls" },
+      rollout: { timeoutSeconds: 86_400, minReadySeconds: 3600 },
+    });
+    const env = stewardJob(spec, "converge", "files", "").spec?.template.spec?.containers[0]?.env;
+    assert.ok(Number(env?.find(({ name }) => name === "DEADLINE_SECONDS")?.value) * 1000 < 2 ** 31);
+  });
+});

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { setTimeout as pause } from "node:timers/promises";
+import { instanceLabels } from "../../../components/spec/names";
+import { Lease } from "../../../components/steward/lease";
+import { FakeKube, runOf } from "../../support/fake-kube";
+import { until } from "../../support/shell";
+
+const run = runOf();
+
+function stewards(timing: { freshMs: number; callMs: number }) {
+  const kube = new FakeKube();
+  const podOf = (job: string) => ({
+    metadata: {
+      labels: { ...instanceLabels(run), "app.kubernetes.io/component": "steward", "batch.kubernetes.io/job-name": job },
+    },
+    status: { phase: "Running" },
+  });
+  const start = (job: string, since: string) => {
+    const pod = podOf(job);
+    (kube.objects.pods ??= []).push(pod);
+    return { pod, lease: new Lease(run, kube.client, { job, since }, timing) };
+  };
+  return { kube, start };
+}
+
+describe("the lease", () => {
+  it("lets a new steward act only after the old one's last call, even if that one never ends", async () => {
+    const timing = { freshMs: 300, callMs: 600 };
+    const { start } = stewards(timing);
+    const [old, order] = [start("old", "1"), [] as string[]];
+    await old.lease.take();
+    await old.lease.confirm();
+    const callUntilRefused = async () => {
+      for (let calls = 0; calls < 10; calls++) {
+        await old.lease.confirm();
+        await pause(timing.callMs);
+        order.push("old");
+      }
+    };
+    const takeOver = start("new", "2")
+      .lease.take()
+      .then(() => order.push("new"));
+    await Promise.all([assert.rejects(callUntilRefused(), /The newer Job new has taken over/), takeOver]);
+    assert.deepEqual(order, ["old", "new"]);
+  });
+
+  it("waits no longer than the old steward runs", async () => {
+    const { kube, start } = stewards({ freshMs: 3_600_000, callMs: 0 });
+    const old = start("old", "1");
+    await old.lease.take();
+    let isTaken = false;
+    const taking = start("new", "2")
+      .lease.take()
+      .then(() => (isTaken = true));
+    await until("the new steward's claim", () => kube.calls.length === 2);
+    assert.equal(isTaken, false);
+    old.pod.status.phase = "Failed";
+    await taking;
+  });
+
+  it("is neither taken nor released by a steward that is older than its holder", async () => {
+    const { start } = stewards({ freshMs: 1000, callMs: 0 });
+    await start("new", "2").lease.take();
+    const { lease } = start("old", "1");
+    for (const attempt of [() => lease.take(), () => lease.release()])
+      await assert.rejects(attempt, /The newer Job new/);
+  });
+
+  it("is not confirmed by an answer that is already too old", async () => {
+    const { start } = stewards({ freshMs: 0, callMs: 0 });
+    const { lease } = start("only", "1");
+    await lease.take();
+    await assert.rejects(lease.confirm(), /too slowly/);
+  });
+});

@@ -1,0 +1,59 @@
+// What can go wrong at any moment. No fault takes the last copies of a write, since nothing could survive that.
+import assert from "node:assert/strict";
+import { type Cluster, ORDINALS } from "./cluster";
+import type { Fault } from "./script";
+import { isMajority } from "./servers";
+
+const SLOW_ELECTION_SECONDS = 30;
+
+/** Whether the ensemble could lose this disk, and any that is on its way out, and still elect a leader with every write. */
+function canSpare({ servers, claims, record }: Cluster, ordinal: number) {
+  const holders = servers
+    .syncedVoters()
+    .filter((server) => server.ordinal !== ordinal && !claims[server.ordinal]?.terminating);
+  return !record.founding && !claims.some((claim) => claim?.data.hasHole) && isMajority(holders.length, servers.voters);
+}
+
+function drain(cluster: Cluster, ordinal: number, replicas: number) {
+  const { servers, pods } = cluster;
+  if (!pods[ordinal] || !cluster.mayEvict(ordinal)) return;
+  const ready = ORDINALS.filter((other) => cluster.isReady(other));
+  // A probe that has yet to notice another fault misleads the budget, and the steward cannot help that.
+  if (
+    ready.includes(ordinal) &&
+    ready.every((other) => pods[other]?.server?.leader) &&
+    replicas >= 3 &&
+    cluster.statefulSet!.replicas >= 3
+  ) {
+    const left = servers.voters.filter((voter) => voter !== ordinal && pods[voter]?.server?.leader);
+    assert.ok(isMajority(left.length, servers.voters), "the budget let a drain take the quorum");
+  }
+  pods[ordinal].terminating = true;
+}
+
+export function makeHole(cluster: Cluster, ordinal: number) {
+  const disk = cluster.claims[ordinal]?.data;
+  if (disk?.writes && canSpare(cluster, ordinal)) disk.hasHole = true;
+}
+
+/** Returns the time until which no election ends. */
+export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: number) {
+  const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
+  if (kind === "crash" || kind === "freeze") cluster.stopServer(ordinal);
+  if (kind === "freeze" && pod) pod.frozenUntil = cluster.time + SLOW_ELECTION_SECONDS;
+  if (kind === "delete pod" && pod) pod.terminating = true;
+  if (kind === "drain") drain(cluster, ordinal, replicas);
+  if (kind === "lag" && pod?.server) pod.server.lagging = true;
+  if (kind === "new Service" && pod?.server) pod.server.hasMoved = true;
+  if (kind === "stuck pod" && pod && claim?.placeholder) pod.scheduled = true;
+  if (kind === "backups fail") cluster.backupsFail = true;
+  if (kind === "disks fill") cluster.disksAreTight = true;
+  if (kind === "delete claim" && claim && replicas > 1 && canSpare(cluster, ordinal)) claim.terminating = true;
+  if (kind === "wipe" && claim && canSpare(cluster, ordinal)) {
+    cluster.stopServer(ordinal);
+    claim.data = { epoch: 0 };
+  }
+  if (kind !== "slow election") return 0;
+  cluster.stopServer(cluster.servers.leader?.ordinal ?? ordinal);
+  return cluster.time + SLOW_ELECTION_SECONDS;
+}

@@ -1,0 +1,68 @@
+// What fast-check draws. Every field shrinks toward "nothing happens", so a failure becomes a short story.
+import fc from "fast-check";
+
+/** Absent, but for one draw in `oneIn`. */
+const sometimes = <T>(oneIn: number, value: fc.Arbitrary<T>) =>
+  fc.oneof(
+    { withCrossShrink: true },
+    { weight: oneIn - 1, arbitrary: fc.constant(undefined) },
+    { weight: 1, arbitrary: value },
+  );
+const yes = fc.constant(true);
+const ordinal = fc.nat(8);
+
+export const FAULTS = [
+  "crash",
+  "delete pod",
+  "drain",
+  "lag",
+  "freeze",
+  "slow election",
+  "wipe",
+  "delete claim",
+  "stuck pod",
+  "new Service",
+  "backups fail",
+  "disks fill",
+] as const;
+const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
+
+/** Any of these may share one update. */
+const update = fc.record({
+  replicas: sometimes(2, fc.constantFrom(3, 1, 5, 2, 3, 4, 9)),
+  template: sometimes(2, fc.constantFrom("good", "good", "good", "bad")),
+  growDisks: sometimes(10, yes),
+  flipReclaimPolicy: sometimes(4, yes),
+  flipTls: sometimes(8, yes),
+  flipBackupsBeforeUpdates: sometimes(5, yes),
+  canary: sometimes(7, fc.nat(2)),
+  replaceDisk: sometimes(4, fc.uniqueArray(ordinal, { minLength: 1, maxLength: 2 })),
+  founding: sometimes(4, fc.constantFrom("restore", "restore typo", "fromEnsemble", "fromEnsemble typo", "fromMember")),
+  reuseIds: sometimes(5, yes),
+  keepOrders: sometimes(2, yes),
+  /** Before the update, this member comes to hold other data than the rest. */
+  hole: sometimes(8, ordinal),
+  faults: fc.array(fault, { maxLength: 6 }),
+  /** The second at which the steward is killed. Its last call lands only as the next one starts. */
+  killedAt: sometimes(3, fc.nat(60)),
+  /** Whether observations come late, or lack an answer. */
+  blurred: sometimes(2, yes),
+  thenDestroy: sometimes(8, yes),
+});
+
+const round = fc.record({
+  updates: fc.array(update, { minLength: 1, maxLength: 3 }),
+  /** Once all is mended. */
+  then: sometimes(5, fc.constantFrom("lose the record", "lose most disks")),
+});
+
+/** `pace` seeds the order in which controllers and servers move. */
+export const script = fc.record({
+  rounds: fc.array(round, { minLength: 1, maxLength: 4 }),
+  pace: fc.noShrink(fc.nat()),
+});
+
+type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
+export type Script = Drawn<typeof script>;
+export type Update = Partial<Drawn<typeof update>>;
+export type Fault = Drawn<typeof fault>;

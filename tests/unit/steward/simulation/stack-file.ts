@@ -1,0 +1,65 @@
+// The user's config, and the goal that the program makes of it.
+import { ordersIn } from "../../../../components/spec/orders";
+import type { FoundingOrder, Goal } from "../../../../components/steward/goal";
+import type { Update } from "./script";
+
+export class StackFile {
+  replicas = 3;
+  revision = "first";
+  gibibytes = 1;
+  deleteDisks = false;
+  backupsBeforeUpdates = false;
+  canary?: number;
+  tls?: boolean;
+  replaceDisk?: { id: string; members: number[] };
+  founding?: { id: string; text: NonNullable<Update["founding"]>; member: number };
+  private readonly lastIds = { replaceDisk: "", founding: "" };
+  private ids = 0;
+
+  newId(kind?: "replaceDisk" | "founding", reuse = false) {
+    const id = `id-${this.ids++}`;
+    return kind ? (this.lastIds[kind] = (reuse && this.lastIds[kind]) || id) : id;
+  }
+
+  edit(change: Update) {
+    const { reuseIds, keepOrders } = change;
+    this.replicas = change.replicas ?? this.replicas;
+    this.canary = change.canary;
+    if (change.template) this.revision = `${change.template}-${this.newId()}`;
+    if (change.growDisks) this.gibibytes++;
+    if (change.flipReclaimPolicy) this.deleteDisks = !this.deleteDisks;
+    if (change.flipBackupsBeforeUpdates) this.backupsBeforeUpdates = !this.backupsBeforeUpdates;
+    if (change.flipTls) this.tls = !this.tls;
+    if (!keepOrders) [this.replaceDisk, this.founding] = [undefined, undefined];
+    const members = [...new Set(change.replaceDisk?.map((member) => member % this.replicas))].sort();
+    if (change.replaceDisk) this.replaceDisk = { id: this.newId("replaceDisk", reuseIds), members };
+    if (change.founding) this.founding = { id: this.newId("founding", reuseIds), text: change.founding, member: 0 };
+  }
+
+  get template() {
+    return this.revision + (this.tls === undefined ? "" : `-certificate-${this.tls}`);
+  }
+
+  private get order(): FoundingOrder | undefined {
+    if (!this.founding) return undefined;
+    const { id, text, member } = this.founding;
+    if (text === "fromMember") return { kind: text, key: `fromMember:${id}`, member };
+    if (text.startsWith("restore")) return { kind: "restore", key: `restore:${id}`, backup: text };
+    return { kind: "fromEnsemble", key: `fromEnsemble:${id}`, servers: { 1: text } };
+  }
+
+  get goal(): Goal {
+    const { replaceDisk, order, tls } = this;
+    return {
+      ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, timeoutSeconds: 600, tenants: [] },
+      disks: Array.from({ length: this.replicas }, () => ({ size: `${this.gibibytes}Gi` })),
+      deleteDisksWithStack: this.deleteDisks,
+      backup: { beforeUpdates: this.backupsBeforeUpdates },
+      canary: this.canary,
+      tls: tls === undefined ? undefined : { enabled: tls, secretName: "tls", names: [], issued: false },
+      replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },
+      founding: order,
+      orders: ordersIn({ replaceDisk, ...(order && { [order.kind]: { ...order, id: this.founding!.id } }) }),
+    };
+  }
+}

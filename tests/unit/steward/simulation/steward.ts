@@ -1,0 +1,216 @@
+// What one steward sees of the model and does to it. Each step is held to the promises.
+import assert from "node:assert/strict";
+import { EXIT_CODES } from "../../../../components/spec/names";
+import { dissenters } from "../../../../components/spec/quorum";
+import type { Run } from "../../../../components/steward/goal";
+import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/observation";
+import type { Action, Step } from "../../../../components/steward/plan/step";
+import { causeOfDifference } from "../../../../components/steward/servers";
+import { type Cluster, type Helper, isBad, isMistyped, ORDINALS } from "./cluster";
+import { isMajority } from "./servers";
+
+export class Steward {
+  private readonly born: number;
+  private quiet = { state: "", since: 0 };
+
+  constructor(
+    private readonly cluster: Cluster,
+    readonly run: Run,
+  ) {
+    this.born = ++cluster.time;
+  }
+
+  private answers(unheard: number) {
+    const { pods, servers } = this.cluster;
+    const leader = servers.leader?.ordinal === unheard ? undefined : servers.leader;
+    const heard = ORDINALS.map((ordinal) => {
+      const server = ordinal === unheard ? undefined : pods[ordinal]?.server;
+      const role = server ? (server.leader ? (server.leader === server ? "leader" : "follower") : "looking") : "silent";
+      const synced = Boolean(leader && servers.isSynced(server) && !pods[ordinal]?.terminating);
+      return { ordinal, role, synced, likeLeader: !server?.disk.hasHole === !leader?.disk.hasHole } as const;
+    });
+    const verdicts = new Map(
+      heard.filter(({ synced }) => synced).map(({ ordinal, likeLeader }) => [ordinal, likeLeader]),
+    );
+    const odd = dissenters(verdicts, servers.voters);
+    const answers = heard.map(({ ordinal, role, synced }) => {
+      const differs = odd.includes(ordinal);
+      return { role, differs, synced: synced && !differs, addressable: synced, zxid: 0n };
+    });
+    return { leader, answers };
+  }
+
+  /** `unheard` is a member whose answer is lost. */
+  observe(unheard: number): Observation {
+    const { cluster, run, born } = this;
+    const { record, servers, time, pods, claims, helpers } = cluster;
+    const { leader, answers } = this.answers(unheard);
+    const state = answers.map(({ role }, ordinal) => `${pods[ordinal]?.uid}${role}`).join();
+    if (state !== this.quiet.state) this.quiet = { state, since: time };
+    const quietSeconds = time - this.quiet.since;
+
+    const member = (ordinal: number): Member => {
+      const [pod, claim, answer] = [pods[ordinal], claims[ordinal], answers[ordinal]!];
+      const fails = Boolean(
+        pod?.scheduled && claim?.capacity && (isBad(pod.revision) || pod.notFounded || pod.copyFailed),
+      );
+      const writes = pod?.server?.disk.writes;
+      const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      // Spreading these objects would take most of the simulation's time.
+      return {
+        ordinal,
+        role: answer.role,
+        synced: answer.synced,
+        differs: answer.differs,
+        addressable: answer.addressable,
+        hasMoved: pod?.server?.hasMoved,
+        isFrozen: pod && time < pod.frozenUntil,
+        freeBytes: cluster.disksAreTight ? 0 : 2 ** 30,
+        claim: claim && Object.assign({ inherited: claim.born < born }, claim),
+        pod: pod && {
+          uid: pod.uid,
+          revision: pod.revision,
+          terminating: pod.terminating,
+          scheduled: pod.scheduled,
+          running: Boolean(pod.scheduled && claim?.capacity) && !fails,
+          backingOff: fails,
+          exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
+          predatesClaim: claim && pod.born <= claim.born,
+          inherited: pod.born < born,
+          readySeconds: cluster.isReady(ordinal) ? run.minReadySeconds : undefined,
+        },
+        lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
+        cause: fails
+          ? { topic: "a-member-crashes", message: "keeps crashing" }
+          : causeOfDifference(answers, ordinal, servers.voters),
+      };
+    };
+    const voters = [...record.voters, ...(leader ? servers.voters : [])];
+    const helper = (pod?: Helper) => pod && { ...pod, inherited: pod.born < born };
+    return {
+      record,
+      members: ORDINALS.filter(
+        (ordinal) => ordinal < run.disks.length || (pods[ordinal] ?? claims[ordinal] ?? voters.includes(ordinal)),
+      ).map(member),
+      leader: leader && {
+        ordinal: leader.ordinal,
+        epoch: leader.disk.epoch,
+        voters: servers.voters,
+        configVersion: BigInt(leader.disk.config!.version),
+      },
+      statefulSet: cluster.statefulSet,
+      backupPod: helper(helpers.backup),
+      restorePod: helper(helpers.restore),
+      quietSeconds,
+      clock: time + 1,
+    };
+  }
+
+  private assertMayStop(ordinal: number) {
+    const { servers, pods, statefulSet } = this.cluster;
+    const server = pods[ordinal]?.server;
+    if (!server?.leader || !servers.voters.includes(ordinal) || statefulSet!.replicas < 3) return;
+    const others = servers.syncedVoters().filter((other) => other !== server && !pods[other.ordinal]?.terminating);
+    assert.ok(
+      isMajority(others.length, servers.voters),
+      "a voter was stopped while the others were no synced majority",
+    );
+  }
+
+  private assertMayDelete(ordinal: number) {
+    const { claims, servers } = this.cluster;
+    if (claims[ordinal]?.data.writes === undefined) return;
+    const voters = servers.leader ? servers.voters : this.cluster.record.voters;
+    const holds = ({ writes = -1, hasHole = false } = {}) => writes >= servers.acknowledged && !hasHole;
+    const holders = voters.filter((voter) => voter !== ordinal && holds(claims[voter]?.data));
+    assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
+  }
+
+  /** Against the world as it was when the steward looked. What has gone wrong since, it cannot know. */
+  judge(step: Step) {
+    const { servers, pods, claims, record, disksAreTight, statefulSet } = this.cluster;
+    if (step.do === "restart" || (step.do === "stop" && !record.founding?.order)) this.assertMayStop(step.member);
+    if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
+    if (step.do === "deleteClaim") this.assertMayDelete(step.owner);
+    if (step.do === "setVoters") {
+      const changed = ORDINALS.filter((ordinal) => step.voters.includes(ordinal) !== servers.voters.includes(ordinal));
+      assert.equal(changed.length, 1, "voters did not change one at a time");
+      const joiner = changed.find((ordinal) => step.voters.includes(ordinal));
+      assert.ok(
+        joiner === undefined || servers.isSynced(pods[joiner]?.server),
+        "a member that was not synced got a vote",
+      );
+      const isHandOver = !step.voters.includes(servers.leader!.ordinal);
+      assert.ok(!isHandOver || step.voters.length !== 2, "a hand-over hung on a successor that might be late");
+    }
+    const { order, founder = 0 } = (step.do === "writeRecord" && step.change.epoch && step.change.founding) || {};
+    if (order && order.kind !== "fromMember") {
+      const canStart = !servers.leader || record.founding || !isBad(statefulSet!.revision) || !pods[founder];
+      assert.ok(
+        !isMistyped(order) && !disksAreTight && canStart,
+        "members were stopped for an order that could not be carried out",
+      );
+    }
+    if (step.do === "fail" && step.message.includes("recovery.fromMember: {")) {
+      const holders = record.voters.filter((voter) => claims[voter]?.data.writes !== undefined);
+      assert.ok(!isMajority(holders.length, record.voters), "a loss of data was advised while waiting could help");
+    }
+  }
+
+  /** As the API server and ZooKeeper would: a call that names a version which has since changed does nothing. */
+  act(step: Action, seen: Observation) {
+    const { cluster } = this;
+    const { pods, claims, servers, helpers } = cluster;
+    const ordinal = "member" in step ? step.member : "owner" in step ? Number(step.owner) : -1;
+    const [pod, claim, member] = [pods[ordinal], claims[ordinal], seen.members.find((one) => one.ordinal === ordinal)];
+    const isSameClaim = claim?.uid === member?.claim?.uid && claim?.capacity === member?.claim?.capacity;
+    const started = {
+      uid: cluster.newUid(),
+      born: cluster.time,
+      terminating: false,
+      scheduled: true,
+      running: true,
+      backingOff: false,
+      succeeded: false,
+    };
+    switch (step.do) {
+      case "writeRecord":
+        return void (cluster.record === seen.record && (cluster.record = { ...cluster.record, ...step.change }));
+      case "createClaim":
+        if (!isSameClaim) return;
+        assert.equal(claim?.capacity, undefined, "a bound claim was replaced");
+        if (claim && pod?.scheduled) return void (claim.terminating = true);
+        return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, memo: step.memo }));
+      case "growClaim":
+        return void (claim && (claim.disk = { size: step.size }));
+      case "stampClaim":
+        return void (claim && (claim.memo = step.memo));
+      case "ownClaim":
+        return void (claim && (claim.ownedByRecord = true));
+      case "disownClaim":
+        return void (claim && (claim.ownedByRecord = claim.ownedByStatefulSet = false));
+      case "deleteClaim":
+        return void (claim && isSameClaim && (claim.terminating = true));
+      case "setVoters": {
+        const isCurrent =
+          servers.leader?.ordinal === seen.leader!.ordinal &&
+          BigInt(servers.leader.disk.config!.version) === seen.leader!.configVersion;
+        return void (isCurrent && servers.reconfigure(step.voters));
+      }
+      case "restart":
+      case "stop":
+        return void (
+          pod &&
+          pod.uid === member?.pod?.uid &&
+          (step.do === "stop" || cluster.mayEvict(ordinal)) &&
+          (pod.terminating = true)
+        );
+      case "startBackup":
+        return void (helpers.backup ??= started);
+      case "startRestore":
+        return void (helpers.restore ??= { ...started, order: step.text, source: step.order });
+      case "deleteHelper":
+        return void (helpers[step.helper] = undefined);
+    }
+  }
+}
