@@ -40,8 +40,8 @@ export const addVoter: Rule = (view) => {
 /** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
 function restartMovedLeader(view: View): Step | undefined {
   const leader = view.members.find(({ role, hasMoved }) => role === "leader" && hasMoved);
-  const isWhole = view.members.every((member) => !member.pod || (isHealthy(view, member) && isReady(member)));
-  if (!leader || !isWhole || (view.leader?.voters.length ?? 0) < 3) return undefined;
+  const voters = view.members.filter((member) => isVoter(view, member));
+  if (!leader || voters.length < 3 || !voters.every((voter) => voter.synced && isReady(voter))) return undefined;
   return {
     do: "restart",
     member: leader.ordinal,
