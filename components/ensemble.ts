@@ -2,17 +2,17 @@ import * as pulumi from "@pulumi/pulumi";
 import { connectString, externalAddresses, internalAddresses, type MemberInfo, members } from "./clients/connect";
 import { sharedSiteFiles } from "./clients/site-files";
 import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
+import { adminSecretName } from "./contract/names";
 import { Children } from "./engine/children";
 import { reportOf } from "./engine/narrate";
 import { checkPasswords, generator, tenantPasswords } from "./engine/passwords";
 import { isDeferred, Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
 import { claimPlace, guardFoundation } from "./engine/review";
+import type { Foundation } from "./preview/change";
 import { imageWarning } from "./spec/advisories";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
-import type { Foundation } from "./spec/change";
 import { certificateNames, priorityClassName, tenants } from "./spec/derived";
-import { adminSecretName } from "./spec/names";
 import { specWarnings } from "./spec/rules";
 
 /** A ZooKeeper ensemble that every update changes without losing a write or a quorum. */

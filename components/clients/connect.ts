@@ -1,7 +1,7 @@
 import { isIPv6 } from "node:net";
+import { memberHost, podName, PORTS, serverId } from "../contract/names";
+import { ordinals } from "../contract/quorum";
 import { zoneOf } from "../spec/derived";
-import { memberHost, podName, PORTS, serverId } from "../spec/names";
-import { ordinals } from "../spec/quorum";
 import type { Spec } from "../spec/schema";
 
 export interface Address {

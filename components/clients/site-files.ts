@@ -1,6 +1,6 @@
 // What Hadoop, YARN, HBase and Hive need to know of the ensemble.
+import { digestId } from "../contract/digest";
 import { clientProtocol, type Tenant, tenants } from "../spec/derived";
-import { digestId } from "../spec/digest";
 import type { Spec } from "../spec/schema";
 import { type Address, connectString } from "./connect";
 

@@ -1,5 +1,5 @@
+import { tenantSecretName } from "../contract/names";
 import type { Tenant } from "../spec/derived";
-import { tenantSecretName } from "../spec/names";
 import type { Spec } from "../spec/schema";
 import { type Address, connectString, internalAddresses } from "./connect";
 import { clientJvmFlags, type SiteFiles, tenantSiteFiles } from "./site-files";

@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import * as pulumi from "@pulumi/pulumi";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, Pod } from "kubernetes-types/core/v1";
-import { startFailure } from "../steward/diagnose";
+import { startFailure } from "../steward/cluster/diagnose";
 import { reveal } from "./hooks";
 
 interface Cluster {

@@ -1,7 +1,7 @@
 // What the user is told about the steward's Jobs, whose logs Pulumi does not show.
 import * as pulumi from "@pulumi/pulumi";
-import { REPORT_KEY } from "../spec/names";
-import type { Report } from "../steward/goal";
+import type { Report } from "../contract/goal";
+import { REPORT_KEY } from "../contract/names";
 import { hook, redact, reveal } from "./hooks";
 import { clusterOf, watchStart } from "./job-start";
 

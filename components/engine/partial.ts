@@ -2,7 +2,7 @@
 // A program that throws deletes nothing, which no hook could ensure.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { INPUTS_KEY } from "../spec/names";
+import { INPUTS_KEY } from "../contract/names";
 
 type Metadata = Partial<k8s.types.output.meta.v1.ObjectMeta> | undefined;
 export type Child = pulumi.CustomResource & { metadata: pulumi.Output<Metadata>; status?: pulumi.Output<unknown> };

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import { RandomPassword } from "@pulumi/random";
+import type { Problem } from "../contract/problems";
 import type { ZooKeeperEnsembleArgs } from "../spec/args";
 import { tenants } from "../spec/derived";
-import type { Problem } from "../spec/problems";
 import type { Spec } from "../spec/schema";
 import { isMap } from "../spec/values";
 import { containsDeferred } from "./placeholders";

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
+import { listProblems, type Problem } from "../contract/problems";
 import { parse } from "../spec/parse";
-import { listProblems, type Problem } from "../spec/problems";
 import { OUTPUT_KEYS, type Spec } from "../spec/schema";
 import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
 

@@ -1,8 +1,8 @@
 // Judges a change against what the stack's state holds.
 import * as pulumi from "@pulumi/pulumi";
-import { type Applied, changeProblems, type Foundation, foundationProblems } from "../spec/change";
-import { effects } from "../spec/effects";
-import { listProblems, type Problem } from "../spec/problems";
+import { listProblems, type Problem } from "../contract/problems";
+import { type Applied, changeProblems, type Foundation, foundationProblems } from "../preview/change";
+import { effects } from "../preview/effects";
 import { hasEngine, hook, redact, reveal, type Revealed } from "./hooks";
 import { refuse } from "./read-args";
 

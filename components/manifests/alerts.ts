@@ -1,5 +1,5 @@
 // The alerts. They select by namespace and pod name, so they work with any scrape config that sets those labels.
-import { backupName, DATA_VOLUME } from "../spec/names";
+import { backupName, DATA_VOLUME } from "../contract/names";
 import type { Spec } from "../spec/schema";
 import type { Strings } from "./common";
 

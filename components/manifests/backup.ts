@@ -1,10 +1,10 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
+import type { Helpers } from "../contract/goal";
+import { backupName } from "../contract/names";
 import { backupFiles } from "../member/files";
 import { resources } from "../spec/derived";
-import { backupName } from "../spec/names";
 import type { Spec } from "../spec/schema";
-import type { Helpers } from "../steward/goal";
 import * as common from "./common";
 import { fileAnnotations, serverMounts } from "./server-pod";
 

@@ -1,7 +1,7 @@
 import type * as core from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { instanceLabels } from "../contract/names";
 import { priorityClassName } from "../spec/derived";
-import { instanceLabels } from "../spec/names";
 import type { Spec } from "../spec/schema";
 
 export type Strings = Record<string, string>;

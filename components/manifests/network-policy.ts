@@ -1,5 +1,5 @@
 import type { NetworkPolicy, NetworkPolicyIngressRule, NetworkPolicyPeer } from "kubernetes-types/networking/v1";
-import { instanceLabels, PORTS } from "../spec/names";
+import { instanceLabels, PORTS } from "../contract/names";
 import type { Spec } from "../spec/schema";
 import { metadata } from "./common";
 

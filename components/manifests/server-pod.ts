@@ -1,7 +1,7 @@
 // What the pods that run ZooKeeper share: members, backups and restores.
+import { KEY_PREFIX, recordName } from "../contract/names";
 import type { Files } from "../member/files";
 import { tlsSecretName } from "../spec/derived";
-import { KEY_PREFIX, recordName } from "../spec/names";
 import type { Spec } from "../spec/schema";
 import { type Mount, secretMount, type Strings } from "./common";
 

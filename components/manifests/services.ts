@@ -1,5 +1,5 @@
 import type { Service, ServicePort } from "kubernetes-types/core/v1";
-import { podName, PORTS } from "../spec/names";
+import { podName, PORTS } from "../contract/names";
 import type { Spec } from "../spec/schema";
 import { memberSelector, metadata, NO_AWAIT, type Strings } from "./common";
 

@@ -1,9 +1,9 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type * as core from "kubernetes-types/core/v1";
+import * as names from "../contract/names";
 import { memberFiles } from "../member/files";
 import { probePort } from "../member/zoo-cfg";
 import { clientProtocol, distinctZones, resources } from "../spec/derived";
-import * as names from "../spec/names";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
 import { fileAnnotations, serverMounts } from "./server-pod";

@@ -1,8 +1,8 @@
 import type { ServiceAccount } from "kubernetes-types/core/v1";
 import type { PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
+import * as names from "../contract/names";
+import { MOST_MEMBERS, ordinals } from "../contract/quorum";
 import { tlsSecretName } from "../spec/derived";
-import * as names from "../spec/names";
-import { MOST_MEMBERS, ordinals } from "../spec/quorum";
 import type { Spec } from "../spec/schema";
 import { metadata, NO_AWAIT } from "./common";
 

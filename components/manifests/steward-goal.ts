@@ -1,10 +1,10 @@
 // The Spec as the steward reads it, and as the next preview compares it.
 import { createHash } from "node:crypto";
-import type { Applied } from "../spec/change";
+import type { FoundingOrder, Goal } from "../contract/goal";
+import { orderKey, ordersIn } from "../contract/orders";
+import type { Applied } from "../preview/change";
 import { certificateNames, disks, replacedMembers, tenants, tlsSecretName } from "../spec/derived";
-import { orderKey, ordersIn } from "../spec/orders";
 import type { Spec } from "../spec/schema";
-import type { FoundingOrder, Goal } from "../steward/goal";
 import { memberTemplate } from "./stateful-set";
 
 export const fingerprint = (value: unknown): string =>

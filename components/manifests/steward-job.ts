@@ -1,9 +1,9 @@
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
+import type { Run } from "../contract/goal";
+import * as names from "../contract/names";
 import { tenants } from "../spec/derived";
-import * as names from "../spec/names";
 import type { Spec } from "../spec/schema";
-import type { Run } from "../steward/goal";
 import { helperPods } from "./backup";
 import * as common from "./common";
 import { fingerprint, goal } from "./steward-goal";

@@ -2,7 +2,7 @@
 # backup.sh [before-update | before-restore [NAME]]: copies the ensemble, proves the copy, and only then keeps it.
 # shellcheck source=components/member/archive.sh
 source /config/archive.sh
-# shellcheck source=components/member/digest.sh
+# shellcheck source=components/contract/digest.sh
 source /config/digest.sh
 
 readonly reason=${1:-} about_to_be_restored=${2:-}

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Spec } from "../spec/schema";
 import { JAVA_SECURITY, jvmArgs, kerberosFiles, logback } from "./jvm";
 import { memberConfig, privateConfig } from "./zoo-cfg";
@@ -9,7 +9,7 @@ export type Files = Record<string, string>;
 /** Without comments, so that rewording one restarts no ensemble. */
 function scripts(...names: string[]): Files {
   const read = (name: string): string => readFileSync(join(__dirname, name), "utf8").replaceAll("\r\n", "\n");
-  return Object.fromEntries(names.map((name) => [name, read(name).replace(/^ *(#.*)?\n/gm, "")]));
+  return Object.fromEntries(names.map((name) => [basename(name), read(name).replace(/^ *(#.*)?\n/gm, "")]));
 }
 
 function serverFiles(spec: Spec): Files {
@@ -34,5 +34,8 @@ export function memberFiles(spec: Spec): Files {
 
 /** What a backup or restore pod finds in /config. */
 export function backupFiles(spec: Spec): Files {
-  return { ...serverFiles(spec), ...scripts("archive.sh", "digest.sh", "backup.sh", "restore.sh", "move-in.sh") };
+  return {
+    ...serverFiles(spec),
+    ...scripts("archive.sh", "../contract/digest.sh", "backup.sh", "restore.sh", "move-in.sh"),
+  };
 }

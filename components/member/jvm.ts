@@ -1,5 +1,5 @@
+import { toMillicores } from "../contract/quantity";
 import { heapMiB, resources } from "../spec/derived";
-import { toMillicores } from "../spec/quantity";
 import type { Spec } from "../spec/schema";
 import { MAX_BUFFER } from "./zoo-cfg";
 

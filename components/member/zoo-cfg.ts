@@ -1,5 +1,5 @@
+import { PORTS } from "../contract/names";
 import { clientProtocol } from "../spec/derived";
-import { PORTS } from "../spec/names";
 import type { Spec } from "../spec/schema";
 import { DEFAULT_SETTINGS } from "../spec/settings";
 

@@ -1,7 +1,7 @@
 // What follows from a Spec, worked out in one place.
-import { memberHost, slug } from "./names";
-import { fromMillicores, MiB, toBytes, toMillicores } from "./quantity";
-import { ordinals } from "./quorum";
+import { memberHost, slug } from "../contract/names";
+import { fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
+import { ordinals } from "../contract/quorum";
 import type { Spec } from "./schema";
 import { TENANT_KINDS } from "./schema-features";
 

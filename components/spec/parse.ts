@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import type { z } from "zod";
-import type { Problem } from "./problems";
+import type { Problem } from "../contract/problems";
 import { specProblems } from "./rules";
 import { schema, type Spec } from "./schema";
 import { isMap } from "./values";

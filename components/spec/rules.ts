@@ -1,9 +1,9 @@
 // Rules that span several keys of one Spec.
+import { KEY_PREFIX, MAX_NAME_LENGTH, slug } from "../contract/names";
+import type { Problem } from "../contract/problems";
+import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
+import { criticalZone, ordinals } from "../contract/quorum";
 import { distinctZones, JVM_OVERHEAD, replacedMembers, resources, tenants, zoneOf } from "./derived";
-import { KEY_PREFIX, MAX_NAME_LENGTH, slug } from "./names";
-import type { Problem } from "./problems";
-import { fromBytes, MiB, toBytes, toMillicores } from "./quantity";
-import { criticalZone, ordinals } from "./quorum";
 import type { Spec } from "./schema";
 import { DEFAULT_SETTINGS, settingProblem } from "./settings";
 

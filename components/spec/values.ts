@@ -2,8 +2,8 @@
 // the sentence "key: value …".
 import { isIP } from "node:net";
 import { z } from "zod";
-import { fromBytes, fromMillicores, MiB, respell, toBytes, toMillicores } from "./quantity";
-import { asTyped, oneSpelling } from "./spelling";
+import { fromBytes, fromMillicores, MiB, respell, toBytes, toMillicores } from "../contract/quantity";
+import { asTyped, oneSpelling } from "../contract/spelling";
 
 export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);

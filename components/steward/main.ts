@@ -1,17 +1,17 @@
 // What the Jobs run: `node steward.js prepare|converge`.
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
-import { REPORT_KEY } from "../spec/names";
-import { Actor } from "./act";
-import { Failure } from "./failure";
-import type { Goal, Helpers, Run } from "./goal";
-import { Journal } from "./journal";
-import { Kube } from "./kube";
-import { Lease } from "./lease";
-import { Observer } from "./observe";
-import { Servers } from "./servers";
+import { Failure } from "../contract/failure";
+import type { Goal, Helpers, Run } from "../contract/goal";
+import { REPORT_KEY } from "../contract/names";
+import { Actor } from "./cluster/act";
+import { Journal } from "./cluster/journal";
+import { Kube } from "./cluster/kube";
+import { Lease } from "./cluster/lease";
+import { Observer } from "./cluster/observe";
+import { loadAccess } from "./ensemble/access";
+import { Servers } from "./ensemble/servers";
 import { persist, Steward } from "./steward";
-import { loadAccess } from "./zookeeper/access";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));

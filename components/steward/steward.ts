@@ -1,18 +1,18 @@
 // The loop: observe, pick one step, act.
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
-import { memberHost, podName } from "../spec/names";
-import type { Actor } from "./act";
-import { Failure, type Topic } from "./failure";
-import type { Report, Run } from "./goal";
-import type { Journal } from "./journal";
-import { ApiError } from "./kube";
-import type { Lease } from "./lease";
-import type { Observer, Scene } from "./observe";
+import { Failure, type Topic } from "../contract/failure";
+import type { Report, Run } from "../contract/goal";
+import { memberHost, podName } from "../contract/names";
+import type { Actor } from "./cluster/act";
+import type { Journal } from "./cluster/journal";
+import { ApiError } from "./cluster/kube";
+import type { Lease } from "./cluster/lease";
+import type { Observer, Scene } from "./cluster/observe";
+import type { Access } from "./ensemble/access";
+import { applyTenants, OPEN } from "./ensemble/tenants";
 import { nextStep } from "./plan/next-step";
-import { applyTenants, OPEN } from "./tenants";
-import type { Access } from "./zookeeper/access";
-import { CODES, ZooKeeperError } from "./zookeeper/session";
+import { CODES, ZooKeeperError } from "./wire/session";
 
 const POLL_MS = 200;
 /** A soak or an image pull may take minutes, and each look lists the namespace's claims. */

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { type ConnectionOptions, createSecureContext } from "node:tls";
 import type { Pod, Secret, Service } from "kubernetes-types/core/v1";
 import type { NetworkPolicy } from "kubernetes-types/networking/v1";
-import { Session } from "../../components/steward/zookeeper/session";
+import { Session } from "../../components/steward/wire/session";
 import { installCertificateKind, issueWhenAsked } from "../support/cert-manager";
 import { fourLetters, withClient } from "../support/client";
 import { Ensemble } from "../support/ensemble";

@@ -1,7 +1,7 @@
 // The project's commands, run as a user runs them: from the folder that holds the stack file.
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { Listed } from "../../tools/backups/manifest";
-import type { Report } from "../../tools/status/report";
+import type { Listed } from "../../cli/backups/manifest";
+import type { Report } from "../../cli/status/report";
 import type { Ensemble } from "./ensemble";
 import { ROOT, run, until } from "./shell";
 import type { Stack } from "./stack";

@@ -1,8 +1,8 @@
 // The API server as the steward's client shows it, in memory.
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import type { Run } from "../../components/contract/goal";
 import { goal } from "../../components/manifests/steward-goal";
-import type { Run } from "../../components/steward/goal";
-import { ApiError, type Kube } from "../../components/steward/kube";
+import { ApiError, type Kube } from "../../components/steward/cluster/kube";
 import { specOf } from "./spec";
 
 type Item = { metadata: ObjectMeta } & Record<string, unknown>;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { TOPICS } from "../../components/steward/failure";
+import { TOPICS } from "../../components/contract/failure";
 import { generated } from "../../tools/generate";
 import { ROOT } from "../support/shell";
 

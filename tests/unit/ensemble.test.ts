@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
-import { ZooKeeperEnsemble, type ZooKeeperEnsembleArgs } from "../../components";
+import { ZooKeeperEnsemble } from "../../components";
+import type { ZooKeeperEnsembleArgs } from "../../components/spec/args";
 import { mockResources, valueOf } from "../support/mocks";
 import { until } from "../support/shell";
 

@@ -2,12 +2,12 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseListing } from "../../cli/backups/manifest";
+import { bootFile, decode, memoOf } from "../../components/contract/record";
 import { applied, goal } from "../../components/manifests/steward-goal";
-import { type Applied, changeProblems } from "../../components/spec/change";
-import { effects } from "../../components/spec/effects";
-import { claimState } from "../../components/steward/objects";
-import { bootFile, decode, memoOf } from "../../components/steward/record";
-import { parseListing } from "../../tools/backups/manifest";
+import { type Applied, changeProblems } from "../../components/preview/change";
+import { effects } from "../../components/preview/effects";
+import { claimState } from "../../components/steward/cluster/objects";
 import { specOf } from "../support/spec";
 
 const stored = <Content>(name: string) =>

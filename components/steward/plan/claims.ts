@@ -1,8 +1,8 @@
-import { moveProblem, shrinkProblem } from "../../spec/change";
+import { toBytes } from "../../contract/quantity";
+import { EMPTY_RECORD, encode, type Memo, memoOf } from "../../contract/record";
+import { moveProblem, shrinkProblem } from "../../preview/change";
 import type { Disk } from "../../spec/derived";
-import { toBytes } from "../../spec/quantity";
-import type { ClaimState, Member } from "../observation";
-import { EMPTY_RECORD, encode, type Memo, memoOf } from "../record";
+import type { ClaimState, Member } from "./observation";
 import { refuse, type Step } from "./step";
 import { isBeingReplaced, isVoter, nameOf, type Rule, type View, waitFor } from "./view";
 

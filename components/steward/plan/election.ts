@@ -1,6 +1,6 @@
 // While there is no leader. Nothing that loses data is advised as long as one may still be elected.
-import { majority } from "../../spec/quorum";
-import { LONG_ELECTION_SECONDS, type Member } from "../observation";
+import { majority } from "../../contract/quorum";
+import { LONG_ELECTION_SECONDS, type Member } from "./observation";
 import { fail, type Step } from "./step";
 import { nameOf, namesOf, type Rule, type View, waitFor } from "./view";
 

@@ -1,6 +1,6 @@
 // Founding starts an ensemble from one member's data, under an epoch above any before it.
-import { EXIT_CODES } from "../../spec/names";
-import { type Founding, memoOf } from "../record";
+import { EXIT_CODES } from "../../contract/names";
+import { type Founding, memoOf } from "../../contract/record";
 import { stampClaims } from "./claims";
 import { newEpoch, sourceOf, withDone } from "./orders";
 import { fail, type Step } from "./step";

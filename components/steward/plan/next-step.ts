@@ -1,10 +1,10 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
-import type { Run } from "../goal";
-import type { Observation } from "../observation";
+import type { Run } from "../../contract/goal";
 import { removeOldBackupPod } from "./backup";
 import * as claims from "./claims";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
+import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
 import { finishReplacement, replaceDisk } from "./replacement";

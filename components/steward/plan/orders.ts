@@ -1,12 +1,12 @@
 // Orders that replace all data. No member stops until everything that can be checked has been.
-import { PORTS } from "../../spec/names";
-import { MiB } from "../../spec/quantity";
-import type { FoundingOrder } from "../goal";
-import { SETTLE_SECONDS } from "../observation";
-import type { EnsembleRecord, Founding } from "../record";
+import type { FoundingOrder } from "../../contract/goal";
+import { PORTS } from "../../contract/names";
+import { MiB } from "../../contract/quantity";
+import type { EnsembleRecord, Founding } from "../../contract/record";
 import { afterBackup } from "./backup";
 import { awaitGrowth } from "./claims";
 import { ELECTION, isElecting } from "./election";
+import { SETTLE_SECONDS } from "./observation";
 import { fail, type Step } from "./step";
 import {
   isOutdated,

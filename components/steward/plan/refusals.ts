@@ -1,6 +1,6 @@
 // Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
-import { orderProblems, reusedIds, TLS_REMOVED } from "../../spec/change";
-import type { Problem } from "../../spec/problems";
+import type { Problem } from "../../contract/problems";
+import { orderProblems, reusedIds, TLS_REMOVED } from "../../preview/change";
 import { refuse } from "./step";
 import { isWithdrawn, pendingFounding, pendingReplacement, type Rule, type View } from "./view";
 

@@ -1,7 +1,7 @@
-import { type Member, SETTLE_SECONDS } from "../observation";
-import { TLS_STAGES } from "../record";
+import { TLS_STAGES } from "../../contract/record";
 import { afterBackup } from "./backup";
 import { isElecting } from "./election";
+import { type Member, SETTLE_SECONDS } from "./observation";
 import {
   isBeingReplaced,
   isHealthy,

@@ -1,8 +1,8 @@
+import type { Cause, Topic } from "../../contract/failure";
+import type { FoundingOrder } from "../../contract/goal";
+import type { Problem } from "../../contract/problems";
+import type { EnsembleRecord, Memo } from "../../contract/record";
 import type { Disk } from "../../spec/derived";
-import type { Problem } from "../../spec/problems";
-import type { Cause, Topic } from "../failure";
-import type { FoundingOrder } from "../goal";
-import type { EnsembleRecord, Memo } from "../record";
 
 export type ClaimOwner = number | "backup";
 

@@ -1,9 +1,9 @@
 // Questions that several rules ask of an observation.
-import { podName } from "../../spec/names";
-import { majority } from "../../spec/quorum";
-import type { Topic } from "../failure";
-import type { FoundingOrder, Run } from "../goal";
-import type { Member, Observation } from "../observation";
+import type { Topic } from "../../contract/failure";
+import type { FoundingOrder, Run } from "../../contract/goal";
+import { podName } from "../../contract/names";
+import { majority } from "../../contract/quorum";
+import type { Member, Observation } from "./observation";
 import { fail, type Step } from "./step";
 
 export interface View extends Observation {

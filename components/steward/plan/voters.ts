@@ -1,9 +1,9 @@
 // Voters change one at a time, and only to a set with a synced majority.
-import { majority } from "../../spec/quorum";
-import type { Member } from "../observation";
-import { memoOf } from "../record";
+import { majority } from "../../contract/quorum";
+import { memoOf } from "../../contract/record";
 import { afterBackup } from "./backup";
 import { stampClaims } from "./claims";
+import type { Member } from "./observation";
 import { fail, type Step } from "./step";
 import {
   countSynced,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { ZooKeeperEnsemble, type ZooKeeperEnsembleArgs } from "../../../components";
+import { ZooKeeperEnsemble } from "../../../components";
+import type { ZooKeeperEnsembleArgs } from "../../../components/spec/args";
 import { mockResources, valueOf } from "../../support/mocks";
 import { until } from "../../support/shell";
 

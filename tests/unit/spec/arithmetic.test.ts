@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { fromBytes, fromMillicores, toBytes, toMillicores } from "../../../components/contract/quantity";
+import { criticalZone, majority } from "../../../components/contract/quorum";
 import { disks, heapMiB, resources } from "../../../components/spec/derived";
 import { parse } from "../../../components/spec/parse";
-import { fromBytes, fromMillicores, toBytes, toMillicores } from "../../../components/spec/quantity";
-import { criticalZone, majority } from "../../../components/spec/quorum";
 import { SEED, specOf } from "../../support/spec";
 
 const holds = <Values>(property: fc.IProperty<Values>) => fc.assert(property, { seed: SEED, numRuns: 300 });

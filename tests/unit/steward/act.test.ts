@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import type { Pod } from "kubernetes-types/core/v1";
 import { helperPods } from "../../../components/manifests/backup";
 import { stewardJob } from "../../../components/manifests/steward-job";
-import { Actor } from "../../../components/steward/act";
-import { ApiError } from "../../../components/steward/kube";
-import type { Scene } from "../../../components/steward/observe";
+import { Actor } from "../../../components/steward/cluster/act";
+import { ApiError } from "../../../components/steward/cluster/kube";
+import type { Scene } from "../../../components/steward/cluster/observe";
+import { Access } from "../../../components/steward/ensemble/access";
 import type { Action } from "../../../components/steward/plan/step";
-import { Access } from "../../../components/steward/zookeeper/access";
 import { FakeKube, runOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus, Event, Pod } from "kubernetes-types/core/v1";
-import { diagnose, type Evidence, lastZxidInLog } from "../../../components/steward/diagnose";
+import { diagnose, type Evidence, lastZxidInLog } from "../../../components/steward/cluster/diagnose";
 
 const START = "2027-01-01T00:00:00Z";
 const metadata = (uid: string) => ({ uid, name: uid, creationTimestamp: START });

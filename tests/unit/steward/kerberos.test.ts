@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { pbkdf2Sync } from "node:crypto";
 import { memberTemplate } from "../../../components/manifests/stateful-set";
 import { parse } from "../../../components/spec/parse";
-import { cts, derive, fold } from "../../../components/steward/kerberos/aes";
-import { integer, octets } from "../../../components/steward/kerberos/der";
-import { readKeytab } from "../../../components/steward/kerberos/keytab";
-import { checkedKeys, loginKey, refuseLockout } from "../../../components/steward/kerberos/service-keys";
+import { checkedKeys, loginKey, refuseLockout } from "../../../components/steward/ensemble/service-keys";
+import { cts, derive, fold } from "../../../components/steward/wire/kerberos/aes";
+import { integer, octets } from "../../../components/steward/wire/kerberos/der";
+import { readKeytab } from "../../../components/steward/wire/kerberos/keytab";
 
 /** Written by MIT's ktutil. zk/all has aes128 at version 2, then aes256-sha2 and aes256 at 300; new/all has aes256-sha2. */
 const KEYTAB = [

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
-import { instanceLabels } from "../../../components/spec/names";
-import { Lease } from "../../../components/steward/lease";
+import { instanceLabels } from "../../../components/contract/names";
+import { Lease } from "../../../components/steward/cluster/lease";
 import { FakeKube, runOf } from "../../support/fake-kube";
 import { until } from "../../support/shell";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus } from "kubernetes-types/core/v1";
-import { claimName, EXIT_CODES, instanceLabels, PLACEHOLDER_CLASS, podName } from "../../../components/spec/names";
-import { dissenters } from "../../../components/spec/quorum";
-import { causeInLog } from "../../../components/steward/crash";
-import { Observer } from "../../../components/steward/observe";
-import { causeOfDifference, type Server, type Servers } from "../../../components/steward/servers";
+import { claimName, EXIT_CODES, instanceLabels, PLACEHOLDER_CLASS, podName } from "../../../components/contract/names";
+import { dissenters } from "../../../components/contract/quorum";
+import { causeInLog } from "../../../components/steward/cluster/crash";
+import { Observer } from "../../../components/steward/cluster/observe";
+import { causeOfDifference, type Server, type Servers } from "../../../components/steward/ensemble/servers";
 import { FakeKube, runOf } from "../../support/fake-kube";
 
 const run = runOf();

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import type { HelperState, Member } from "../../../components/steward/observation";
+import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
+import type { HelperState, Member } from "../../../components/steward/plan/observation";
 import { removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
 import type { View } from "../../../components/steward/plan/view";
-import { bootFile, EMPTY_RECORD } from "../../../components/steward/record";
 import { runOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, inherited: true };

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { record } from "../../../components/manifests/steward-job";
-import type { Member } from "../../../components/steward/observation";
 import { nextStep } from "../../../components/steward/plan/next-step";
+import type { Member } from "../../../components/steward/plan/observation";
 import { SEED, specOf } from "../../support/spec";
 import { script } from "./simulation/script";
 import { type Rules, Story } from "./simulation/story";

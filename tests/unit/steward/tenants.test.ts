@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { handedOver } from "../../../components/steward/tenants";
-import type { Acl } from "../../../components/steward/zookeeper/session";
+import { handedOver } from "../../../components/steward/ensemble/tenants";
+import type { Acl } from "../../../components/steward/wire/session";
 
 const digest = (id: string, perms = 31): Acl => ({ scheme: "digest", id, perms });
 const toNewPassword = (...acl: Acl[]) => handedOver(acl, ({ id }) => id === "yarn:old", [digest("yarn:new")]);

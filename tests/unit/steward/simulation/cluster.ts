@@ -1,8 +1,8 @@
 // A model of Kubernetes around the members: its controllers, its garbage collector and its disruption budget.
 import assert from "node:assert/strict";
-import type { FoundingOrder } from "../../../../components/steward/goal";
-import type { ClaimState, HelperState } from "../../../../components/steward/observation";
-import { EMPTY_RECORD, type EnsembleRecord } from "../../../../components/steward/record";
+import type { FoundingOrder } from "../../../../components/contract/goal";
+import { EMPTY_RECORD, type EnsembleRecord } from "../../../../components/contract/record";
+import type { ClaimState, HelperState } from "../../../../components/steward/plan/observation";
 import { type Disk, type Server, Servers } from "./servers";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };

@@ -1,6 +1,6 @@
 // A model of ZooKeeper and of start.sh: disks, elections, syncing and writes.
 import assert from "node:assert/strict";
-import { type EnsembleRecord, TLS_STAGES } from "../../../../components/steward/record";
+import { type EnsembleRecord, TLS_STAGES } from "../../../../components/contract/record";
 
 export interface Disk {
   /** The founding that it belongs to. */

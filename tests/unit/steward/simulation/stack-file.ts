@@ -1,6 +1,6 @@
 // The user's config, and the goal that the program makes of it.
-import { ordersIn } from "../../../../components/spec/orders";
-import type { FoundingOrder, Goal } from "../../../../components/steward/goal";
+import type { FoundingOrder, Goal } from "../../../../components/contract/goal";
+import { ordersIn } from "../../../../components/contract/orders";
 import type { Update } from "./script";
 
 export class StackFile {

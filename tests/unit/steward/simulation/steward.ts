@@ -1,11 +1,11 @@
 // What one steward sees of the model and does to it. Each step is held to the promises.
 import assert from "node:assert/strict";
-import { EXIT_CODES } from "../../../../components/spec/names";
-import { dissenters } from "../../../../components/spec/quorum";
-import type { Run } from "../../../../components/steward/goal";
-import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/observation";
+import type { Run } from "../../../../components/contract/goal";
+import { EXIT_CODES } from "../../../../components/contract/names";
+import { dissenters } from "../../../../components/contract/quorum";
+import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
+import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
 import type { Action, Step } from "../../../../components/steward/plan/step";
-import { causeOfDifference } from "../../../../components/steward/servers";
 import { type Cluster, type Helper, isBad, isMistyped, ORDINALS } from "./cluster";
 import { isMajority } from "./servers";
 

@@ -1,9 +1,9 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
-import type { Goal, Run } from "../../../../components/steward/goal";
-import type { Observation } from "../../../../components/steward/observation";
+import type { Goal, Run } from "../../../../components/contract/goal";
+import { EMPTY_RECORD } from "../../../../components/contract/record";
+import type { Observation } from "../../../../components/steward/plan/observation";
 import type { Step } from "../../../../components/steward/plan/step";
-import { EMPTY_RECORD } from "../../../../components/steward/record";
 import { Cluster, isBad, ORDINALS } from "./cluster";
 import { makeHole, strike } from "./faults";
 import type { Script, Update } from "./script";

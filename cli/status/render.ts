@@ -1,0 +1,46 @@
+import { age, size, table } from "../table";
+import type { MemberReport, Report } from "./report";
+
+const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
+
+function row(member: MemberReport): (string | number | undefined)[] {
+  const { pod, zone, node, role, voter, revision, outdated, lag, clients, disk } = member;
+  return [
+    pod,
+    zone,
+    node,
+    role,
+    voter === undefined ? undefined : yesOrNo(voter),
+    revision && `${revision.split("-").at(-1)}${outdated ? " (old)" : ""}`,
+    lag,
+    clients,
+    disk && `${Math.round((100 * disk.usedBytes) / disk.sizeBytes)}% of ${size(disk.sizeBytes)}`,
+  ];
+}
+
+const STATES: Record<Report["state"], string> = {
+  healthy: "healthy",
+  degraded: "degraded. See docs/runbook.md#no-spare-member",
+  "no quorum": "no quorum. See docs/runbook.md#no-quorum",
+};
+
+function trouble({ pod, problem, cause, differs }: MemberReport): string | undefined {
+  if (differs) return `${pod} holds other data than the rest. See docs/runbook.md#a-member-differs`;
+  if (cause) return `${pod} ${cause.message} See docs/runbook.md#${cause.topic}`;
+  return problem && `${pod} is down: ${problem}`;
+}
+
+export function render({ state, members, canLoseMember, canLoseZone, criticalZones, backup }: Report): string {
+  const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
+  const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
+  return [
+    table(["MEMBER", "ZONE", "NODE", "ROLE", "VOTER", "REVISION", "LAG", "CLIENTS", "DISK"], members.map(row)),
+    "",
+    ...members.flatMap((member) => trouble(member) ?? []),
+    // A member's own cause has a better cure than the state's.
+    `State: ${members.some(({ cause, differs }) => cause ?? differs) ? state : STATES[state]}`,
+    `Can lose a member: ${yesOrNo(canLoseMember)}`,
+    `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
+    `Last backup: ${backup.enabled ? lastBackup : "backups are off"}`,
+  ].join("\n");
+}

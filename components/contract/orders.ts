@@ -1,0 +1,22 @@
+import type { Spec } from "../spec/schema";
+import { oneSpelling } from "./spelling";
+
+/** How an order is known, once it has run. */
+export const orderKey = (kind: string, id: string): string => `${kind}:${oneSpelling(id)}`;
+
+/** What each order asks for, by its kind and id. */
+export type Orders = Readonly<Record<string, string>>;
+
+type Recovery = Omit<Spec["recovery"], "replaceDisk"> & {
+  readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
+};
+
+export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble }: Recovery): Orders {
+  const servers = Object.entries(fromEnsemble?.servers ?? {}).map((server) => server.join("="));
+  return {
+    ...(replaceDisk && { [orderKey("replaceDisk", replaceDisk.id)]: `member ${replaceDisk.members.join(", ")}` }),
+    ...(restore && { [orderKey("restore", restore.id)]: `backup ${restore.backup}` }),
+    ...(fromMember && { [orderKey("fromMember", fromMember.id)]: `member ${fromMember.member}` }),
+    ...(fromEnsemble && { [orderKey("fromEnsemble", fromEnsemble.id)]: `servers ${servers.join(", ")}` }),
+  };
+}

@@ -1,0 +1,104 @@
+// The record is the steward's only memory: a ConfigMap, which members also read when they start.
+import { Failure } from "./failure";
+import type { FoundingOrder } from "./goal";
+import { type Identity, serverId, serverLine } from "./names";
+import { orderKey, type Orders } from "./orders";
+
+const FORMAT = 1;
+
+/** Members can talk to those in the same stage or the next one. */
+export const TLS_STAGES = ["off", "accept", "prefer", "require"] as const;
+
+/** The part that is copied onto every claim, so that it lasts as long as the data does. */
+export interface Memo {
+  /** Names one founding of the ensemble; 0 before the first. */
+  readonly epoch: number;
+  readonly voters: readonly number[];
+  /** The keys of the orders that have run. */
+  readonly done: readonly string[];
+  /** What they asked for. The first release did not keep that. */
+  readonly orders?: Orders;
+  readonly tls: (typeof TLS_STAGES)[number];
+  /** Without it, a founder that has the new data and members that have the old would make two ensembles. */
+  readonly founding?: Founding;
+}
+
+export interface Founding {
+  readonly founder: number;
+  /** Members are told who founds only once every older pod has stopped. */
+  readonly announced: boolean;
+  /** Absent for the first, blank founding. */
+  readonly order?: FoundingOrder;
+  /** The servers that the founder copies its data from, by id. */
+  readonly source?: Readonly<Record<string, string>>;
+  /** What to go back to if the order is removed in time. Without it, the order is finished. */
+  readonly previous?: Pick<Memo, "epoch" | "voters">;
+  /** Whether the founder is asked to say if there is still time. */
+  readonly withdrawn?: boolean;
+}
+
+export interface EnsembleRecord extends Memo {
+  /** The pods that started under an older epoch or TLS stage. "all" stands until they have been listed. */
+  readonly stale: readonly string[] | "all";
+  /** A `replaceDisk` order that has begun, and the claims from before it. */
+  readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
+  /** The claims that the first release had begun to replace. */
+  readonly doomed: readonly string[];
+  /** `storage.size` in the last green update. */
+  readonly size?: string;
+  /** The last revision that every member ran. */
+  readonly settled?: string;
+  /** The update that needs no further backup. */
+  readonly backedUp?: string;
+  /** The newest steward. Any other stops. */
+  readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
+}
+
+export const EMPTY_RECORD: EnsembleRecord = { epoch: 0, voters: [], done: [], tls: "off", stale: [], doomed: [] };
+
+export function memoOf({ epoch, voters, done, tls, orders, founding }: Memo): Memo {
+  return { epoch, voters, done, tls, ...(orders && { orders }), ...(founding && { founding }) };
+}
+
+export function encode(value: Memo): string {
+  return JSON.stringify({ format: FORMAT, ...value });
+}
+
+/** The first release stored an id as Pulumi had spelt it. */
+function respelt({ done, founding, ...rest }: EnsembleRecord): EnsembleRecord {
+  const respell = (key: string): string =>
+    key.replace(/^(\w+):(.*)/, (_, kind: string, id: string) => orderKey(kind, id));
+  const order = founding?.order && { ...founding.order, key: respell(founding.order.key) };
+  return { ...rest, done: done.map(respell), ...(founding && { founding: { ...founding, order } }) };
+}
+
+export function decode(text: string | undefined): EnsembleRecord {
+  let stored: Partial<EnsembleRecord> & { format?: number };
+  try {
+    stored = JSON.parse(text ?? encode(EMPTY_RECORD)) as typeof stored;
+  } catch {
+    throw new Failure(
+      "damaged-record",
+      "The steward's record is not valid JSON. Delete its ConfigMap to have it rebuilt.",
+    );
+  }
+  const { format, ...record } = stored;
+  if (format === FORMAT) return respelt({ ...EMPTY_RECORD, ...record });
+  throw new Failure("damaged-record", `The steward's record has format ${format}, and this release reads ${FORMAT}.`);
+}
+
+/** The record as start.sh reads it. */
+export function bootFile(id: Identity, { epoch, voters, tls, founding }: EnsembleRecord): string {
+  if (epoch === 0) return "";
+  const lines = [`epoch=${epoch}`, `tls=${tls}`, ...voters.map((voter) => serverLine(id, voter))];
+  if (founding?.announced) {
+    lines.push(
+      `founder=${serverId(founding.founder)}`,
+      `founderLine=${serverLine(id, founding.founder)}`,
+      `blank=${!founding.order}`,
+      ...(founding.withdrawn ? [`withdrawnTo=${founding.previous?.epoch}`] : []),
+      ...Object.entries(founding.source ?? {}).map(([server, address]) => `source.${server}=${address}`),
+    );
+  }
+  return `${lines.join("\n")}\n`;
+}

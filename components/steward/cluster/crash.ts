@@ -1,0 +1,40 @@
+// The ways in which a member stops that have a cure of their own.
+import type { ContainerStateTerminated } from "kubernetes-types/core/v1";
+import type { Cause } from "../../contract/failure";
+import { EXIT_CODES } from "../../contract/names";
+
+export const FULL_DISK: Cause = { topic: "a-disk-is-filling", message: "has a full disk. Raise storage.size." };
+const FULL_HEAP: Cause = {
+  topic: "the-heap-is-nearly-full",
+  message: "has a full heap. Raise resources.limits.memory, and heap if that is set.",
+};
+const OVER_ITS_LIMIT: Cause = {
+  topic: "the-heap-is-nearly-full",
+  message: "was killed at its memory limit. Raise resources.limits.memory, or lower heap.",
+};
+const DAMAGED: Cause = {
+  topic: "a-member-crashes",
+  message:
+    "cannot load its newest snapshot, so its disk is damaged. If the others serve, give it a fresh one with recovery.replaceDisk.",
+};
+const TOO_LARGE: Cause = {
+  topic: "a-transaction-is-too-large",
+  message:
+    "cannot read a transaction that is past its limit, as when a session closes with very many ephemeral znodes. " +
+    "Nothing is lost. Raise settings.jute.maxbuffer.extrasize, or put back a lowered settings.jute.maxbuffer.",
+};
+
+/** For a member that runs, but does not serve. */
+export function causeInLog(log: string): Cause | undefined {
+  if (log.includes("No space left on device")) return FULL_DISK;
+  // Any stray client of its port gets the same words, but not from these classes.
+  return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(log) ? TOO_LARGE : undefined;
+}
+
+export function causeOfCrash({ exitCode, reason, message = "" }: ContainerStateTerminated): Cause | undefined {
+  if (exitCode === EXIT_CODES.DISK_FULL || message.includes("No space left on device")) return FULL_DISK;
+  if (reason === "OOMKilled") return OVER_ITS_LIMIT;
+  if (message.includes("OutOfMemoryError")) return FULL_HEAP;
+  if (/No snapshot found|Not able to find valid snapshots/.test(message)) return DAMAGED;
+  return message.includes("Unreasonable length") ? TOO_LARGE : undefined;
+}

@@ -1,0 +1,71 @@
+// A cancelled update leaves its steward running, so stewards take turns: the newest holds the record.
+// A steward starts a call only just after it has seen that it still holds it, and a new one outwaits such a call.
+import { setTimeout as pause } from "node:timers/promises";
+import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
+import { Failure } from "../../contract/failure";
+import type { Run } from "../../contract/goal";
+import { instanceSelector, recordName } from "../../contract/names";
+import { decode, type EnsembleRecord } from "../../contract/record";
+import { writeRecord } from "./act";
+import { CALL_MS, type Kube } from "./kube";
+
+/** How long a look at the record is good for, and the longest that a call lasts. */
+const TIMING = { freshMs: 5000, callMs: CALL_MS };
+const POLL_MS = 200;
+
+export class Lease {
+  private confirmed = -Infinity;
+
+  constructor(
+    private readonly run: Run,
+    private readonly kube: Kube,
+    private readonly holder: { readonly job: string; readonly since: string },
+    private readonly timing = TIMING,
+  ) {}
+
+  private async read(): Promise<[ConfigMap, EnsembleRecord]> {
+    const object = (await this.kube.get<ConfigMap>("configmaps", recordName(this.run))) ?? {};
+    return [object, decode(object.data?.state)];
+  }
+
+  private async othersRun(): Promise<boolean> {
+    const labelSelector = `${instanceSelector(this.run)},app.kubernetes.io/component=steward,batch.kubernetes.io/job-name!=${this.holder.job}`;
+    return (await this.kube.list<Pod>("pods", { labelSelector })).some(({ status }) => status?.phase === "Running");
+  }
+
+  check({ holder }: EnsembleRecord): void {
+    if (holder?.job === this.holder.job) return;
+    throw new Failure(
+      "the-steward-stops-early",
+      `${holder ? `The newer Job ${holder.job}` : "Something else"} has taken over the record.`,
+    );
+  }
+
+  /** Comes before each call that changes anything. */
+  readonly confirm = async (): Promise<void> => {
+    const asked = performance.now();
+    if (asked - this.confirmed < this.timing.freshMs) return;
+    this.check((await this.read())[1]);
+    if (performance.now() - asked >= this.timing.freshMs) throw new Error("the API server answers too slowly");
+    this.confirmed = asked;
+  };
+
+  /** Returns once no other steward can act. */
+  async take(): Promise<void> {
+    const [object, record] = await this.read();
+    if (record.holder && record.holder.since > this.holder.since) this.check(record);
+    await writeRecord(this.kube, this.run, object, { holder: { ...this.holder, finished: false } });
+    const outwaited = performance.now() + this.timing.freshMs + this.timing.callMs;
+    while (performance.now() < outwaited && (await this.othersRun())) await pause(POLL_MS);
+  }
+
+  async release(): Promise<void> {
+    const [object, record] = await this.read();
+    this.check(record);
+    await writeRecord(this.kube, this.run, object, {
+      holder: { ...this.holder, finished: true },
+      // A later run of the same goal needs a backup of its own.
+      backedUp: this.run.phase === "prepare" ? record.backedUp : undefined,
+    });
+  }
+}

@@ -1,0 +1,60 @@
+// Reads Kubernetes objects into what the plan needs of them.
+import type { ConfigMap, ContainerStatus, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { KEY_PREFIX, PLACEHOLDER_CLASS } from "../../contract/names";
+import { decode, memoOf } from "../../contract/record";
+import type { ClaimState, PodState } from "../plan/observation";
+
+export const MEMO_KEY = `${KEY_PREFIX}memo`;
+export const ZONE_KEY = `${KEY_PREFIX}zone`;
+export const ORDER_KEY = `${KEY_PREFIX}order`;
+export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
+
+export const containerOf = (pod: Pod | undefined): ContainerStatus | undefined =>
+  pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper");
+
+export function podState(
+  { metadata = {}, spec, status }: Pod,
+  jobCreated: string,
+  now: number,
+  claim?: PersistentVolumeClaim,
+): PodState {
+  const ready = status?.conditions?.find(({ type, status }) => type === "Ready" && status === "True");
+  const container = containerOf({ status });
+  const terminating = Boolean(metadata.deletionTimestamp);
+  return {
+    uid: metadata.uid ?? "",
+    revision: metadata.labels?.["controller-revision-hash"],
+    ip: status?.podIP,
+    terminating,
+    scheduled: Boolean(spec?.nodeName),
+    running: Boolean(container?.state?.running),
+    backingOff: /BackOff|Err/.test(container?.state?.waiting?.reason ?? "") || Boolean(container?.state?.terminated),
+    exitCode: container?.state?.running
+      ? undefined
+      : (container?.state?.terminated ?? container?.lastState?.terminated)?.exitCode,
+    predatesClaim: (metadata.creationTimestamp ?? "") <= (claim?.metadata?.creationTimestamp ?? ""),
+    readySeconds:
+      ready && !terminating ? Math.max(0, now - Date.parse(ready.lastTransitionTime ?? "")) / 1000 : undefined,
+    inherited: (metadata.creationTimestamp ?? "") < jobCreated,
+  };
+}
+
+export function claimState(
+  { metadata = {}, spec, status }: PersistentVolumeClaim,
+  record: ConfigMap,
+  jobCreated: string,
+): ClaimState {
+  const size = spec?.resources?.requests?.storage ?? "";
+  const memo = metadata.annotations?.[MEMO_KEY];
+  return {
+    uid: metadata.uid ?? "",
+    disk: { size, zone: metadata.annotations?.[ZONE_KEY], storageClass: spec?.storageClassName },
+    capacity: spec?.volumeName ? (status?.capacity?.storage ?? size) : undefined,
+    terminating: Boolean(metadata.deletionTimestamp),
+    placeholder: spec?.storageClassName === PLACEHOLDER_CLASS,
+    memo: memo ? memoOf(decode(memo)) : undefined,
+    ownedByRecord: metadata.ownerReferences?.some(({ uid }) => uid === record.metadata?.uid) ?? false,
+    ownedByStatefulSet: metadata.ownerReferences?.some(({ kind }) => kind === "StatefulSet") ?? false,
+    inherited: (metadata.creationTimestamp ?? "") < jobCreated,
+  };
+}

@@ -1,0 +1,195 @@
+import { lookup } from "node:dns/promises";
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
+import { type Cause, Failure } from "../../contract/failure";
+import type { Run } from "../../contract/goal";
+import * as names from "../../contract/names";
+import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
+import { decode } from "../../contract/record";
+import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
+import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
+import { causeInLog } from "./crash";
+import { diagnose, lastZxidInLog } from "./diagnose";
+import type { Kube } from "./kube";
+import { claimState, containerOf, ORDER_KEY, podState } from "./objects";
+
+/** An observation, and the objects it was made from, whose versions guard the step that follows. */
+export interface Scene {
+  readonly observation: Observation;
+  readonly record: ConfigMap;
+  readonly statefulSet?: StatefulSet;
+  readonly pods: ReadonlyMap<string | undefined, Pod>;
+  readonly claims: ReadonlyMap<string | undefined, PersistentVolumeClaim>;
+}
+
+const CLOCK_START = Date.UTC(2025, 0);
+/** A name that was just made may be missing from the DNS cache for 30 s. */
+const DNS_PATIENCE_SECONDS = 45;
+/** On top of the time that one question waits for its answer. */
+const FROZEN_SECONDS = 1;
+
+const byName = <Item extends Pod | PersistentVolumeClaim | Service>(items: Item[]): Map<string | undefined, Item> =>
+  new Map(items.map((item) => [item.metadata?.name, item]));
+
+export class Observer {
+  private readonly started = Date.now();
+  private readonly since = new Map<string, { value: string; time: number }>();
+  private events = { items: [] as Event[], time: 0 };
+
+  constructor(
+    private readonly run: Run,
+    private readonly kube: Kube,
+    private readonly servers: Servers,
+    private readonly jobCreated: string,
+  ) {}
+
+  private secondsUnchanged(topic: string, value: string): number {
+    if (this.since.get(topic)?.value !== value) this.since.set(topic, { value, time: Date.now() });
+    return (Date.now() - (this.since.get(topic)?.time ?? 0)) / 1000;
+  }
+
+  /** The namespace may be a busy one, so its events are read only when something is slow, and not often. */
+  private async recentEvents(quietSeconds: number): Promise<Event[]> {
+    if (quietSeconds > 2 && Date.now() - this.events.time > 2000) {
+      const lists = ["Pod", "PersistentVolumeClaim", "StatefulSet"].map((kind) =>
+        this.kube.list<Event>("events", {
+          fieldSelector: `involvedObject.kind=${kind},reason!=Pulled,reason!=Created,reason!=Started`,
+        }),
+      );
+      this.events = { items: (await Promise.all(lists)).flat(), time: Date.now() };
+    }
+    return this.events.items;
+  }
+
+  /** For how long the member's answers have been the same. */
+  private secondsAsIs(ordinal: number, pod: Pod | undefined, { role, addressable }: Server): number {
+    return this.secondsUnchanged(
+      `reach ${ordinal}`,
+      [pod?.metadata?.uid, containerOf(pod)?.started, role, addressable].join(),
+    );
+  }
+
+  /** A member that should answer, but does not. One that fails its probes too is left to the kubelet. */
+  private async unreachable(ordinal: number, pod: Pod | undefined, server: Server): Promise<Cause | undefined> {
+    const { role, synced, addressable, error } = server;
+    const { ready, state } = containerOf(pod) ?? {};
+    const seconds = this.secondsAsIs(ordinal, pod, server);
+    const topic = "a-member-does-not-answer";
+    if (ready && role === "silent" && seconds > SETTLE_SECONDS + 5) {
+      return { topic, message: `on ${pod?.spec?.nodeName} does not answer: ${error ?? "it closes the connection"}` };
+    }
+    if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
+    const host = names.memberHost(this.run, ordinal);
+    const reason = synced ? error : await lookup(host).then(() => undefined, String);
+    return reason ? { topic, message: `cannot be reached as ${host}: ${reason}. Check clusterDomain.` } : undefined;
+  }
+
+  private log(ordinal: number): Promise<string> {
+    const path = `/${names.podName(this.run, ordinal)}/log?container=zookeeper&tailLines=3000`;
+    return this.kube.text("GET", "pods", path).catch(() => "");
+  }
+
+  /** The last number that a command prints. A cluster may forbid exec, and an order can be withdrawn, so none is no error. */
+  private async measure(pod: string, ...command: string[]): Promise<number | undefined> {
+    const digits = /(\d+)\s*$/.exec(await this.kube.exec(pod, ...command).catch(() => ""))?.[1];
+    return digits ? Number(digits) : undefined;
+  }
+
+  async observe(): Promise<Scene> {
+    const { run, kube } = this;
+    const labelSelector = names.instanceSelector(run);
+    // The record is read first: any pod that started under an older one is then in the list.
+    const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(run));
+    if (!recordObject) throw new Failure("damaged-record", "The steward's record is gone. Run pulumi up --refresh.");
+    const [statefulSet, pods, services] = await Promise.all([
+      kube.get<StatefulSet>("statefulsets", run.name),
+      kube.list<Pod>("pods", { labelSelector }).then(byName),
+      kube.list<Service>("services", { labelSelector }).then(byName),
+    ]);
+    // After the pods, so that the claim of a pod that has a node is seen to be bound.
+    const claims = byName(await kube.list<PersistentVolumeClaim>("persistentvolumeclaims"));
+    const record = decode(recordObject.data?.state);
+    const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(run, ordinal)));
+    const { servers, leader } = await this.servers.observe(memberPods);
+
+    const state = servers.map(({ role }, ordinal) => `${memberPods[ordinal]?.metadata?.uid} ${role}`);
+    const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
+    const now = Date.now();
+    const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
+    const restoreName = names.restorePodName(run);
+    const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
+
+    const member = async (server: Server, ordinal: number): Promise<Member> => {
+      const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(run, ordinal))];
+      const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      const started = containerOf(pod)?.state?.running?.startedAt;
+      const log = isStuck ? await this.log(ordinal) : "";
+      return {
+        ordinal,
+        role: server.role,
+        synced: server.synced,
+        differs: server.differs,
+        addressable: server.addressable,
+        hasMoved: Boolean(started && started < (services.get(pod?.metadata?.name)?.metadata?.creationTimestamp ?? "")),
+        isFrozen:
+          containerOf(pod)?.started &&
+          server.role === "silent" &&
+          this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
+        freeBytes:
+          pod && isAboutToCopy
+            ? await this.measure(names.podName(run, ordinal), "df", "--block-size=1", "--output=avail", "/data")
+            : undefined,
+        pod: pod && podState(pod, this.jobCreated, now, claim),
+        claim: claim && claimState(claim, recordObject, this.jobCreated),
+        lastZxid: lastZxidInLog(log, names.serverId(ordinal)),
+        cause:
+          (await this.unreachable(ordinal, pod, server)) ??
+          causeOfDifference(servers, ordinal, leader?.voters ?? []) ??
+          causeInLog(log) ??
+          diagnose({ ...evidence, pod, claim, ownerUid: statefulSet?.metadata?.uid }),
+      };
+    };
+    const helper = (name: string, limitSeconds = Infinity): HelperState | undefined => {
+      const pod = pods.get(name);
+      if (!pod) return undefined;
+      const claim = claims.get(
+        pod.spec?.volumes?.find((volume) => volume.name === "backups")?.persistentVolumeClaim?.claimName,
+      );
+      const isLate = now - Date.parse(pod.metadata?.creationTimestamp ?? "") > limitSeconds * 1000;
+      const late: Cause | undefined = isLate
+        ? { topic: "a-backup-fails", message: `did not end in ${limitSeconds} s.` }
+        : undefined;
+      return {
+        ...podState(pod, this.jobCreated, now),
+        order: pod.metadata?.annotations?.[ORDER_KEY],
+        succeeded: pod.status?.phase === "Succeeded",
+        cause: diagnose({ ...evidence, pod, claim }) ?? late,
+      };
+    };
+
+    const voters = [...record.voters, ...(leader?.voters ?? [])];
+    const backupClaim = claims.get(names.backupName(run));
+    const restorePod = helper(restoreName);
+    const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
+    const observation: Observation = {
+      record,
+      leader,
+      members: (await Promise.all(servers.map(member))).filter(
+        ({ ordinal, pod, claim }) => ordinal < run.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
+      ),
+      statefulSet: statefulSet && {
+        revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
+        deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
+      },
+      backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
+      backupPod: helper(names.updateBackupPodName(run), run.timeoutSeconds),
+      restorePod: restorePod && {
+        ...restorePod,
+        bytes: isAboutToCopy ? await this.measure(restoreName, "cat", "/tmp/ready") : undefined,
+      },
+      quietSeconds,
+      clock: Math.floor((now - CLOCK_START) / 1000),
+    };
+    return { observation, record: recordObject, statefulSet, pods, claims };
+  }
+}

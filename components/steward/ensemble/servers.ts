@@ -1,0 +1,127 @@
+// Asks the members themselves who leads, who has caught up, and who holds the same data.
+import { setTimeout as pause } from "node:timers/promises";
+import type { Pod } from "kubernetes-types/core/v1";
+import type { Cause } from "../../contract/failure";
+import { type Identity, memberHost } from "../../contract/names";
+import { dissenters } from "../../contract/quorum";
+import type { Leader } from "../plan/observation";
+import { ask, membership, type Status, status } from "../wire/connection";
+import { Session } from "../wire/session";
+import type { Access } from "./access";
+
+export interface Server extends Status {
+  readonly synced: boolean;
+  readonly addressable: boolean;
+  /** Whether it holds the leader's data. Absent until it has caught up. */
+  readonly likeLeader?: boolean;
+  readonly differs?: boolean;
+}
+
+const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
+const CATCH_UP_TRIES = 5;
+
+/** In a tie, a voter that has not been compared yet may still break it. */
+export function causeOfDifference(
+  servers: readonly Server[],
+  ordinal: number,
+  voters: readonly number[],
+): Cause | undefined {
+  const [own, rest] = [servers[ordinal], servers.find(({ synced }) => synced)];
+  if (!own?.differs || (!rest && voters.some((voter) => !servers[voter]?.differs))) return undefined;
+  const message = rest
+    ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
+      `Give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
+    : `holds other data than half of the voters (${own.znodes} znodes), and nothing tells which half is right.`;
+  return { topic: "a-member-differs", message };
+}
+
+export class Servers {
+  /** The pods that their Service's name has led to. That does not change while a pod lives. */
+  private readonly reached = new Set<string | undefined>();
+  /** Each server that has been seen to hold a leader's data, which it does until either of them starts anew. */
+  private readonly compared = new Set<string>();
+
+  constructor(
+    private readonly id: Identity,
+    private readonly access: Access,
+  ) {}
+
+  private status(pod: Pod | undefined): Promise<Status> {
+    const isUp = pod?.status?.podIP && pod.status.phase === "Running";
+    return isUp ? status(this.access.endpoint(pod)) : Promise.resolve({ role: "silent", zxid: 0n });
+  }
+
+  /** A follower is always a little behind a busy leader, so it gets a moment to reach the leader's last write. */
+  private async catchesUp(pod: Pod | undefined, first: Status, target: bigint): Promise<boolean> {
+    // Until a new leader's first write, its followers show the zxid of the epoch before.
+    const isFresh = BigInt.asUintN(32, target) === 0n;
+    for (let seen = first, tries = 0; seen.role === "follower"; seen = await this.status(pod)) {
+      if (isFresh || seen.zxid >= target) return true;
+      if (++tries > CATCH_UP_TRIES) break;
+      await pause(20 * tries);
+    }
+    return false;
+  }
+
+  /** Each transaction carries the digest of the leader's tree, so a session is opened to have some. */
+  private async countsMismatch(pod: Pod | undefined): Promise<boolean> {
+    const endpoint = this.access.endpoint(pod);
+    const count = async (): Promise<string> => {
+      const found = /^zk_digest_mismatches_count\t(\d+)/m.exec(await ask(endpoint, "mntr"))?.[1];
+      return found ?? Promise.reject(new Error("it has stopped serving"));
+    };
+    const before = await count();
+    const session = new Session(endpoint);
+    await session.open().finally(() => session.close());
+    return (await count()) !== before;
+  }
+
+  private async isLikeLeader(pod: Pod | undefined, epoch: number): Promise<boolean> {
+    const key = `${pod?.metadata?.uid} ${pod?.status?.containerStatuses?.map(({ restartCount }) => restartCount).join()} ${epoch}`;
+    if (!this.compared.has(key) && (await this.countsMismatch(pod)) && (await this.countsMismatch(pod))) return false;
+    this.compared.add(key);
+    return true;
+  }
+
+  private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+    if (this.reached.has(pod?.metadata?.uid)) return undefined;
+    try {
+      const answer = await membership(this.access.endpoint(pod, memberHost(this.id, ordinal)));
+      if (answer?.ordinal !== ordinal) return "another server answers";
+      this.reached.add(pod?.metadata?.uid);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+
+  /** `pods` is by ordinal. */
+  async observe(pods: readonly (Pod | undefined)[]): Promise<{ servers: Server[]; leader?: Leader }> {
+    const seen = await Promise.all(pods.map(async (pod, ordinal) => ({ pod, ordinal, ...(await this.status(pod)) })));
+    // A leader that has been cut off says so for a few seconds more.
+    const [leading] = seen.filter(({ role }) => role === "leader").sort((a, b) => Number(b.zxid - a.zxid));
+    const config = leading && (await membership(this.access.endpoint(leading.pod)).catch(() => undefined));
+    const leader =
+      leading && config?.voters.includes(leading.ordinal) ? { ...config, epoch: epochOf(leading.zxid) } : undefined;
+    const servers = await Promise.all(
+      seen.map(async (server): Promise<Server> => {
+        const { pod, ordinal } = server;
+        const follows = leader && leading && (server === leading || (await this.catchesUp(pod, server, leading.zxid)));
+        const behind = { ...server, synced: false, addressable: false };
+        if (!follows || pod?.metadata?.deletionTimestamp) return behind;
+        const likeLeader = server === leading || (await this.isLikeLeader(pod, leader.epoch).catch(() => undefined));
+        if (likeLeader === undefined) return behind;
+        const error = await this.reach(pod, ordinal);
+        return { ...server, synced: true, addressable: !error, error, likeLeader };
+      }),
+    );
+    const verdicts = servers.flatMap(({ likeLeader }, ordinal) =>
+      likeLeader === undefined ? [] : [[ordinal, likeLeader] as const],
+    );
+    const odd = dissenters(new Map(verdicts), leader?.voters ?? []);
+    const judged = servers.map((server, ordinal) =>
+      odd.includes(ordinal) ? { ...server, synced: false, differs: true } : server,
+    );
+    return { servers: judged, leader };
+  }
+}

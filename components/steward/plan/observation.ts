@@ -1,0 +1,97 @@
+import type { Cause } from "../../contract/failure";
+import type { EnsembleRecord, Memo } from "../../contract/record";
+import type { Disk } from "../../spec/derived";
+
+export interface PodState {
+  readonly uid: string;
+  readonly revision?: string;
+  readonly ip?: string;
+  readonly terminating: boolean;
+  readonly scheduled: boolean;
+  readonly running: boolean;
+  /** Whether the kubelet is waiting before it pulls or starts again. */
+  readonly backingOff: boolean;
+  /** How its container last ended, while it is not running. */
+  readonly exitCode?: number;
+  /** Whether its claim was made after it, or in the same second. */
+  readonly predatesClaim?: boolean;
+  /** How long it has been ready; absent while it is not. */
+  readonly readySeconds?: number;
+  /** Whether it is older than this steward's Job. */
+  readonly inherited: boolean;
+}
+
+export interface ClaimState {
+  readonly uid: string;
+  readonly disk: Disk;
+  /** The size it really has; absent until it is bound. */
+  readonly capacity?: string;
+  readonly terminating: boolean;
+  /** Made by the StatefulSet controller, from a template that never binds. */
+  readonly placeholder: boolean;
+  /** Absent on a claim that someone else made. */
+  readonly memo?: Memo;
+  readonly ownedByRecord: boolean;
+  readonly ownedByStatefulSet: boolean;
+  /** Whether it is older than this steward's Job. */
+  readonly inherited: boolean;
+}
+
+export interface Member {
+  readonly ordinal: number;
+  readonly pod?: PodState;
+  readonly claim?: ClaimState;
+  readonly role: "silent" | "looking" | "follower" | "leader";
+  /** Serving the same data as most voters, up to a moment ago. */
+  readonly synced: boolean;
+  /** Serving other data than they. */
+  readonly differs?: boolean;
+  /** It has started, and has now been silent for some seconds. */
+  readonly isFrozen?: boolean;
+  /** Read only while an order is about to copy data to its disk. */
+  readonly freeBytes?: number;
+  /** Whether its Service's name leads to it, as its peers need. */
+  readonly addressable: boolean;
+  /** Its Service was made again since its server started, so it has an old address for itself. */
+  readonly hasMoved?: boolean;
+  /** The last transaction on its disk, read only when there is no quorum. */
+  readonly lastZxid?: bigint | "blank";
+  /** Set once it is clear that waiting will not help. */
+  readonly cause?: Cause;
+}
+
+export interface Leader {
+  readonly ordinal: number;
+  readonly epoch: number;
+  readonly voters: readonly number[];
+  readonly configVersion: bigint;
+}
+
+export interface HelperState extends PodState {
+  readonly order?: string;
+  readonly succeeded: boolean;
+  /** The size of the data that it serves. */
+  readonly bytes?: number;
+  readonly cause?: Cause;
+}
+
+export interface Observation {
+  readonly record: EnsembleRecord;
+  /** Every member that is wanted, and every other that still has a pod, a claim or a vote. */
+  readonly members: readonly Member[];
+  readonly leader?: Leader;
+  /** `revision` is absent until the controller has seen the newest template. */
+  readonly statefulSet?: { readonly revision?: string; readonly deletesClaims: boolean };
+  readonly backupClaim?: ClaimState;
+  readonly backupPod?: HelperState;
+  readonly restorePod?: HelperState;
+  /** How long no member's pod or role has changed. */
+  readonly quietSeconds: number;
+  /** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */
+  readonly clock: number;
+}
+
+/** After this long with no change, the members are no longer just starting. */
+export const SETTLE_SECONDS = 10;
+/** A new leader writes a snapshot before it serves, and its followers wait this long by default. */
+export const LONG_ELECTION_SECONDS = 60;

@@ -1,0 +1,66 @@
+import { connect as connectTcp, type Socket } from "node:net";
+import { text } from "node:stream/consumers";
+import { connect as connectTls, type SecureContext } from "node:tls";
+import { PORTS } from "../../contract/names";
+import type { ServiceKey } from "./kerberos/keytab";
+
+export interface Endpoint {
+  readonly host: string;
+  readonly tls?: SecureContext;
+  /** Set if the server takes no request without a Kerberos ticket. */
+  readonly serviceKey?: ServiceKey;
+}
+
+export function dial({ host, tls }: Endpoint, timeoutMs: number): Socket {
+  const target = { host, port: PORTS.client };
+  // Members are dialled by pod address, which no certificate names. The chain is still verified.
+  const socket = tls
+    ? connectTls({ ...target, secureContext: tls, checkServerIdentity: () => undefined })
+    : connectTcp(target);
+  return socket.setNoDelay().setTimeout(timeoutMs, () => socket.destroy(new Error(`${host} does not answer`)));
+}
+
+/** A server's answer to a four-letter word. */
+export function ask(endpoint: Endpoint, word: "srvr" | "conf" | "mntr"): Promise<string> {
+  const socket = dial(endpoint, 1500);
+  socket.write(word);
+  return text(socket);
+}
+
+export interface Status {
+  readonly role: "silent" | "looking" | "follower" | "leader";
+  readonly zxid: bigint;
+  readonly znodes?: number;
+  readonly error?: string;
+}
+
+export async function status(endpoint: Endpoint): Promise<Status> {
+  try {
+    const answer = await ask(endpoint, "srvr");
+    const mode = /^Mode: (\w+)/m.exec(answer)?.[1];
+    const zxid = BigInt(/^Zxid: (0x\w+)/m.exec(answer)?.[1] ?? 0);
+    if (mode === "leader" || mode === "follower")
+      return { role: mode, zxid, znodes: Number(/^Node count: (\d+)/m.exec(answer)?.[1]) };
+    return { role: answer ? "looking" : "silent", zxid };
+  } catch (error) {
+    return { role: "silent", zxid: 0n, error: (error as Error).message };
+  }
+}
+
+export interface Membership {
+  readonly ordinal: number;
+  readonly voters: number[];
+  readonly configVersion: bigint;
+}
+
+/** Absent while the server is not serving. */
+export async function membership(endpoint: Endpoint): Promise<Membership | undefined> {
+  const answer = await ask(endpoint, "conf");
+  const version = /^version=(\w+)/m.exec(answer)?.[1];
+  if (!version) return undefined;
+  return {
+    ordinal: Number(/^serverId=(\d+)/m.exec(answer)?.[1]) - 1,
+    voters: [...answer.matchAll(/^server\.(\d+)=.*:participant/gm)].map(([, id]) => Number(id) - 1).sort(),
+    configVersion: BigInt(`0x${version}`),
+  };
+}

@@ -1,0 +1,150 @@
+// The few requests that the steward sends. No Node client for ZooKeeper has reconfig or TLS.
+import type { Socket } from "node:net";
+import { CALL_MS } from "../cluster/kube";
+import { dial, type Endpoint } from "./connection";
+import { type Field, frame, Reader } from "./jute";
+
+const OP = {
+  create: 1,
+  getData: 4,
+  getAcl: 6,
+  setAcl: 7,
+  getChildren: 8,
+  reconfig: 16,
+  auth: 100,
+  sasl: 102,
+  close: -11,
+};
+const AUTH_XID = -4;
+const ANY_VERSION = -1;
+
+export const CODES = {
+  NewConfigNoQuorum: -13,
+  ReconfigInProgress: -14,
+  NoNode: -101,
+  NoAuth: -102,
+  BadVersion: -103,
+  NodeExists: -110,
+  AuthFailed: -115,
+  SessionClosedRequireSaslAuth: -124,
+};
+
+export class ZooKeeperError extends Error {
+  constructor(readonly code: number) {
+    super(`ZooKeeper answered ${Object.entries(CODES).find(([, known]) => known === code)?.[0] ?? code}`);
+  }
+}
+
+/** For `.catch`: turns one expected error into `undefined`. */
+export const unless =
+  (code: number) =>
+  (error: unknown): undefined => {
+    if (error instanceof ZooKeeperError && error.code === code) return undefined;
+    throw error;
+  };
+
+export interface Acl {
+  readonly perms: number;
+  readonly scheme: string;
+  readonly id: string;
+}
+
+const aclFields = (acl: readonly Acl[]): Field[][] => acl.map(({ perms, scheme, id }) => [perms, scheme, id]);
+
+export class Session {
+  private readonly socket: Socket;
+  /** A server answers in the order of the requests. */
+  private readonly waiting: { resolve: (reply: Reader) => void; reject: (error: Error) => void }[] = [];
+  private received = Buffer.alloc(0);
+  private xid = 0;
+  private lost?: Error;
+
+  /** `beforeCall` is awaited before each request. */
+  constructor(
+    endpoint: Endpoint,
+    private readonly beforeCall?: () => Promise<void>,
+  ) {
+    this.socket = dial(endpoint, CALL_MS)
+      .on("data", (chunk: Buffer) => this.receive(chunk))
+      .on("error", (error) => (this.lost = error))
+      .on("close", () => {
+        this.lost ??= new Error(`${endpoint.host} closed the connection`);
+        for (const { reject } of this.waiting.splice(0)) reject(this.lost);
+      });
+  }
+
+  private receive(chunk: Buffer): void {
+    this.received = Buffer.concat([this.received, chunk]);
+    while (this.received.length >= 4 && this.received.length >= 4 + this.received.readInt32BE()) {
+      const end = 4 + this.received.readInt32BE();
+      this.waiting.shift()?.resolve(new Reader(this.received.subarray(4, end)));
+      this.received = this.received.subarray(end);
+    }
+  }
+
+  private send(...fields: Field[]): Promise<Reader> {
+    if (this.lost) return Promise.reject(this.lost);
+    this.socket.write(frame(...fields));
+    return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
+  }
+
+  private async call(op: number, ...fields: Field[]): Promise<Reader> {
+    await this.beforeCall?.();
+    const reply = await this.send(op === OP.auth ? AUTH_XID : ++this.xid, op, ...fields);
+    const code = reply.take(16).readInt32BE(12);
+    if (code !== 0) throw new ZooKeeperError(code);
+    return reply;
+  }
+
+  async open(): Promise<void> {
+    await this.send(0, 0n, CALL_MS, 0n, Buffer.alloc(16), false);
+  }
+
+  async authenticate(user: string, password: string): Promise<void> {
+    await this.call(OP.auth, 0, "digest", `${user}:${password}`);
+  }
+
+  async sasl(token: Buffer): Promise<void> {
+    await this.call(OP.sasl, token);
+  }
+
+  create(
+    path: string,
+    data: Buffer,
+    acl: readonly Acl[],
+    mode: "persistent" | "ephemeral" = "persistent",
+  ): Promise<unknown> {
+    return this.call(OP.create, path, data, aclFields(acl), Number(mode === "ephemeral"));
+  }
+
+  async read(path: string): Promise<{ data: Buffer; ephemeral: boolean }> {
+    const reply = await this.call(OP.getData, path, false);
+    return { data: reply.buffer(), ephemeral: reply.take(52).readBigInt64BE(44) !== 0n };
+  }
+
+  async children(path: string): Promise<string[]> {
+    const reply = await this.call(OP.getChildren, path, false);
+    return reply.vector(() => reply.string());
+  }
+
+  async acl(path: string): Promise<{ acl: Acl[]; version: number }> {
+    const reply = await this.call(OP.getAcl, path);
+    const acl = reply.vector(() => ({ perms: reply.int(), scheme: reply.string(), id: reply.string() }));
+    return { acl, version: reply.take(44).readInt32BE(40) };
+  }
+
+  setAcl(path: string, acl: readonly Acl[], version = ANY_VERSION): Promise<unknown> {
+    return this.call(OP.setAcl, path, aclFields(acl), version);
+  }
+
+  /** Fails unless the membership is still at `fromVersion`. */
+  reconfig(serverLines: readonly string[], fromVersion: bigint): Promise<unknown> {
+    return this.call(OP.reconfig, null, null, serverLines.join(","), fromVersion);
+  }
+
+  async close(): Promise<void> {
+    // A session that cannot be closed expires.
+    await this.call(OP.close).catch(() => undefined);
+    this.socket.destroy();
+  }
+}

@@ -1,0 +1,39 @@
+import assert from "node:assert/strict";
+import { bootFile, decode, EMPTY_RECORD } from "../../../components/contract/record";
+import { stewardProgram } from "../../../components/manifests/steward-program";
+import { ROOT } from "../../support/shell";
+
+const id = { name: "zk", namespace: "ns", clusterDomain: "local" };
+
+describe("the steward's record", () => {
+  it("reads format 1, as every later release must", () => {
+    const stored = '{"format":1,"epoch":7,"voters":[0,2],"done":["restore:a"],"tls":"require"}';
+    assert.deepEqual(decode(stored), {
+      epoch: 7,
+      voters: [0, 2],
+      done: ["restore:a"],
+      tls: "require",
+      stale: [],
+      doomed: [],
+    });
+  });
+
+  it("refuses a later format and damaged text", () => {
+    assert.throws(() => decode('{"format":2}'), /has format 2, and this release reads 1/);
+    assert.throws(() => decode("{"), /not valid JSON/);
+  });
+
+  it("gives members server lines with no client port, and names no founder before that is announced", () => {
+    const founding = { founder: 0, announced: false };
+    const lines = bootFile(id, { ...EMPTY_RECORD, epoch: 7, voters: [1], founding });
+    assert.equal(lines, "epoch=7\ntls=off\nserver.2=zk-1.ns.svc.local:2888:3888:participant\n");
+  });
+});
+
+describe("the steward's bundle", () => {
+  it("fits a ConfigMap many times over, with nothing of Pulumi's or of this checkout's path", () => {
+    const program = stewardProgram();
+    assert.ok(program.length > 10_000 && program.length < 200_000);
+    assert.ok(!program.includes("@pulumi") && !program.includes(ROOT));
+  });
+});
