@@ -8,8 +8,8 @@ import { reportOf } from "./engine/narrate";
 import { checkPasswords, generator, tenantPasswords } from "./engine/passwords";
 import { isDeferred, Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
-import { claimPlace, guardFoundation } from "./engine/review";
-import type { Foundation } from "./preview/change";
+import { claimPlace, guardFixedFields } from "./engine/review";
+import type { FixedFields } from "./preview/change";
 import { imageWarning } from "./spec/advisories";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
 import { certificateNames, priorityClassName, tenants } from "./spec/derived";
@@ -40,17 +40,17 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     const { spec, resolved } = readArgs(name, open, placeholders);
     const ownPasswords = checkPasswords(name, spec, { tenantPasswords: current, previousTenantPasswords });
     const { namespace, clusterDomain, createNamespace, storage } = spec;
-    const foundation: Foundation = {
+    const fixedFields: FixedFields = {
       name: spec.name,
       namespace,
       clusterDomain,
       createNamespace,
       reclaimPolicy: storage.reclaimPolicy,
     };
-    const guard = guardFoundation(name);
+    const guard = guardFixedFields(name);
     const hooks =
       guard.length > 0 ? { ...opts.hooks, beforeUpdate: [...guard, ...(opts.hooks?.beforeUpdate ?? [])] } : opts.hooks;
-    super("zookeeper:index:ZooKeeperEnsemble", name, placeholders.fill(foundation), { ...opts, hooks });
+    super("zookeeper:index:ZooKeeperEnsemble", name, placeholders.fill(fixedFields), { ...opts, hooks });
     for (const warning of specWarnings(spec)) void pulumi.log.warn(warning, this);
     pulumi.output(placeholders.fillText(spec.image)).apply((image) => {
       const warning = imageWarning(image);

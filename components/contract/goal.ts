@@ -35,7 +35,7 @@ export interface Goal extends Identity {
 }
 
 /** One Job's run. */
-export interface Run extends Goal {
+export interface JobGoal extends Goal {
   readonly phase: "prepare" | "converge";
   /** The same for both Jobs of one update. */
   readonly update: string;

@@ -10,7 +10,7 @@ const FORMAT = 1;
 export const TLS_STAGES = ["off", "accept", "prefer", "require"] as const;
 
 /** The part that is copied onto every claim, so that it lasts as long as the data does. */
-export interface Memo {
+export interface RecordCopy {
   /** Names one founding of the ensemble; 0 before the first. */
   readonly epoch: number;
   readonly voters: readonly number[];
@@ -32,36 +32,54 @@ export interface Founding {
   /** The servers that the founder copies its data from, by id. */
   readonly source?: Readonly<Record<string, string>>;
   /** What to go back to if the order is removed in time. Without it, the order is finished. */
-  readonly previous?: Pick<Memo, "epoch" | "voters">;
+  readonly previous?: Pick<RecordCopy, "epoch" | "voters">;
   /** Whether the founder is asked to say if there is still time. */
   readonly withdrawn?: boolean;
 }
 
-export interface EnsembleRecord extends Memo {
+export interface EnsembleRecord extends RecordCopy {
   /** The pods that started under an older epoch or TLS stage. "all" stands until they have been listed. */
-  readonly stale: readonly string[] | "all";
+  readonly podsToRestart: readonly string[] | "all";
   /** A `replaceDisk` order that has begun, and the claims from before it. */
   readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
   /** The claims that the first release had begun to replace. */
-  readonly doomed: readonly string[];
+  readonly claimsToReplace: readonly string[];
   /** `storage.size` in the last green update. */
   readonly size?: string;
   /** The last revision that every member ran. */
-  readonly settled?: string;
+  readonly currentRevision?: string;
   /** The update that needs no further backup. */
   readonly backedUp?: string;
   /** The newest steward. Any other stops. */
   readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
 }
 
-export const EMPTY_RECORD: EnsembleRecord = { epoch: 0, voters: [], done: [], tls: "off", stale: [], doomed: [] };
+export const EMPTY_RECORD: EnsembleRecord = {
+  epoch: 0,
+  voters: [],
+  done: [],
+  tls: "off",
+  podsToRestart: [],
+  claimsToReplace: [],
+};
 
-export function memoOf({ epoch, voters, done, tls, orders, founding }: Memo): Memo {
+export function copyOf({ epoch, voters, done, tls, orders, founding }: RecordCopy): RecordCopy {
   return { epoch, voters, done, tls, ...(orders && { orders }), ...(founding && { founding }) };
 }
 
-export function encode(value: Memo): string {
-  return JSON.stringify({ format: FORMAT, ...value });
+/** The keys that format 1 has for these fields. */
+const STORED_KEYS = [
+  ["podsToRestart", "stale"],
+  ["claimsToReplace", "doomed"],
+  ["currentRevision", "settled"],
+] as const;
+
+function withKeys(fields: object, keys: ReadonlyMap<string, string>): object {
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [keys.get(key) ?? key, value]));
+}
+
+export function encode(value: RecordCopy): string {
+  return JSON.stringify({ format: FORMAT, ...withKeys(value, new Map(STORED_KEYS)) });
 }
 
 /** The first release stored an id as Pulumi had spelt it. */
@@ -73,7 +91,7 @@ function respelt({ done, founding, ...rest }: EnsembleRecord): EnsembleRecord {
 }
 
 export function decode(text: string | undefined): EnsembleRecord {
-  let stored: Partial<EnsembleRecord> & { format?: number };
+  let stored: { format?: number };
   try {
     stored = JSON.parse(text ?? encode(EMPTY_RECORD)) as typeof stored;
   } catch {
@@ -83,7 +101,8 @@ export function decode(text: string | undefined): EnsembleRecord {
     );
   }
   const { format, ...record } = stored;
-  if (format === FORMAT) return respelt({ ...EMPTY_RECORD, ...record });
+  const fields = new Map(STORED_KEYS.map(([field, key]) => [key, field]));
+  if (format === FORMAT) return respelt({ ...EMPTY_RECORD, ...withKeys(record, fields) });
   throw new Failure("damaged-record", `The steward's record has format ${format}, and this release reads ${FORMAT}.`);
 }
 

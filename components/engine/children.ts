@@ -2,7 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import type { Run } from "../contract/goal";
+import type { JobGoal } from "../contract/goal";
 import { adminSecretName, INPUTS_KEY, slug, tenantSecretName } from "../contract/names";
 import { ordinals } from "../contract/quorum";
 import { backupCronJob } from "../manifests/backup";
@@ -226,7 +226,7 @@ export class Children {
   }
 
   /** A Job that ended red runs again, even if it has been deleted since. */
-  private job(phase: Run["phase"], manifest: { metadata?: ObjectMeta }, after: After): [k8s.batch.v1.Job, After] {
+  private job(phase: JobGoal["phase"], manifest: { metadata?: ObjectMeta }, after: After): [k8s.batch.v1.Job, After] {
     const [name, inputs] = [`${this.prefix}-${phase}`, fingerprint(this.spec)];
     const options = { replaceOnChanges: ["*"], hooks: narrate(name, this.spec.name, this.parent) };
     const job = this.add(k8s.batch.v1.Job, phase, stamped(manifest, inputs), after, options);

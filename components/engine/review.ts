@@ -1,7 +1,7 @@
 // Judges a change against what the stack's state holds.
 import * as pulumi from "@pulumi/pulumi";
 import { listProblems, type Problem } from "../contract/problems";
-import { type Applied, changeProblems, type Foundation, foundationProblems } from "../preview/change";
+import { type Applied, changeProblems, type FixedFields, fixedFieldProblems } from "../preview/change";
 import { effects } from "../preview/effects";
 import { hasEngine, hook, redact, reveal, type Revealed } from "./hooks";
 import { refuse } from "./read-args";
@@ -12,9 +12,9 @@ function veto(subject: string, problems: readonly Problem[], ...sources: Reveale
   if (problems.length > 0) throw new Error(redact(listProblems(subject, problems), ...sources));
 }
 
-export async function judgeFoundation(subject: string, { oldInputs, newInputs }: Change): Promise<void> {
-  const [old, next] = await Promise.all([reveal<Foundation>(oldInputs), reveal<Foundation>(newInputs)]);
-  veto(subject, foundationProblems(old.inputs, next.inputs), old, next);
+export async function judgeFixedFields(subject: string, { oldInputs, newInputs }: Change): Promise<void> {
+  const [old, next] = await Promise.all([reveal<FixedFields>(oldInputs), reveal<FixedFields>(newInputs)]);
+  veto(subject, fixedFieldProblems(old.inputs, next.inputs), old, next);
 }
 
 /** Resolves to the change's effects, unless it is refused. */
@@ -25,8 +25,8 @@ export async function judgeChange(subject: string, { oldInputs, newInputs }: Cha
   return effects(before, next.inputs);
 }
 
-export function guardFoundation(subject: string): pulumi.ResourceHook[] {
-  return hook(`${subject}-keeps-its-name`, (change) => judgeFoundation(subject, change));
+export function guardFixedFields(subject: string): pulumi.ResourceHook[] {
+  return hook(`${subject}-keeps-its-name`, (change) => judgeFixedFields(subject, change));
 }
 
 export function reviewChange(subject: string, component: pulumi.Resource): pulumi.ResourceHookBinding {

@@ -1,6 +1,6 @@
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
-import type { Run } from "../contract/goal";
+import type { JobGoal } from "../contract/goal";
 import * as names from "../contract/names";
 import { tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
@@ -50,7 +50,7 @@ function tenantPasswords(spec: Spec): VolumeProjection[] {
 }
 
 /** A Job runs again when its template changes, which a change of `files` or `trigger` brings about. */
-export function stewardJob(spec: Spec, phase: Run["phase"], files: string, trigger: string): Job {
+export function stewardJob(spec: Spec, phase: JobGoal["phase"], files: string, trigger: string): Job {
   const deadline = deadlineSeconds(spec);
   const sources = tenantPasswords(spec);
   const mounts: common.Mount[] = [

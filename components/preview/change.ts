@@ -7,7 +7,7 @@ import type { Disk } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 
 /** What no update may change. A value is absent while it is an Output that preview cannot know. */
-export interface Foundation extends Partial<Identity> {
+export interface FixedFields extends Partial<Identity> {
   readonly createNamespace?: boolean;
   readonly reclaimPolicy?: string;
 }
@@ -29,7 +29,7 @@ export interface Applied {
   readonly reconciledAt?: string;
 }
 
-export function foundationProblems(old: Foundation, next: Foundation): Problem[] {
+export function fixedFieldProblems(old: FixedFields, next: FixedFields): Problem[] {
   const problems = (["name", "namespace", "clusterDomain"] as const)
     .filter((key) => old[key] && next[key] && old[key] !== next[key])
     .map((key): Problem => ({

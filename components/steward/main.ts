@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import { Failure } from "../contract/failure";
-import type { Goal, Helpers, Run } from "../contract/goal";
+import type { Goal, Helpers, JobGoal } from "../contract/goal";
 import { REPORT_KEY } from "../contract/names";
 import { Actor } from "./cluster/act";
 import { Journal } from "./cluster/journal";
@@ -11,27 +11,30 @@ import { Lease } from "./cluster/lease";
 import { Observer } from "./cluster/observe";
 import { loadAccess } from "./ensemble/access";
 import { Servers } from "./ensemble/servers";
-import { persist, Steward } from "./steward";
+import { retry, Steward } from "./steward";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
-const goal = read("goal.json") as Goal;
 const helpers = read("helpers.json") as Helpers;
-const run: Run = { ...goal, update: UPDATE, phase: process.argv[2] === "prepare" ? "prepare" : "converge" };
-const kube = new Kube(run.namespace);
-const journal = new Journal(run, kube);
+const goal: JobGoal = {
+  ...(read("goal.json") as Goal),
+  update: UPDATE,
+  phase: process.argv[2] === "prepare" ? "prepare" : "converge",
+};
+const kube = new Kube(goal.namespace);
+const journal = new Journal(goal, kube);
 let held: Lease | undefined;
 
 async function main(): Promise<void> {
-  const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => persist(run.timeoutSeconds, attempt);
+  const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(goal.timeoutSeconds, attempt);
   const created = (await patiently(() => kube.get<Job>("jobs", JOB_NAME)))?.metadata?.creationTimestamp ?? "";
-  const lease = new Lease(run, kube, { job: JOB_NAME, since: created });
-  const access = await patiently(() => loadAccess(kube, run, lease.confirm));
+  const lease = new Lease(goal, kube, { job: JOB_NAME, since: created });
+  const access = await patiently(() => loadAccess(kube, goal, lease.confirm));
   await patiently(() => lease.take());
   held = lease;
-  const observer = new Observer(run, kube, new Servers(run, access), created);
-  const actor = new Actor(run, new Kube(run.namespace, lease.confirm), access, helpers);
-  const report = await new Steward({ run, lease, observer, actor, access, journal }).work();
+  const observer = new Observer(goal, kube, new Servers(goal, access), created);
+  const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), access, helpers);
+  const report = await new Steward({ goal, lease, observer, actor, access, journal }).work();
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );

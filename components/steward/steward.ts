@@ -2,13 +2,13 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure, type Topic } from "../contract/failure";
-import type { Report, Run } from "../contract/goal";
+import type { Report, JobGoal } from "../contract/goal";
 import { memberHost, podName } from "../contract/names";
 import type { Actor } from "./cluster/act";
 import type { Journal } from "./cluster/journal";
 import { ApiError } from "./cluster/kube";
 import type { Lease } from "./cluster/lease";
-import type { Observer, Scene } from "./cluster/observe";
+import type { Observer, ClusterState } from "./cluster/observe";
 import type { Access } from "./ensemble/access";
 import { applyTenants, OPEN } from "./ensemble/tenants";
 import { nextStep } from "./plan/next-step";
@@ -26,7 +26,7 @@ function isRefusal(error: unknown): boolean {
 }
 
 /** Runs `attempt` until it returns a result. An error that may pass, such as a lost connection, is tried again. */
-export async function persist<Result>(timeoutSeconds: number, attempt: () => Promise<Result>): Promise<Result> {
+export async function retry<Result>(timeoutSeconds: number, attempt: () => Promise<Result>): Promise<Result> {
   const started = Date.now();
   for (;;) {
     try {
@@ -42,7 +42,7 @@ export async function persist<Result>(timeoutSeconds: number, attempt: () => Pro
 }
 
 export interface Parts {
-  readonly run: Run;
+  readonly goal: JobGoal;
   readonly lease: Lease;
   readonly observer: Observer;
   readonly actor: Actor;
@@ -56,47 +56,47 @@ export class Steward {
 
   constructor(private readonly parts: Parts) {}
 
-  private async wait(scene: Scene, why: string, topic: Topic): Promise<void> {
-    const { run, actor, journal } = this.parts;
-    if (Date.now() - this.lastProgress > run.timeoutSeconds * 1000) {
-      throw new Failure(topic, `Waited ${run.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
+  private async wait(cluster: ClusterState, why: string, topic: Topic): Promise<void> {
+    const { goal, actor, journal } = this.parts;
+    if (Date.now() - this.lastProgress > goal.timeoutSeconds * 1000) {
+      throw new Failure(topic, `Waited ${goal.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
     }
     journal.waiting(why);
-    await actor.nudge(scene);
-    await pause(scene.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
+    await actor.nudge(cluster);
+    await pause(cluster.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
   }
 
   /** Through a member's name, as a client would. */
-  private async proveWrite({ pods }: Scene): Promise<Report["nodeAddresses"]> {
-    const { run, access, journal } = this.parts;
-    await access.asAdmin(access.endpoint(pods.get(podName(run, 0)), memberHost(run, 0)), async (session) => {
-      await applyTenants(session, run.tenants);
+  private async proveWrite({ pods }: ClusterState): Promise<Report["nodeAddresses"]> {
+    const { goal, access, journal } = this.parts;
+    await access.asAdmin(access.endpoint(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
+      await applyTenants(session, goal.tenants);
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
     });
     await journal.step("The ensemble meets its spec and takes writes");
-    return run.disks.map((_, ordinal) => pods.get(podName(run, ordinal))?.status?.hostIP ?? "");
+    return goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal))?.status?.hostIP ?? "");
   }
 
   private async turn(): Promise<Report | undefined> {
-    const { run, lease, observer, actor, journal } = this.parts;
-    const scene = await observer.observe();
-    lease.check(scene.observation.record);
-    journal.follow(scene);
-    const step = nextStep(scene.observation, run);
+    const { goal, lease, observer, actor, journal } = this.parts;
+    const cluster = await observer.observe();
+    lease.check(cluster.observation.record);
+    journal.follow(cluster);
+    const step = nextStep(cluster.observation, goal);
     if (step.do === "fail") throw new Failure(step.topic, step.message);
     if (step.do === "finish") {
-      const nodeAddresses = run.phase === "converge" ? await this.proveWrite(scene) : [];
-      const { done, orders } = scene.observation.record;
+      const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster) : [];
+      const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
       return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes, ran };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();
-      await this.wait(scene, step.why, step.topic);
+      await this.wait(cluster, step.why, step.topic);
       return undefined;
     }
     if (step.why) await journal.step(step.why);
-    await actor.act(step, scene);
+    await actor.act(step, cluster);
     if (step.do === "writeRecord" && step.note) this.notes.push(step.note);
     this.lastProgress = Date.now();
     return undefined;
@@ -104,7 +104,7 @@ export class Steward {
 
   async work(): Promise<Report> {
     for (;;) {
-      const report = await persist(this.parts.run.timeoutSeconds, () => this.turn());
+      const report = await retry(this.parts.goal.timeoutSeconds, () => this.turn());
       if (report) return report;
     }
   }

@@ -1,13 +1,13 @@
 // The API server as the steward's client shows it, in memory.
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import type { Run } from "../../components/contract/goal";
+import type { JobGoal } from "../../components/contract/goal";
 import { goal } from "../../components/manifests/steward-goal";
 import { ApiError, type Kube } from "../../components/steward/cluster/kube";
 import { specOf } from "./spec";
 
 type Item = { metadata: ObjectMeta } & Record<string, unknown>;
 
-export const runOf = (config: object = {}): Run => ({ ...goal(specOf(config)), phase: "converge", update: "now" });
+export const goalOf = (config: object = {}): JobGoal => ({ ...goal(specOf(config)), phase: "converge", update: "now" });
 
 export class FakeKube {
   readonly objects: Record<string, Item[]> = {
@@ -42,7 +42,7 @@ export class FakeKube {
     const item = this.objects[kind]!.find((one) => one.metadata.name === name)!;
     const version = item.metadata.resourceVersion;
     if ((metadata?.resourceVersion ?? version) !== version) return Promise.reject(new ApiError(409, "conflict"));
-    item.metadata.resourceVersion = `${Number(version) + 1}`;
+    item.metadata = { ...item.metadata, resourceVersion: `${Number(version) + 1}` };
     return Promise.resolve(Object.assign(item, fields));
   }
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseListing } from "../../cli/backups/manifest";
-import { bootFile, decode, memoOf } from "../../components/contract/record";
+import { bootFile, copyOf, decode, encode } from "../../components/contract/record";
 import { applied, goal } from "../../components/manifests/steward-goal";
 import { type Applied, changeProblems } from "../../components/preview/change";
 import { effects } from "../../components/preview/effects";
@@ -39,9 +39,15 @@ describe("what the first release stored", () => {
     assert.equal(bootFile(SPELLINGS[0]!, decode(state)), boot);
   });
 
+  it("has a record that is written back under the same keys", () => {
+    const keys = (text: string) => Object.keys(JSON.parse(text) as object).sort();
+    assert.match(decode(state).currentRevision ?? "", /^zookeeper-/);
+    assert.deepEqual(keys(encode(decode(state))), keys(state));
+  });
+
   it("has claims from which that record is rebuilt", () => {
-    const { memo, disk } = claimState({ metadata: { annotations: stored("claim-annotations") } }, {}, "");
-    assert.deepEqual([memo, disk.zone], [memoOf(decode(state)), "us-west-2a"]);
+    const { recordCopy, disk } = claimState({ metadata: { annotations: stored("claim-annotations") } }, {}, "");
+    assert.deepEqual([recordCopy, disk.zone], [copyOf(decode(state)), "us-west-2a"]);
   });
 
   it("has a backup manifest that is listed whole", () => {

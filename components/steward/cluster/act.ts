@@ -3,14 +3,14 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
 import { Failure } from "../../contract/failure";
-import type { Helpers, Run } from "../../contract/goal";
+import type { Helpers, JobGoal } from "../../contract/goal";
 import * as names from "../../contract/names";
 import { bootFile, decode, encode, type EnsembleRecord } from "../../contract/record";
 import type { Access } from "../ensemble/access";
 import type { Action, ClaimOwner } from "../plan/step";
 import { ApiError, type Kube } from "./kube";
-import { MEMO_KEY, NUDGE_KEY, ORDER_KEY, ZONE_KEY } from "./objects";
-import type { Scene } from "./observe";
+import { RECORD_COPY_KEY, NUDGE_KEY, ORDER_KEY, ZONE_KEY } from "./objects";
+import type { ClusterState } from "./observe";
 
 const CLAIMS = "persistentvolumeclaims";
 const SWAP_MS = 2000;
@@ -18,14 +18,14 @@ const NUDGE_INTERVAL_MS = 3000;
 
 export function writeRecord(
   kube: Kube,
-  run: Run,
+  goal: JobGoal,
   object: ConfigMap,
   change: Partial<EnsembleRecord>,
 ): Promise<ConfigMap> {
   const record = { ...decode(object.data?.state), ...change };
-  return kube.patch("configmaps", names.recordName(run), {
+  return kube.patch("configmaps", names.recordName(goal), {
     metadata: { resourceVersion: object.metadata?.resourceVersion },
-    data: { state: encode(record), boot: bootFile(run, record) },
+    data: { state: encode(record), boot: bootFile(goal, record) },
   });
 }
 
@@ -37,29 +37,29 @@ export class Actor {
   private nudged = Date.now();
 
   constructor(
-    private readonly run: Run,
+    private readonly goal: JobGoal,
     private readonly kube: Kube,
     private readonly access: Access,
     private readonly helpers: Helpers,
   ) {}
 
   private claimName(owner: ClaimOwner): string {
-    return owner === "backup" ? names.backupName(this.run) : names.claimName(this.run, owner);
+    return owner === "backup" ? names.backupName(this.goal) : names.claimName(this.goal, owner);
   }
 
-  private deleteClaim({ claims }: Scene, name: string): Promise<unknown> {
+  private deleteClaim({ claims }: ClusterState, name: string): Promise<unknown> {
     const { uid, resourceVersion } = claims.get(name)?.metadata ?? {};
     return this.kube.delete(CLAIMS, name, { uid, resourceVersion });
   }
 
   /** The StatefulSet controller remakes a missing claim, so ours must be there the moment that the old one goes. */
-  private async putClaim(scene: Scene, name: string, claim: object): Promise<unknown> {
-    if (scene.claims.has(name)) await this.deleteClaim(scene, name);
+  private async putClaim(cluster: ClusterState, name: string, claim: object): Promise<unknown> {
+    if (cluster.claims.has(name)) await this.deleteClaim(cluster, name);
     for (const deadline = Date.now() + SWAP_MS; ; await pause(20)) {
       try {
         return await this.kube.create(CLAIMS, claim);
       } catch (error) {
-        if (!(scene.claims.has(name) && error instanceof ApiError && error.status === 409 && Date.now() < deadline))
+        if (!(cluster.claims.has(name) && error instanceof ApiError && error.status === 409 && Date.now() < deadline))
           throw error;
       }
     }
@@ -78,14 +78,20 @@ export class Actor {
     }
   }
 
-  private startHelper(scene: Scene, pod: Pod | undefined, name: string, args: string[], order = ""): Promise<unknown> {
+  private startHelper(
+    cluster: ClusterState,
+    pod: Pod | undefined,
+    name: string,
+    args: string[],
+    order = "",
+  ): Promise<unknown> {
     const { metadata, spec } = pod ?? {};
     return this.kube.create("pods", {
       metadata: {
         ...metadata,
         name,
         annotations: { ...metadata?.annotations, [ORDER_KEY]: order },
-        ownerReferences: [ownerReference(scene.record)],
+        ownerReferences: [ownerReference(cluster.record)],
       },
       // Kubernetes would expand $(…) in an argument; the schema lets no $ into one.
       spec: { ...spec, containers: spec?.containers.map((container) => ({ ...container, args })) },
@@ -93,7 +99,7 @@ export class Actor {
   }
 
   /** The kubelet refreshes a mounted ConfigMap once a minute, or when its pod changes. */
-  async nudge({ observation }: Scene, now = false): Promise<void> {
+  async nudge({ observation }: ClusterState, now = false): Promise<void> {
     if (!now && Date.now() - this.nudged < NUDGE_INTERVAL_MS) return;
     this.nudged = Date.now();
     const waiting = observation.members.filter(
@@ -101,23 +107,23 @@ export class Actor {
     );
     const metadata = { annotations: { [NUDGE_KEY]: new Date().toISOString() } };
     await Promise.allSettled(
-      waiting.map(({ ordinal }) => this.kube.patch("pods", names.podName(this.run, ordinal), { metadata })),
+      waiting.map(({ ordinal }) => this.kube.patch("pods", names.podName(this.goal, ordinal), { metadata })),
     );
   }
 
-  async act(step: Action, scene: Scene): Promise<unknown> {
-    const { run, kube } = this;
+  async act(step: Action, cluster: ClusterState): Promise<unknown> {
+    const { goal, kube } = this;
     switch (step.do) {
       case "writeRecord": {
-        const written = await writeRecord(kube, run, scene.record, step.change);
-        return written.data?.boot !== scene.record.data?.boot && this.nudge(scene, true);
+        const written = await writeRecord(kube, goal, cluster.record, step.change);
+        return written.data?.boot !== cluster.record.data?.boot && this.nudge(cluster, true);
       }
       case "createClaim":
-        return this.putClaim(scene, this.claimName(step.owner), {
+        return this.putClaim(cluster, this.claimName(step.owner), {
           metadata: {
             name: this.claimName(step.owner),
-            labels: { ...names.instanceLabels(run), ...(step.memo && { app: run.name }) },
-            annotations: { [MEMO_KEY]: step.memo && encode(step.memo), [ZONE_KEY]: step.disk.zone },
+            labels: { ...names.instanceLabels(goal), ...(step.recordCopy && { app: goal.name }) },
+            annotations: { [RECORD_COPY_KEY]: step.recordCopy && encode(step.recordCopy), [ZONE_KEY]: step.disk.zone },
           },
           spec: {
             accessModes: ["ReadWriteOnce"],
@@ -128,36 +134,36 @@ export class Actor {
       case "growClaim":
         return this.growClaim(step.owner, step.size);
       case "stampClaim": {
-        const { annotations } = scene.claims.get(this.claimName(step.owner))?.metadata ?? {};
-        const zone = annotations?.[MEMO_KEY] ? undefined : run.disks[step.owner]?.zone;
+        const { annotations } = cluster.claims.get(this.claimName(step.owner))?.metadata ?? {};
+        const zone = annotations?.[RECORD_COPY_KEY] ? undefined : goal.disks[step.owner]?.zone;
         return kube.patch(CLAIMS, this.claimName(step.owner), {
           metadata: {
-            annotations: { [MEMO_KEY]: encode(step.memo), [ZONE_KEY]: zone },
+            annotations: { [RECORD_COPY_KEY]: encode(step.recordCopy), [ZONE_KEY]: zone },
           },
         });
       }
       case "ownClaim":
         return kube.patch(CLAIMS, this.claimName(step.owner), {
-          metadata: { ownerReferences: [ownerReference(scene.record)] },
+          metadata: { ownerReferences: [ownerReference(cluster.record)] },
         });
       case "disownClaim": {
-        const owners = scene.claims.get(this.claimName(step.owner))?.metadata?.ownerReferences ?? [];
-        const ours = owners.filter(({ uid, kind }) => uid === scene.record.metadata?.uid || kind === "StatefulSet");
+        const owners = cluster.claims.get(this.claimName(step.owner))?.metadata?.ownerReferences ?? [];
+        const ours = owners.filter(({ uid, kind }) => uid === cluster.record.metadata?.uid || kind === "StatefulSet");
         const ownerReferences = ours.map(({ uid }) => ({ uid, $patch: "delete" }));
         return kube.patch(CLAIMS, this.claimName(step.owner), { metadata: { ownerReferences } });
       }
       case "deleteClaim":
-        return this.deleteClaim(scene, this.claimName(step.owner));
+        return this.deleteClaim(cluster, this.claimName(step.owner));
       case "setVoters": {
-        const { ordinal = 0, configVersion = 0n } = scene.observation.leader ?? {};
-        const lines = step.voters.map((voter) => names.serverLine(run, voter));
-        const leader = this.access.endpoint(scene.pods.get(names.podName(run, ordinal)));
+        const { ordinal = 0, configVersion = 0n } = cluster.observation.leader ?? {};
+        const lines = step.voters.map((voter) => names.serverLine(goal, voter));
+        const leader = this.access.endpoint(cluster.pods.get(names.podName(goal, ordinal)));
         return this.access.asAdmin(leader, (session) => session.reconfig(lines, configVersion));
       }
       case "restart":
       case "stop": {
-        const name = names.podName(run, step.member);
-        const preconditions = { uid: scene.pods.get(name)?.metadata?.uid };
+        const name = names.podName(goal, step.member);
+        const preconditions = { uid: cluster.pods.get(name)?.metadata?.uid };
         if (step.do === "stop") return kube.delete("pods", name, preconditions);
         const eviction = {
           apiVersion: "policy/v1",
@@ -168,8 +174,11 @@ export class Actor {
         return kube.create("pods", eviction, `/${name}/eviction`);
       }
       case "startBackup": {
-        const spared = run.founding?.kind === "restore" ? [run.founding.backup] : [];
-        return this.startHelper(scene, this.helpers.backup, names.updateBackupPodName(run), [step.reason, ...spared]);
+        const spared = goal.founding?.kind === "restore" ? [goal.founding.backup] : [];
+        return this.startHelper(cluster, this.helpers.backup, names.updateBackupPodName(goal), [
+          step.reason,
+          ...spared,
+        ]);
       }
       case "startRestore": {
         const { order, text } = step;
@@ -177,11 +186,11 @@ export class Actor {
           order.kind === "restore"
             ? [order.backup]
             : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
-        return this.startHelper(scene, this.helpers[order.kind], names.restorePodName(run), args, text);
+        return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
       }
       case "deleteHelper": {
-        const name = step.helper === "backup" ? names.updateBackupPodName(run) : names.restorePodName(run);
-        return kube.delete("pods", name, { uid: scene.pods.get(name)?.metadata?.uid });
+        const name = step.helper === "backup" ? names.updateBackupPodName(goal) : names.restorePodName(goal);
+        return kube.delete("pods", name, { uid: cluster.pods.get(name)?.metadata?.uid });
       }
     }
   }

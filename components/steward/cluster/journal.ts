@@ -1,7 +1,7 @@
 // Tells the user each step, in the Job's log and as an Event on the StatefulSet.
-import type { Run } from "../../contract/goal";
+import type { JobGoal } from "../../contract/goal";
 import type { Kube } from "./kube";
-import type { Scene } from "./observe";
+import type { ClusterState } from "./observe";
 
 export class Journal {
   private last?: string;
@@ -10,14 +10,14 @@ export class Journal {
   isMidRoll = false;
 
   constructor(
-    private readonly run: Run,
+    private readonly goal: JobGoal,
     private readonly kube: Kube,
   ) {}
 
-  follow({ statefulSet, observation }: Scene): void {
+  follow({ statefulSet, observation }: ClusterState): void {
     this.statefulSetUid = statefulSet?.metadata?.uid;
-    const { settled } = observation.record;
-    this.isMidRoll = settled !== undefined && settled !== statefulSet?.status?.updateRevision;
+    const { currentRevision } = observation.record;
+    this.isMidRoll = currentRevision !== undefined && currentRevision !== statefulSet?.status?.updateRevision;
   }
 
   private log(message: string): boolean {
@@ -33,7 +33,7 @@ export class Journal {
 
   async step(message: string, type: "Normal" | "Warning" = "Normal"): Promise<void> {
     if (!this.log(message)) return;
-    const { name, namespace } = this.run;
+    const { name, namespace } = this.goal;
     const time = new Date().toISOString();
     const event = {
       metadata: { name: `${name}.${process.hrtime.bigint().toString(16)}` },

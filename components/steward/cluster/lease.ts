@@ -3,7 +3,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
-import type { Run } from "../../contract/goal";
+import type { JobGoal } from "../../contract/goal";
 import { instanceSelector, recordName } from "../../contract/names";
 import { decode, type EnsembleRecord } from "../../contract/record";
 import { writeRecord } from "./act";
@@ -17,19 +17,19 @@ export class Lease {
   private confirmed = -Infinity;
 
   constructor(
-    private readonly run: Run,
+    private readonly goal: JobGoal,
     private readonly kube: Kube,
     private readonly holder: { readonly job: string; readonly since: string },
     private readonly timing = TIMING,
   ) {}
 
   private async read(): Promise<[ConfigMap, EnsembleRecord]> {
-    const object = (await this.kube.get<ConfigMap>("configmaps", recordName(this.run))) ?? {};
+    const object = (await this.kube.get<ConfigMap>("configmaps", recordName(this.goal))) ?? {};
     return [object, decode(object.data?.state)];
   }
 
   private async othersRun(): Promise<boolean> {
-    const labelSelector = `${instanceSelector(this.run)},app.kubernetes.io/component=steward,batch.kubernetes.io/job-name!=${this.holder.job}`;
+    const labelSelector = `${instanceSelector(this.goal)},app.kubernetes.io/component=steward,batch.kubernetes.io/job-name!=${this.holder.job}`;
     return (await this.kube.list<Pod>("pods", { labelSelector })).some(({ status }) => status?.phase === "Running");
   }
 
@@ -54,7 +54,7 @@ export class Lease {
   async take(): Promise<void> {
     const [object, record] = await this.read();
     if (record.holder && record.holder.since > this.holder.since) this.check(record);
-    await writeRecord(this.kube, this.run, object, { holder: { ...this.holder, finished: false } });
+    await writeRecord(this.kube, this.goal, object, { holder: { ...this.holder, finished: false } });
     const outwaited = performance.now() + this.timing.freshMs + this.timing.callMs;
     while (performance.now() < outwaited && (await this.othersRun())) await pause(POLL_MS);
   }
@@ -62,10 +62,10 @@ export class Lease {
   async release(): Promise<void> {
     const [object, record] = await this.read();
     this.check(record);
-    await writeRecord(this.kube, this.run, object, {
+    await writeRecord(this.kube, this.goal, object, {
       holder: { ...this.holder, finished: true },
       // A later run of the same goal needs a backup of its own.
-      backedUp: this.run.phase === "prepare" ? record.backedUp : undefined,
+      backedUp: this.goal.phase === "prepare" ? record.backedUp : undefined,
     });
   }
 }

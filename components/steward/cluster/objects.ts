@@ -1,10 +1,10 @@
 // Reads Kubernetes objects into what the plan needs of them.
 import type { ConfigMap, ContainerStatus, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { KEY_PREFIX, PLACEHOLDER_CLASS } from "../../contract/names";
-import { decode, memoOf } from "../../contract/record";
+import { decode, copyOf } from "../../contract/record";
 import type { ClaimState, PodState } from "../plan/observation";
 
-export const MEMO_KEY = `${KEY_PREFIX}memo`;
+export const RECORD_COPY_KEY = `${KEY_PREFIX}memo`;
 export const ZONE_KEY = `${KEY_PREFIX}zone`;
 export const ORDER_KEY = `${KEY_PREFIX}order`;
 export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
@@ -35,7 +35,7 @@ export function podState(
     predatesClaim: (metadata.creationTimestamp ?? "") <= (claim?.metadata?.creationTimestamp ?? ""),
     readySeconds:
       ready && !terminating ? Math.max(0, now - Date.parse(ready.lastTransitionTime ?? "")) / 1000 : undefined,
-    inherited: (metadata.creationTimestamp ?? "") < jobCreated,
+    predatesJob: (metadata.creationTimestamp ?? "") < jobCreated,
   };
 }
 
@@ -45,16 +45,16 @@ export function claimState(
   jobCreated: string,
 ): ClaimState {
   const size = spec?.resources?.requests?.storage ?? "";
-  const memo = metadata.annotations?.[MEMO_KEY];
+  const recordCopy = metadata.annotations?.[RECORD_COPY_KEY];
   return {
     uid: metadata.uid ?? "",
     disk: { size, zone: metadata.annotations?.[ZONE_KEY], storageClass: spec?.storageClassName },
     capacity: spec?.volumeName ? (status?.capacity?.storage ?? size) : undefined,
     terminating: Boolean(metadata.deletionTimestamp),
     placeholder: spec?.storageClassName === PLACEHOLDER_CLASS,
-    memo: memo ? memoOf(decode(memo)) : undefined,
+    recordCopy: recordCopy ? copyOf(decode(recordCopy)) : undefined,
     ownedByRecord: metadata.ownerReferences?.some(({ uid }) => uid === record.metadata?.uid) ?? false,
     ownedByStatefulSet: metadata.ownerReferences?.some(({ kind }) => kind === "StatefulSet") ?? false,
-    inherited: (metadata.creationTimestamp ?? "") < jobCreated,
+    predatesJob: (metadata.creationTimestamp ?? "") < jobCreated,
   };
 }

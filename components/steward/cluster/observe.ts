@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
 import { type Cause, Failure } from "../../contract/failure";
-import type { Run } from "../../contract/goal";
+import type { JobGoal } from "../../contract/goal";
 import * as names from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
 import { decode } from "../../contract/record";
@@ -14,7 +14,7 @@ import type { Kube } from "./kube";
 import { claimState, containerOf, ORDER_KEY, podState } from "./objects";
 
 /** An observation, and the objects it was made from, whose versions guard the step that follows. */
-export interface Scene {
+export interface ClusterState {
   readonly observation: Observation;
   readonly record: ConfigMap;
   readonly statefulSet?: StatefulSet;
@@ -37,7 +37,7 @@ export class Observer {
   private events = { items: [] as Event[], time: 0 };
 
   constructor(
-    private readonly run: Run,
+    private readonly goal: JobGoal,
     private readonly kube: Kube,
     private readonly servers: Servers,
     private readonly jobCreated: string,
@@ -79,13 +79,13 @@ export class Observer {
       return { topic, message: `on ${pod?.spec?.nodeName} does not answer: ${error ?? "it closes the connection"}` };
     }
     if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
-    const host = names.memberHost(this.run, ordinal);
+    const host = names.memberHost(this.goal, ordinal);
     const reason = synced ? error : await lookup(host).then(() => undefined, String);
     return reason ? { topic, message: `cannot be reached as ${host}: ${reason}. Check clusterDomain.` } : undefined;
   }
 
   private log(ordinal: number): Promise<string> {
-    const path = `/${names.podName(this.run, ordinal)}/log?container=zookeeper&tailLines=3000`;
+    const path = `/${names.podName(this.goal, ordinal)}/log?container=zookeeper&tailLines=3000`;
     return this.kube.text("GET", "pods", path).catch(() => "");
   }
 
@@ -95,32 +95,32 @@ export class Observer {
     return digits ? Number(digits) : undefined;
   }
 
-  async observe(): Promise<Scene> {
-    const { run, kube } = this;
-    const labelSelector = names.instanceSelector(run);
+  async observe(): Promise<ClusterState> {
+    const { goal, kube } = this;
+    const labelSelector = names.instanceSelector(goal);
     // The record is read first: any pod that started under an older one is then in the list.
-    const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(run));
+    const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(goal));
     if (!recordObject) throw new Failure("damaged-record", "The steward's record is gone. Run pulumi up --refresh.");
     const [statefulSet, pods, services] = await Promise.all([
-      kube.get<StatefulSet>("statefulsets", run.name),
+      kube.get<StatefulSet>("statefulsets", goal.name),
       kube.list<Pod>("pods", { labelSelector }).then(byName),
       kube.list<Service>("services", { labelSelector }).then(byName),
     ]);
     // After the pods, so that the claim of a pod that has a node is seen to be bound.
     const claims = byName(await kube.list<PersistentVolumeClaim>("persistentvolumeclaims"));
     const record = decode(recordObject.data?.state);
-    const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(run, ordinal)));
+    const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(goal, ordinal)));
     const { servers, leader } = await this.servers.observe(memberPods);
 
     const state = servers.map(({ role }, ordinal) => `${memberPods[ordinal]?.metadata?.uid} ${role}`);
     const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
     const now = Date.now();
     const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
-    const restoreName = names.restorePodName(run);
+    const restoreName = names.restorePodName(goal);
     const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
 
     const member = async (server: Server, ordinal: number): Promise<Member> => {
-      const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(run, ordinal))];
+      const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(goal, ordinal))];
       const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
       const started = containerOf(pod)?.state?.running?.startedAt;
       const log = isStuck ? await this.log(ordinal) : "";
@@ -137,7 +137,7 @@ export class Observer {
           this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
         freeBytes:
           pod && isAboutToCopy
-            ? await this.measure(names.podName(run, ordinal), "df", "--block-size=1", "--output=avail", "/data")
+            ? await this.measure(names.podName(goal, ordinal), "df", "--block-size=1", "--output=avail", "/data")
             : undefined,
         pod: pod && podState(pod, this.jobCreated, now, claim),
         claim: claim && claimState(claim, recordObject, this.jobCreated),
@@ -168,21 +168,21 @@ export class Observer {
     };
 
     const voters = [...record.voters, ...(leader?.voters ?? [])];
-    const backupClaim = claims.get(names.backupName(run));
+    const backupClaim = claims.get(names.backupName(goal));
     const restorePod = helper(restoreName);
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
     const observation: Observation = {
       record,
       leader,
       members: (await Promise.all(servers.map(member))).filter(
-        ({ ordinal, pod, claim }) => ordinal < run.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
+        ({ ordinal, pod, claim }) => ordinal < goal.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
       ),
       statefulSet: statefulSet && {
         revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
         deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
       },
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
-      backupPod: helper(names.updateBackupPodName(run), run.timeoutSeconds),
+      backupPod: helper(names.updateBackupPodName(goal), goal.timeoutSeconds),
       restorePod: restorePod && {
         ...restorePod,
         bytes: isAboutToCopy ? await this.measure(restoreName, "cat", "/tmp/ready") : undefined,

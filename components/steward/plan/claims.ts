@@ -1,33 +1,34 @@
 import { toBytes } from "../../contract/quantity";
-import { EMPTY_RECORD, encode, type Memo, memoOf } from "../../contract/record";
+import { EMPTY_RECORD, encode, type RecordCopy, copyOf } from "../../contract/record";
 import { moveProblem, shrinkProblem } from "../../preview/change";
 import type { Disk } from "../../spec/derived";
+import { isBeingReplaced, isVoter, nameOf, type Rule, type PlanContext, waitFor } from "./context";
 import type { ClaimState, Member } from "./observation";
 import { refuse, type Step } from "./step";
-import { isBeingReplaced, isVoter, nameOf, type Rule, type View, waitFor } from "./view";
 
 const isSmaller = (size: string, { size: wanted }: Disk): boolean => size !== wanted && toBytes(size) < toBytes(wanted);
 
 /** Never bound and made by us or the controller, so it holds nothing. */
-const isEmpty = (claim: ClaimState): boolean => claim.placeholder || (!claim.capacity && claim.memo !== undefined);
+const isEmpty = (claim: ClaimState): boolean =>
+  claim.placeholder || (!claim.capacity && claim.recordCopy !== undefined);
 
-function claimsAndDisks({ wanted, run }: View): { member: Member; disk: Disk }[] {
+function claimsAndDisks({ wanted, goal }: PlanContext): { member: Member; disk: Disk }[] {
   return wanted.flatMap((member) =>
-    run.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ member, disk })),
+    goal.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ member, disk })),
   );
 }
 
 /** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
-export const refuseMoves: Rule = (view) => {
-  const problems = claimsAndDisks(view).flatMap(({ member, disk }) => {
+export const refuseMoves: Rule = (context) => {
+  const problems = claimsAndDisks(context).flatMap(({ member, disk }) => {
     const { claim, ordinal } = member;
-    if (!claim || isEmpty(claim) || isBeingReplaced(view, member)) return [];
+    if (!claim || isEmpty(claim) || isBeingReplaced(context, member)) return [];
     // A claim that someone else made does not say its zone; the scheduler will.
-    const moved = moveProblem(ordinal, { ...claim.disk, zone: claim.memo ? claim.disk.zone : disk.zone }, disk);
+    const moved = moveProblem(ordinal, { ...claim.disk, zone: claim.recordCopy ? claim.disk.zone : disk.zone }, disk);
     // Only below the last green update's size, so that growth in a red one can be taken back.
     return (
       moved ??
-      (shrinkProblem(claim.disk.size, disk.size) && shrinkProblem(view.record.size ?? disk.size, disk.size)) ??
+      (shrinkProblem(claim.disk.size, disk.size) && shrinkProblem(context.record.size ?? disk.size, disk.size)) ??
       []
     );
   });
@@ -35,42 +36,46 @@ export const refuseMoves: Rule = (view) => {
 };
 
 /** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */
-export const freeStuckPod: Rule = (view) => {
-  const stuck = view.wanted.find(
+export const freeStuckPod: Rule = (context) => {
+  const stuck = context.wanted.find(
     ({ pod, claim }) => pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity,
   );
   return (
-    stuck && { do: "restart", member: stuck.ordinal, why: `Restarting ${nameOf(view, stuck)}, whose claim was swapped` }
+    stuck && {
+      do: "restart",
+      member: stuck.ordinal,
+      why: `Restarting ${nameOf(context, stuck)}, whose claim was swapped`,
+    }
   );
 };
 
-export const provideClaims: Rule = (view) => {
-  for (const { member, disk } of claimsAndDisks(view)) {
+export const provideClaims: Rule = (context) => {
+  for (const { member, disk } of claimsAndDisks(context)) {
     const { claim, ordinal: owner } = member;
-    const name = nameOf(view, member);
+    const name = nameOf(context, member);
     // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
-    const mayBeWrong = claim?.inherited && view.run.phase === "prepare";
+    const mayBeWrong = claim?.predatesJob && context.goal.phase === "prepare";
     if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || mayBeWrong))) {
-      const memo = memoOf(view.record.founding ? EMPTY_RECORD : view.record);
+      const recordCopy = copyOf(context.record.founding ? EMPTY_RECORD : context.record);
       return {
         do: "createClaim",
         owner,
         disk,
-        memo,
+        recordCopy,
         why: `Making ${name}'s claim${disk.zone ? ` in ${disk.zone}` : ""}`,
       };
     }
-    if (claim.capacity && isSmaller(claim.disk.size, disk) && !isBeingReplaced(view, member)) {
+    if (claim.capacity && isSmaller(claim.disk.size, disk) && !isBeingReplaced(context, member)) {
       return { do: "growClaim", owner, size: disk.size, why: `Growing ${name}'s disk to ${disk.size}` };
     }
   }
   return undefined;
 };
 
-export const provideBackupClaim: Rule = ({ run, backupClaim }) => {
-  const disk = run.backup?.disk;
+export const provideBackupClaim: Rule = ({ goal, backupClaim }) => {
+  const disk = goal.backup?.disk;
   if (!disk) return undefined;
-  const isUnbound = backupClaim && !backupClaim.capacity && backupClaim.inherited && run.phase === "prepare";
+  const isUnbound = backupClaim && !backupClaim.capacity && backupClaim.predatesJob && goal.phase === "prepare";
   if (
     !backupClaim ||
     (isUnbound && (backupClaim.disk.storageClass !== disk.storageClass || backupClaim.disk.size !== disk.size))
@@ -81,24 +86,24 @@ export const provideBackupClaim: Rule = ({ run, backupClaim }) => {
   return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };
 };
 
-export const awaitGrowth: Rule = (view) => {
-  const growing = claimsAndDisks(view).flatMap(({ member, disk }) =>
+export const awaitGrowth: Rule = (context) => {
+  const growing = claimsAndDisks(context).flatMap(({ member, disk }) =>
     member.claim?.capacity && isSmaller(member.claim.capacity, disk) ? member : [],
   );
-  return growing.length > 0 ? waitFor(view, growing, "to have a larger disk", "a-disk-cannot-be-used") : undefined;
+  return growing.length > 0 ? waitFor(context, growing, "to have a larger disk", "a-disk-cannot-be-used") : undefined;
 };
 
-export function stampClaims({ members, wanted }: View, memo: Memo): Step | undefined {
-  const text = encode(memo);
+export function stampClaims({ members, wanted }: PlanContext, recordCopy: RecordCopy): Step | undefined {
+  const text = encode(recordCopy);
   const unstamped = members
-    .filter((member) => wanted.includes(member) || member.claim?.memo?.founding)
-    .find(({ claim }) => claim && !claim.terminating && (!claim.memo || encode(claim.memo) !== text));
-  return unstamped && { do: "stampClaim", owner: unstamped.ordinal, memo };
+    .filter((member) => wanted.includes(member) || member.claim?.recordCopy?.founding)
+    .find(({ claim }) => claim && !claim.terminating && (!claim.recordCopy || encode(claim.recordCopy) !== text));
+  return unstamped && { do: "stampClaim", owner: unstamped.ordinal, recordCopy };
 }
 
 /** Kubernetes deletes a claim when its last owner goes. So it has both the record and the StatefulSet, or neither. */
-export const setOwners: Rule = ({ members, wanted, run, statefulSet }) => {
-  const isOwned = run.deleteDisksWithStack || statefulSet?.deletesClaims;
+export const setOwners: Rule = ({ members, wanted, goal, statefulSet }) => {
+  const isOwned = goal.deleteDisksWithStack || statefulSet?.deletesClaims;
   const wrong = members.find((member) => {
     const { claim } = member;
     if (!claim || claim.terminating || claim.placeholder) return false;
@@ -109,18 +114,18 @@ export const setOwners: Rule = ({ members, wanted, run, statefulSet }) => {
 };
 
 /** A disk of another epoch holds data that the members do not, so it stays. */
-export const deleteLeaversClaims: Rule = (view) => {
-  const leavers = view.members.filter((member) => !view.wanted.includes(member) && !isVoter(view, member));
+export const deleteLeaversClaims: Rule = (context) => {
+  const leavers = context.members.filter((member) => !context.wanted.includes(member) && !isVoter(context, member));
   const stopping = leavers.filter(({ pod }) => pod);
-  if (stopping.length > 0) return waitFor(view, stopping, "to stop");
+  if (stopping.length > 0) return waitFor(context, stopping, "to stop");
   const spare = leavers.find(
-    ({ claim }) => claim && !claim.terminating && (isEmpty(claim) || claim.memo?.epoch === view.record.epoch),
+    ({ claim }) => claim && !claim.terminating && (isEmpty(claim) || claim.recordCopy?.epoch === context.record.epoch),
   );
   return (
     spare && {
       do: "deleteClaim",
       owner: spare.ordinal,
-      why: `Deleting the disk of ${nameOf(view, spare)}, which has left`,
+      why: `Deleting the disk of ${nameOf(context, spare)}, which has left`,
     }
   );
 };

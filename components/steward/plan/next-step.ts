@@ -1,7 +1,8 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
-import type { Run } from "../../contract/goal";
+import type { JobGoal } from "../../contract/goal";
 import { removeOldBackupPod } from "./backup";
 import * as claims from "./claims";
+import { isOutdated, namesOf, type Rule, type PlanContext } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
 import type { Observation } from "./observation";
@@ -10,18 +11,17 @@ import { refuseImpossible } from "./refusals";
 import { finishReplacement, replaceDisk } from "./replacement";
 import { advanceTls, awaitHealth, repairBroken, roll } from "./restarts";
 import type { Step } from "./step";
-import { isOutdated, namesOf, type Rule, type View } from "./view";
 import { addVoter, recordVoters, removeLeaver } from "./voters";
 
 const firstOf =
   (...rules: Rule[]): Rule =>
-  (view) =>
-    rules.reduce<Step | undefined>((step, rule) => step ?? rule(view), undefined);
+  (context) =>
+    rules.reduce<Step | undefined>((step, rule) => step ?? rule(context), undefined);
 
 /** Listed one observation after the change, so that no pod made in between is missed. */
-const listStale: Rule = ({ record, members }) =>
-  record.stale === "all"
-    ? { do: "writeRecord", change: { stale: members.flatMap(({ pod }) => pod?.uid ?? []) } }
+const listPodsToRestart: Rule = ({ record, members }) =>
+  record.podsToRestart === "all"
+    ? { do: "writeRecord", change: { podsToRestart: members.flatMap(({ pod }) => pod?.uid ?? []) } }
     : undefined;
 
 const awaitRevision: Rule = ({ statefulSet }) =>
@@ -30,28 +30,43 @@ const awaitRevision: Rule = ({ statefulSet }) =>
     : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
 /** Pulumi removes the leavers' pods next, so each has lost its vote first: to the leader, or to a founding. */
-const releaseLeavers: Rule = (view) => {
-  const { record, members, wanted, statefulSet, leader } = view;
+const releaseLeavers: Rule = (context) => {
+  const { record, members, wanted, statefulSet, leader } = context;
   const mayVote = members.some(
     (member) => !wanted.includes(member) && (member.pod ?? record.voters.includes(member.ordinal)),
   );
   if (!mayVote || !statefulSet || record.founding) return undefined;
   const order = leader ? checkOrder : startOrder;
-  return firstOf(removeOldRestorePod, order, stopFrozenVoter, awaitLeader, recordVoters, addVoter, removeLeaver)(view);
+  return firstOf(
+    removeOldRestorePod,
+    order,
+    stopFrozenVoter,
+    awaitLeader,
+    recordVoters,
+    addVoter,
+    removeLeaver,
+  )(context);
 };
 
-const settle: Rule = (view) => {
-  const { wanted, record, statefulSet, run } = view;
-  const size = run.disks[0]?.size;
+const settle: Rule = (context) => {
+  const { wanted, record, statefulSet, goal } = context;
+  const size = goal.disks[0]?.size;
   if (record.size !== size) return { do: "writeRecord", change: { size } };
-  const old = wanted.filter((member) => isOutdated(view, member));
+  const old = wanted.filter((member) => isOutdated(context, member));
   if (old.length > 0) {
     const updated = wanted.filter((member) => !old.includes(member));
-    const note = `Paused by rollout.canary. On the new spec: ${namesOf(view, updated) || "no member"}. On the old: ${namesOf(view, old)}. Remove the key to go on, or revert the change.`;
+    const note = `Paused by rollout.canary. On the new spec: ${namesOf(context, updated) || "no member"}. On the old: ${namesOf(context, old)}. Remove the key to go on, or revert the change.`;
     return { do: "finish", note };
   }
-  if (record.settled === statefulSet?.revision && record.stale.length + record.doomed.length === 0) return undefined;
-  return { do: "writeRecord", change: { settled: statefulSet?.revision, stale: [], doomed: [] } };
+  if (
+    record.currentRevision === statefulSet?.revision &&
+    record.podsToRestart.length + record.claimsToReplace.length === 0
+  )
+    return undefined;
+  return {
+    do: "writeRecord",
+    change: { currentRevision: statefulSet?.revision, podsToRestart: [], claimsToReplace: [] },
+  };
 };
 
 /** What cannot be done is refused before anything changes. Judging orders needs the record, so that is begun. */
@@ -61,7 +76,7 @@ const provide = firstOf(
   claims.freeStuckPod,
   claims.provideClaims,
   claims.provideBackupClaim,
-  listStale,
+  listPodsToRestart,
   removeOldBackupPod,
 );
 /** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot. */
@@ -74,13 +89,13 @@ const restart = firstOf(awaitHealth, finishReplacement, advanceTls, roll);
 const tidy = firstOf(claims.deleteLeaversClaims, claims.awaitGrowth, settle);
 
 /** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
-const POLICY: Record<Run["phase"], Rule> = {
+const POLICY: Record<JobGoal["phase"], Rule> = {
   prepare: firstOf(refuse, provide, releaseLeavers, claims.setOwners),
   converge: firstOf(claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
 };
 
-export function nextStep(observation: Observation, run: Run): Step {
-  const wanted = observation.members.filter(({ ordinal }) => ordinal < run.disks.length);
-  const view: View = { ...observation, run, wanted };
-  return POLICY[run.phase](view) ?? { do: "finish" };
+export function nextStep(observation: Observation, goal: JobGoal): Step {
+  const wanted = observation.members.filter(({ ordinal }) => ordinal < goal.disks.length);
+  const context: PlanContext = { ...observation, goal, wanted };
+  return POLICY[goal.phase](context) ?? { do: "finish" };
 }

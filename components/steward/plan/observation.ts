@@ -1,5 +1,5 @@
 import type { Cause } from "../../contract/failure";
-import type { EnsembleRecord, Memo } from "../../contract/record";
+import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 import type { Disk } from "../../spec/derived";
 
 export interface PodState {
@@ -18,7 +18,7 @@ export interface PodState {
   /** How long it has been ready; absent while it is not. */
   readonly readySeconds?: number;
   /** Whether it is older than this steward's Job. */
-  readonly inherited: boolean;
+  readonly predatesJob: boolean;
 }
 
 export interface ClaimState {
@@ -30,11 +30,11 @@ export interface ClaimState {
   /** Made by the StatefulSet controller, from a template that never binds. */
   readonly placeholder: boolean;
   /** Absent on a claim that someone else made. */
-  readonly memo?: Memo;
+  readonly recordCopy?: RecordCopy;
   readonly ownedByRecord: boolean;
   readonly ownedByStatefulSet: boolean;
   /** Whether it is older than this steward's Job. */
-  readonly inherited: boolean;
+  readonly predatesJob: boolean;
 }
 
 export interface Member {

@@ -5,9 +5,6 @@ import { MiB } from "../../contract/quantity";
 import type { EnsembleRecord, Founding } from "../../contract/record";
 import { afterBackup } from "./backup";
 import { awaitGrowth } from "./claims";
-import { ELECTION, isElecting } from "./election";
-import { SETTLE_SECONDS } from "./observation";
-import { fail, type Step } from "./step";
 import {
   isOutdated,
   isReady,
@@ -17,9 +14,12 @@ import {
   namesOf,
   pendingFounding,
   type Rule,
-  type View,
+  type PlanContext,
   waitFor,
-} from "./view";
+} from "./context";
+import { ELECTION, isElecting } from "./election";
+import { SETTLE_SECONDS } from "./observation";
+import { fail, type Step } from "./step";
 
 /** The id under which the restore pod serves its data. */
 const RESTORE_SERVER = 249;
@@ -27,38 +27,38 @@ const RESTORE_SERVER = 249;
 /** An order that has not ended may be corrected under the same id, so all of it is compared. */
 const textOf = (order?: FoundingOrder): string => JSON.stringify(order ?? {});
 
-export function newEpoch({ clock, record, leader, run }: View): Pick<EnsembleRecord, "epoch" | "tls"> {
+export function newEpoch({ clock, record, leader, goal }: PlanContext): Pick<EnsembleRecord, "epoch" | "tls"> {
   // Every member starts anew, so TLS needs no stages.
   return {
     epoch: Math.max(clock, record.epoch + 1, (leader?.epoch ?? 0) + 1),
-    tls: run.tls?.enabled ? "require" : "off",
+    tls: goal.tls?.enabled ? "require" : "off",
   };
 }
 
 /** The record's fields once these orders have run. */
-export function withDone({ record, run }: View, ...keys: string[]): Pick<EnsembleRecord, "done" | "orders"> {
+export function withDone({ record, goal }: PlanContext, ...keys: string[]): Pick<EnsembleRecord, "done" | "orders"> {
   const done = [...new Set([...record.done, ...keys])];
-  const given = Object.entries(run.orders).filter(([key]) => done.includes(key));
+  const given = Object.entries(goal.orders).filter(([key]) => done.includes(key));
   return { done, orders: { ...Object.fromEntries(given), ...record.orders } };
 }
 
 /** The first release kept only the ids. */
-export const rememberOrders: Rule = (view) => {
-  const { record, run } = view;
-  const isMissing = Object.keys(run.orders).some((key) => record.done.includes(key) && !record.orders?.[key]);
-  return isMissing ? { do: "writeRecord", change: withDone(view) } : undefined;
+export const rememberOrders: Rule = (context) => {
+  const { record, goal } = context;
+  const isMissing = Object.keys(goal.orders).some((key) => record.done.includes(key) && !record.orders?.[key]);
+  return isMissing ? { do: "writeRecord", change: withDone(context) } : undefined;
 };
 
-export const removeOldRestorePod: Rule = (view) => {
-  const pod = view.restorePod;
-  const order = pendingFounding(view) ?? (isWithdrawn(view) ? undefined : view.record.founding?.order);
-  const isOld = pod && (pod.order !== textOf(order) || (pod.inherited && pod.cause));
+export const removeOldRestorePod: Rule = (context) => {
+  const pod = context.restorePod;
+  const order = pendingFounding(context) ?? (isWithdrawn(context) ? undefined : context.record.founding?.order);
+  const isOld = pod && (pod.order !== textOf(order) || (pod.predatesJob && pod.cause));
   return isOld && !pod.terminating ? { do: "deleteHelper", helper: "restore" } : undefined;
 };
 
 /** The server that the founder copies from, or the step toward having it. */
 export function sourceOf(
-  { restorePod: pod }: View,
+  { restorePod: pod }: PlanContext,
   order?: FoundingOrder,
 ): { source?: Founding["source"]; step?: Step } {
   if (!order || order.kind === "fromMember") return {};
@@ -76,20 +76,20 @@ export function sourceOf(
 }
 
 /** Each member keeps its old data beside the copy, and soon writes a snapshot of its own. */
-const checkRoom: Rule = (view) => {
-  const needed = 2 * (view.restorePod?.bytes ?? -Infinity) + MiB;
-  const tight = view.wanted.filter(({ freeBytes = Infinity }) => freeBytes < needed);
+const checkRoom: Rule = (context) => {
+  const needed = 2 * (context.restorePod?.bytes ?? -Infinity) + MiB;
+  const tight = context.wanted.filter(({ freeBytes = Infinity }) => freeBytes < needed);
   const inMiB = (bytes: number): string => `${Math.round(bytes / MiB)}Mi`;
   const lines = tight.map(
     (member) =>
-      `${nameOf(view, member)} has ${inMiB(member.freeBytes ?? 0)} free, and needs ${inMiB(needed)} for the copy.`,
+      `${nameOf(context, member)} has ${inMiB(member.freeBytes ?? 0)} free, and needs ${inMiB(needed)} for the copy.`,
   );
   const advice = "No member has stopped. Raise storage.size, or delete /data/set-aside-* on that disk.";
-  return tight[0] && (awaitGrowth(view) ?? fail("a-disk-is-filling", [...lines, advice].join("\n")));
+  return tight[0] && (awaitGrowth(context) ?? fail("a-disk-is-filling", [...lines, advice].join("\n")));
 };
 
-function checkSurvivor(view: View, ordinal: number): Step | undefined {
-  const { wanted, members, record, quietSeconds } = view;
+function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
+  const { wanted, members, record, quietSeconds } = context;
   const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
   // Voters that are split in half over their data are no quorum.
   const serving = members.filter(
@@ -99,46 +99,47 @@ function checkSurvivor(view: View, ordinal: number): Step | undefined {
   const loading = members.filter(
     ({ ordinal, pod, role, cause }) => record.voters.includes(ordinal) && pod && role === "silent" && !cause,
   );
-  if (!view.leader && loading.length > 0) return waitFor(view, loading, "to start");
-  if (!view.leader && quietSeconds < SETTLE_SECONDS) return ELECTION;
-  if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(view, serving)}). Remove the order.`);
+  if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
+  if (!context.leader && quietSeconds < SETTLE_SECONDS) return ELECTION;
+  if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
   if (record.founding && !record.founding.order) return refuse("the ensemble has yet to start. Remove the order.");
   const survivor = wanted[ordinal];
   if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
     return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
   }
   // A founder whose source cannot be reached keeps crashing, but its own data is whole.
-  return record.founding ? undefined : survivor.cause && waitFor(view, [survivor], "to start");
+  return record.founding ? undefined : survivor.cause && waitFor(context, [survivor], "to start");
 }
 
-function unstarted(view: View): FoundingOrder | undefined {
-  const [order, { founding }] = [pendingFounding(view), view.record];
+function unstarted(context: PlanContext): FoundingOrder | undefined {
+  const [order, { founding }] = [pendingFounding(context), context.record];
   return textOf(order) === textOf(founding?.order) && !founding?.withdrawn ? undefined : order;
 }
 
-export const checkOrder: Rule = (view) => {
-  const order = unstarted(view);
+export const checkOrder: Rule = (context) => {
+  const order = unstarted(context);
   if (!order) return undefined;
-  if (isElecting(view)) return ELECTION;
-  if (order.kind === "fromMember") return checkSurvivor(view, order.member);
-  return afterBackup(view, sourceOf(view, order).step ?? checkRoom(view));
+  if (isElecting(context)) return ELECTION;
+  if (order.kind === "fromMember") return checkSurvivor(context, order.member);
+  return afterBackup(context, sourceOf(context, order).step ?? checkRoom(context));
 };
 
 /** A quorum is given up only for a founder that has shown that it can serve on the newest template. */
-function founderFor(view: View, order: FoundingOrder): number | undefined {
-  const { record, leader, wanted } = view;
+function founderFor(context: PlanContext, order: FoundingOrder): number | undefined {
+  const { record, leader, wanted } = context;
   if (order.kind === "fromMember") return order.member;
   if (record.founding) return wanted[record.founding.founder]?.ordinal ?? 0;
   if (!leader) return wanted.find(({ cause }) => !cause)?.ordinal ?? 0;
-  return wanted.find((member) => isServing(member) && !isOutdated(view, member) && !member.claim?.terminating)?.ordinal;
+  return wanted.find((member) => isServing(member) && !isOutdated(context, member) && !member.claim?.terminating)
+    ?.ordinal;
 }
 
-export const startOrder: Rule = (view) => {
-  const { record, leader } = view;
-  const order = unstarted(view);
-  const founder = order && founderFor(view, order);
+export const startOrder: Rule = (context) => {
+  const { record, leader } = context;
+  const order = unstarted(context);
+  const founder = order && founderFor(context, order);
   // With no founder yet, the later stages bring a member up to date.
-  if (!order || founder === undefined) return checkOrder(view);
+  if (!order || founder === undefined) return checkOrder(context);
   const before = { epoch: record.epoch, voters: leader?.voters ?? record.voters };
   // Only the founder knows whether the old data is still the newest.
   const previous = record.founding
@@ -147,9 +148,14 @@ export const startOrder: Rule = (view) => {
       : undefined
     : before;
   return (
-    checkOrder(view) ?? {
+    checkOrder(context) ?? {
       do: "writeRecord",
-      change: { ...newEpoch(view), voters: [], stale: "all", founding: { founder, order, previous, announced: false } },
+      change: {
+        ...newEpoch(context),
+        voters: [],
+        podsToRestart: "all",
+        founding: { founder, order, previous, announced: false },
+      },
       why: `Stopping every member for recovery.${order.kind}`,
     }
   );

@@ -1,7 +1,7 @@
 import type { Cause, Topic } from "../../contract/failure";
 import type { FoundingOrder } from "../../contract/goal";
 import type { Problem } from "../../contract/problems";
-import type { EnsembleRecord, Memo } from "../../contract/record";
+import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 import type { Disk } from "../../spec/derived";
 
 export type ClaimOwner = number | "backup";
@@ -10,9 +10,9 @@ export type ClaimOwner = number | "backup";
 export type Action = { readonly why?: string } & (
   | { readonly do: "writeRecord"; readonly change: Partial<EnsembleRecord>; readonly note?: string }
   /** In place of an empty claim, if there is one. */
-  | { readonly do: "createClaim"; readonly owner: ClaimOwner; readonly disk: Disk; readonly memo?: Memo }
+  | { readonly do: "createClaim"; readonly owner: ClaimOwner; readonly disk: Disk; readonly recordCopy?: RecordCopy }
   | { readonly do: "growClaim"; readonly owner: ClaimOwner; readonly size: string }
-  | { readonly do: "stampClaim"; readonly owner: number; readonly memo: Memo }
+  | { readonly do: "stampClaim"; readonly owner: number; readonly recordCopy: RecordCopy }
   | { readonly do: "ownClaim" | "disownClaim" | "deleteClaim"; readonly owner: number }
   | { readonly do: "setVoters"; readonly voters: readonly number[] }
   /** An eviction, which the disruption budget may refuse. */

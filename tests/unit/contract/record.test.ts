@@ -13,8 +13,8 @@ describe("the steward's record", () => {
       voters: [0, 2],
       done: ["restore:a"],
       tls: "require",
-      stale: [],
-      doomed: [],
+      podsToRestart: [],
+      claimsToReplace: [],
     });
   });
 

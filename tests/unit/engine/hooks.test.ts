@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { Placeholders } from "../../../components/engine/placeholders";
 import { readArgs } from "../../../components/engine/read-args";
-import { claimPlace, judgeChange, judgeFoundation } from "../../../components/engine/review";
+import { claimPlace, judgeChange, judgeFixedFields } from "../../../components/engine/review";
 import { applied } from "../../../components/manifests/steward-goal";
 import { failure } from "../../support/shell";
 import { specOf } from "../../support/spec";
@@ -50,7 +50,7 @@ describe("the hook that reviews a change", () => {
 
 describe("the hook that guards the namespace", () => {
   const move = (from: unknown, to: unknown) =>
-    judgeFoundation("zk", { oldInputs: { namespace: from }, newInputs: { namespace: to } });
+    judgeFixedFields("zk", { oldInputs: { namespace: from }, newInputs: { namespace: to } });
 
   it("lets one pass that is unknown, or the same secret", async () => {
     await assert.doesNotReject(Promise.all([move("here", unknown), move(pulumi.secret("here"), "here")]));

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { applied } from "../../../components/manifests/steward-goal";
-import { changeProblems, foundationProblems } from "../../../components/preview/change";
+import { changeProblems, fixedFieldProblems } from "../../../components/preview/change";
 import { specOf } from "../../support/spec";
 
 const storage = { provisioner: "ebs.csi.aws.com" };
@@ -71,11 +71,11 @@ describe("a change of spec", () => {
   it("may give up the namespace only when that would not delete it", () => {
     const owned = { name: "zk", namespace: "a", createNamespace: true };
     const next = { ...owned, createNamespace: false, reclaimPolicy: "Retain" };
-    assert.equal(foundationProblems({ ...owned, reclaimPolicy: "Delete" }, next)[0]?.key, "createNamespace");
-    assert.deepEqual(foundationProblems({ ...owned, reclaimPolicy: "Retain" }, next), []);
+    assert.equal(fixedFieldProblems({ ...owned, reclaimPolicy: "Delete" }, next)[0]?.key, "createNamespace");
+    assert.deepEqual(fixedFieldProblems({ ...owned, reclaimPolicy: "Retain" }, next), []);
   });
 
   it("is not refused for a namespace that preview cannot know yet", () => {
-    assert.deepEqual(foundationProblems({ namespace: "a" }, { namespace: undefined }), []);
+    assert.deepEqual(fixedFieldProblems({ namespace: "a" }, { namespace: undefined }), []);
   });
 });

@@ -4,10 +4,10 @@ import { helperPods } from "../../../components/manifests/backup";
 import { stewardJob } from "../../../components/manifests/steward-job";
 import { Actor } from "../../../components/steward/cluster/act";
 import { ApiError } from "../../../components/steward/cluster/kube";
-import type { Scene } from "../../../components/steward/cluster/observe";
+import type { ClusterState } from "../../../components/steward/cluster/observe";
 import { Access } from "../../../components/steward/ensemble/access";
 import type { Action } from "../../../components/steward/plan/step";
-import { FakeKube, runOf } from "../../support/fake-kube";
+import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 
 const CONFIG = { backup: {}, recovery: { restore: { id: 1, backup: "monday" } } };
@@ -22,13 +22,13 @@ const claim = {
 
 async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1") {
   kube.objects.persistentvolumeclaims = [structuredClone(claim)];
-  const scene = {
+  const cluster = {
     observation: { members: [] },
     record: { metadata: { uid: "record", resourceVersion: recordVersion } },
     pods: new Map([["zookeeper-1", { metadata: { uid: "pod" } }]]),
     claims: new Map([[claim.metadata.name, claim]]),
-  } as unknown as Scene;
-  await new Actor(runOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(step, scene);
+  } as unknown as ClusterState;
+  await new Actor(goalOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(step, cluster);
   return kube.calls;
 }
 

@@ -2,23 +2,27 @@ import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 import { instanceLabels } from "../../../components/contract/names";
 import { Lease } from "../../../components/steward/cluster/lease";
-import { FakeKube, runOf } from "../../support/fake-kube";
+import { FakeKube, goalOf } from "../../support/fake-kube";
 import { until } from "../../support/shell";
 
-const run = runOf();
+const goal = goalOf();
 
 function stewards(timing: { freshMs: number; callMs: number }) {
   const kube = new FakeKube();
   const podOf = (job: string) => ({
     metadata: {
-      labels: { ...instanceLabels(run), "app.kubernetes.io/component": "steward", "batch.kubernetes.io/job-name": job },
+      labels: {
+        ...instanceLabels(goal),
+        "app.kubernetes.io/component": "steward",
+        "batch.kubernetes.io/job-name": job,
+      },
     },
     status: { phase: "Running" },
   });
   const start = (job: string, since: string) => {
     const pod = podOf(job);
     (kube.objects.pods ??= []).push(pod);
-    return { pod, lease: new Lease(run, kube.client, { job, since }, timing) };
+    return { pod, lease: new Lease(goal, kube.client, { job, since }, timing) };
   };
   return { kube, start };
 }

@@ -5,15 +5,15 @@ import { dissenters } from "../../../components/contract/quorum";
 import { causeInLog } from "../../../components/steward/cluster/crash";
 import { Observer } from "../../../components/steward/cluster/observe";
 import { causeOfDifference, type Server, type Servers } from "../../../components/steward/ensemble/servers";
-import { FakeKube, runOf } from "../../support/fake-kube";
+import { FakeKube, goalOf } from "../../support/fake-kube";
 
-const run = runOf();
+const goal = goalOf();
 const [EARLIER, JOB_CREATED, LATER] = ["2027-01-01T00:00:00Z", "2027-01-01T00:01:00Z", "2027-01-01T00:02:00Z"];
 const SILENT: Server = { role: "silent", zxid: 0n, synced: false, addressable: false };
 
 function podWith(ordinal: number, container: Partial<ContainerStatus> = {}) {
   return {
-    metadata: { name: podName(run, ordinal), labels: instanceLabels(run), creationTimestamp: EARLIER },
+    metadata: { name: podName(goal, ordinal), labels: instanceLabels(goal), creationTimestamp: EARLIER },
     status: { containerStatuses: [{ name: "zookeeper", restartCount: 1, ...container }] },
   };
 }
@@ -22,14 +22,14 @@ async function observe(objects: FakeKube["objects"]) {
   const kube = new FakeKube();
   Object.assign(kube.objects, objects);
   const servers = { observe: (pods: unknown[]) => Promise.resolve({ servers: pods.map(() => SILENT) }) };
-  return (await new Observer(run, kube.client, servers as unknown as Servers, JOB_CREATED).observe()).observation;
+  return (await new Observer(goal, kube.client, servers as unknown as Servers, JOB_CREATED).observe()).observation;
 }
 
 describe("observing", () => {
   it("lists the wanted members, and any other that has a pod or a claim", async () => {
     const { members } = await observe({
       pods: [podWith(4)],
-      persistentvolumeclaims: [{ metadata: { name: claimName(run, 6) } }],
+      persistentvolumeclaims: [{ metadata: { name: claimName(goal, 6) } }],
     });
     assert.deepEqual(
       members.map(({ ordinal }) => ordinal),
@@ -39,12 +39,12 @@ describe("observing", () => {
 
   it("sees that a pod is older than its claim, and that the claim is the controller's", async () => {
     const swapped = {
-      metadata: { name: claimName(run, 0), creationTimestamp: LATER },
+      metadata: { name: claimName(goal, 0), creationTimestamp: LATER },
       spec: { storageClassName: PLACEHOLDER_CLASS },
     };
     const [{ pod, claim } = {}] = (await observe({ pods: [podWith(0)], persistentvolumeclaims: [swapped] })).members;
     assert.deepEqual(
-      [pod?.predatesClaim, pod?.inherited, claim?.placeholder, claim?.inherited],
+      [pod?.predatesClaim, pod?.predatesJob, claim?.placeholder, claim?.predatesJob],
       [true, true, true, false],
     );
   });
@@ -52,7 +52,7 @@ describe("observing", () => {
   it("names no revision until the controller has seen the newest template", async () => {
     const set = (observedGeneration: number) => ({
       statefulsets: [
-        { metadata: { name: run.name, generation: 2 }, status: { observedGeneration, updateRevision: "new" } },
+        { metadata: { name: goal.name, generation: 2 }, status: { observedGeneration, updateRevision: "new" } },
       ],
     });
     assert.deepEqual(

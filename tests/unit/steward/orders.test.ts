@@ -1,27 +1,27 @@
 import assert from "node:assert/strict";
 import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
+import type { PlanContext } from "../../../components/steward/plan/context";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
 import type { HelperState, Member } from "../../../components/steward/plan/observation";
 import { removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
-import type { View } from "../../../components/steward/plan/view";
-import { runOf } from "../../support/fake-kube";
+import { goalOf } from "../../support/fake-kube";
 
-const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, inherited: true };
+const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, predatesJob: true };
 
-function view(recovery: object, seen: Partial<View> = {}): View {
-  const run = runOf({ recovery, backup: { keep: 1 } });
-  return { run, record: { ...EMPTY_RECORD, epoch: 5 }, members: [], wanted: [], quietSeconds: 0, clock: 9, ...seen };
+function context(recovery: object, seen: Partial<PlanContext> = {}): PlanContext {
+  const goal = goalOf({ recovery, backup: { keep: 1 } });
+  return { goal, record: { ...EMPTY_RECORD, epoch: 5 }, members: [], wanted: [], quietSeconds: 0, clock: 9, ...seen };
 }
 
 function restorePodFor(recovery: object): HelperState {
-  const step = startOrder(view(recovery));
+  const step = startOrder(context(recovery));
   assert.ok(step?.do === "startRestore");
   return { ...SERVING, order: step.text, terminating: false, backingOff: false, succeeded: false };
 }
 
 /** The record once the members have been told to stop. */
 function fenced(recovery: object) {
-  const before = view(recovery, { restorePod: restorePodFor(recovery) });
+  const before = context(recovery, { restorePod: restorePodFor(recovery) });
   const step = startOrder(before);
   assert.ok(step?.do === "writeRecord");
   return { ...before.record, ...step.change };
@@ -33,22 +33,22 @@ describe("an order that has not ended", () => {
 
   it("copies from the corrected servers, under the same id", () => {
     const record = fenced(moveIn("typo"));
-    assert.equal(startOrder(view(moveIn("typo"), { record })), undefined);
-    const step = startOrder(view(moveIn("right"), { record }));
+    assert.equal(startOrder(context(moveIn("typo"), { record })), undefined);
+    const step = startOrder(context(moveIn("right"), { record }));
     assert.match(step?.do === "startRestore" ? step.text : "", /right:2888:3888/);
   });
 
   it("does not restore the backup that it named before", () => {
     const restorePod = restorePodFor(restore("monday"));
-    assert.equal(removeOldRestorePod(view(restore("monday"), { restorePod })), undefined);
-    assert.equal(removeOldRestorePod(view(restore("friday"), { restorePod }))?.do, "deleteHelper");
+    assert.equal(removeOldRestorePod(context(restore("monday"), { restorePod })), undefined);
+    assert.equal(removeOldRestorePod(context(restore("friday"), { restorePod }))?.do, "deleteHelper");
   });
 
   it("asks the founder for the way back once it has left the config", () => {
-    const removed = view({}, { record: fenced(restore("monday")) });
+    const removed = context({}, { record: fenced(restore("monday")) });
     const step = carryOnFounding(removed);
     assert.ok(step?.do === "writeRecord");
-    const boot = bootFile(removed.run, { ...removed.record, ...step.change });
+    const boot = bootFile(removed.goal, { ...removed.record, ...step.change });
     assert.match(boot, /^withdrawnTo=5$/m);
     assert.doesNotMatch(boot, /source/);
   });
@@ -56,7 +56,7 @@ describe("an order that has not ended", () => {
   it("is finished if the first release began it, since that kept no way back", () => {
     const record = fenced(restore("monday"));
     const step = carryOnFounding(
-      view({}, { record: { ...record, founding: { ...record.founding!, previous: undefined } } }),
+      context({}, { record: { ...record, founding: { ...record.founding!, previous: undefined } } }),
     );
     assert.match(step?.do === "startRestore" ? step.text : "", /monday/);
   });
@@ -65,7 +65,7 @@ describe("an order that has not ended", () => {
 describe("claims that something else made", () => {
   it("get no advice to start from one, since its log may have been kept elsewhere", () => {
     const members = [{ ordinal: 0, claim: { capacity: "1Gi" } }] as Member[];
-    const step = begin(view({}, { record: EMPTY_RECORD, members }));
+    const step = begin(context({}, { record: EMPTY_RECORD, members }));
     assert.ok(step?.do === "fail");
     assert.deepEqual(step.message.match(/recovery\.\w+/g), ["recovery.fromEnsemble"]);
   });

@@ -33,8 +33,8 @@ describe("the steward, against a simulated ensemble", () => {
     const taken = new Set<string>();
     const failure = shortestFailure({
       ...RULES,
-      policy(observation, run) {
-        const step = nextStep(observation, run);
+      policy(observation, goal) {
+        const step = nextStep(observation, goal);
         taken.add(step.do);
         return step;
       },
@@ -45,15 +45,15 @@ describe("the steward, against a simulated ensemble", () => {
 
   const misreading =
     (misread: (member: Member) => Partial<Member>): Rules["policy"] =>
-    (seen, run) =>
-      nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member) })) }, run);
+    (seen, goal) =>
+      nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member) })) }, goal);
 
   const planted: [string, RegExp, Rules["policy"], Partial<Rules>?][] = [
     [
       "adding two voters at once",
       /one at a time/,
-      (seen, run) => {
-        const step = nextStep(seen, run);
+      (seen, goal) => {
+        const step = nextStep(seen, goal);
         const synced = seen.members.filter((member) => member.synced).map(({ ordinal }) => ordinal);
         const isJoin = step.do === "setVoters" && step.voters.length > (seen.leader?.voters.length ?? 0);
         return isJoin ? { ...step, voters: [...new Set([...step.voters, ...synced])].sort() } : step;
@@ -72,7 +72,8 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "founding before the old members have stopped",
       /older member still ran/,
-      (seen, run) => nextStep(seen.record.founding ? { ...seen, record: { ...seen.record, stale: [] } } : seen, run),
+      (seen, goal) =>
+        nextStep(seen.record.founding ? { ...seen, record: { ...seen.record, podsToRestart: [] } } : seen, goal),
     ],
     [
       "stopping members before it knows that there is room",
@@ -82,8 +83,8 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "taking a vote from a member that the budget still counts",
       /let a drain take the quorum|successor that might be late/,
-      (seen, run) => {
-        const step = nextStep(seen, run);
+      (seen, goal) => {
+        const step = nextStep(seen, goal);
         const givesUpVote = "member" in step && step.why?.endsWith("gives up its vote");
         return givesUpVote
           ? { do: "setVoters", voters: seen.leader!.voters.filter((voter) => voter !== step.member) }
@@ -93,10 +94,10 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "taking a slow election for a lost quorum",
       /while waiting could help/,
-      (seen, run) =>
+      (seen, goal) =>
         (seen.quietSeconds > 12
           ? misreading(({ lastZxid, ordinal }) => (lastZxid && ordinal > 0 ? { lastZxid: "blank" } : {}))
-          : nextStep)(seen, run),
+          : nextStep)(seen, goal),
     ],
     [
       "counting on the end of a green update to disown the claims",
@@ -107,12 +108,13 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "letting voters' pods go because an order is pending",
       /voter's pod was removed/,
-      (seen, run) => (run.phase === "prepare" && run.founding && seen.leader ? { do: "finish" } : nextStep(seen, run)),
+      (seen, goal) =>
+        goal.phase === "prepare" && goal.founding && seen.leader ? { do: "finish" } : nextStep(seen, goal),
     ],
     [
       "knowing an order by its id alone",
       /skipped in silence/,
-      (seen, run) => nextStep(seen, { ...run, orders: { ...run.orders, ...seen.record.orders } }),
+      (seen, goal) => nextStep(seen, { ...goal, orders: { ...goal.orders, ...seen.record.orders } }),
     ],
   ];
 

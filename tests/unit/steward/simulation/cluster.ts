@@ -6,8 +6,8 @@ import type { ClaimState, HelperState } from "../../../../components/steward/pla
 import { type Disk, type Server, Servers } from "./servers";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
-export type Claim = Mutable<Omit<ClaimState, "inherited">> & { data: Disk; born: number };
-export type Helper = Mutable<Omit<HelperState, "inherited">> & { born: number; source?: FoundingOrder };
+export type Claim = Mutable<Omit<ClaimState, "predatesJob">> & { data: Disk; born: number };
+export type Helper = Mutable<Omit<HelperState, "predatesJob">> & { born: number; source?: FoundingOrder };
 
 export interface Pod {
   uid: string;

@@ -1,6 +1,6 @@
 // What one steward sees of the model and does to it. Each step is held to the promises.
 import assert from "node:assert/strict";
-import type { Run } from "../../../../components/contract/goal";
+import type { JobGoal } from "../../../../components/contract/goal";
 import { EXIT_CODES } from "../../../../components/contract/names";
 import { dissenters } from "../../../../components/contract/quorum";
 import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
@@ -15,7 +15,7 @@ export class Steward {
 
   constructor(
     private readonly cluster: Cluster,
-    readonly run: Run,
+    readonly goal: JobGoal,
   ) {
     this.born = ++cluster.time;
   }
@@ -42,7 +42,7 @@ export class Steward {
 
   /** `unheard` is a member whose answer is lost. */
   observe(unheard: number): Observation {
-    const { cluster, run, born } = this;
+    const { cluster, goal, born } = this;
     const { record, servers, time, pods, claims, helpers } = cluster;
     const { leader, answers } = this.answers(unheard);
     const state = answers.map(({ role }, ordinal) => `${pods[ordinal]?.uid}${role}`).join();
@@ -66,7 +66,7 @@ export class Steward {
         hasMoved: pod?.server?.hasMoved,
         isFrozen: pod && time < pod.frozenUntil,
         freeBytes: cluster.disksAreTight ? 0 : 2 ** 30,
-        claim: claim && Object.assign({ inherited: claim.born < born }, claim),
+        claim: claim && Object.assign({ predatesJob: claim.born < born }, claim),
         pod: pod && {
           uid: pod.uid,
           revision: pod.revision,
@@ -76,8 +76,8 @@ export class Steward {
           backingOff: fails,
           exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
           predatesClaim: claim && pod.born <= claim.born,
-          inherited: pod.born < born,
-          readySeconds: cluster.isReady(ordinal) ? run.minReadySeconds : undefined,
+          predatesJob: pod.born < born,
+          readySeconds: cluster.isReady(ordinal) ? goal.minReadySeconds : undefined,
         },
         lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
         cause: fails
@@ -86,11 +86,11 @@ export class Steward {
       };
     };
     const voters = [...record.voters, ...(leader ? servers.voters : [])];
-    const helper = (pod?: Helper) => pod && { ...pod, inherited: pod.born < born };
+    const helper = (pod?: Helper) => pod && { ...pod, predatesJob: pod.born < born };
     return {
       record,
       members: ORDINALS.filter(
-        (ordinal) => ordinal < run.disks.length || (pods[ordinal] ?? claims[ordinal] ?? voters.includes(ordinal)),
+        (ordinal) => ordinal < goal.disks.length || (pods[ordinal] ?? claims[ordinal] ?? voters.includes(ordinal)),
       ).map(member),
       leader: leader && {
         ordinal: leader.ordinal,
@@ -180,11 +180,11 @@ export class Steward {
         if (!isSameClaim) return;
         assert.equal(claim?.capacity, undefined, "a bound claim was replaced");
         if (claim && pod?.scheduled) return void (claim.terminating = true);
-        return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, memo: step.memo }));
+        return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, recordCopy: step.recordCopy }));
       case "growClaim":
         return void (claim && (claim.disk = { size: step.size }));
       case "stampClaim":
-        return void (claim && (claim.memo = step.memo));
+        return void (claim && (claim.recordCopy = step.recordCopy));
       case "ownClaim":
         return void (claim && (claim.ownedByRecord = true));
       case "disownClaim":

@@ -1,6 +1,6 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
-import type { Goal, Run } from "../../../../components/contract/goal";
+import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import type { Step } from "../../../../components/steward/plan/step";
@@ -11,7 +11,7 @@ import { StackFile } from "./stack-file";
 import { Steward } from "./steward";
 
 export interface Rules {
-  readonly policy: (observation: Observation, run: Run) => Step;
+  readonly policy: (observation: Observation, goal: JobGoal) => Step;
   /** Whether deleting the record under Retain lets go of the claims. */
   readonly recordOrphans: boolean;
 }
@@ -67,18 +67,18 @@ export class Story {
   }
 
   /** Ends with no step if the steward is killed or times out. */
-  private job(run: Run): Step | undefined {
+  private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, began } = this.current;
-    const steward = new Steward(cluster, run);
+    const steward = new Steward(cluster, goal);
     // The lease makes a new steward outwait the last one's call.
     this.tick();
     this.callInFlight?.();
     this.callInFlight = undefined;
     for (let steps = 0, waited = 0; steps < MOST_STEPS && waited < TIMEOUT_STEPS; steps++) {
       this.tick();
-      const seen = steward.observe(blurred && this.chance(10) ? this.below(run.disks.length) : -1);
-      const step = this.rules.policy(seen, run);
+      const seen = steward.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1);
+      const step = this.rules.policy(seen, goal);
       if (step.do !== "wait" || waited === 0) this.log.push(JSON.stringify(step));
       steward.judge(step);
       if (step.do === "finish" || step.do === "fail") return step;

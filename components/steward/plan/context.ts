@@ -1,0 +1,80 @@
+// Questions that several rules ask of an observation.
+import type { Topic } from "../../contract/failure";
+import type { FoundingOrder, JobGoal } from "../../contract/goal";
+import { podName } from "../../contract/names";
+import { majority } from "../../contract/quorum";
+import type { Member, Observation } from "./observation";
+import { fail, type Step } from "./step";
+
+export interface PlanContext extends Observation {
+  readonly goal: JobGoal;
+  /** The members that the goal names. */
+  readonly wanted: readonly Member[];
+}
+
+export type Rule = (context: PlanContext) => Step | undefined;
+
+export const nameOf = ({ goal }: PlanContext, { ordinal }: Pick<Member, "ordinal">): string => podName(goal, ordinal);
+export const namesOf = (context: PlanContext, members: readonly Member[]): string =>
+  members.map((member) => nameOf(context, member)).join(", ");
+
+export const isServing = ({ role }: Member): boolean => role === "leader" || role === "follower";
+export const isReady = ({ pod }: Member): boolean => pod?.readySeconds !== undefined;
+export const isVoter = ({ leader }: PlanContext, { ordinal }: Member): boolean =>
+  leader?.voters.includes(ordinal) ?? false;
+export const isHealthy = (context: PlanContext, member: Member): boolean => member.synced && isVoter(context, member);
+
+export function isOutdated({ statefulSet }: PlanContext, { pod }: Member): boolean {
+  return pod !== undefined && pod.revision !== statefulSet?.revision;
+}
+
+export function isMarkedForRestart({ record }: PlanContext, { pod }: Member): boolean {
+  return pod !== undefined && (record.podsToRestart === "all" || record.podsToRestart.includes(pod.uid));
+}
+
+/** Whether its disk is on its way out, by order or because someone deleted the claim. */
+export function awaitsNewDisk(context: PlanContext, { claim, ordinal }: Member): boolean {
+  if (!claim?.capacity) return false;
+  const { replacing, claimsToReplace } = context.record;
+  const order = pendingReplacement(context);
+  const isOrdered =
+    order?.members.includes(ordinal) && replacing?.key === order.key && replacing.claims.includes(claim.uid);
+  return claim.terminating || claimsToReplace.includes(claim.uid) || Boolean(isOrdered);
+}
+
+export function countSynced({ members }: PlanContext, voters: readonly number[]): number {
+  return members.filter(({ ordinal, synced }) => synced && voters.includes(ordinal)).length;
+}
+
+export function hasSyncedMajority(context: PlanContext, voters: readonly number[]): boolean {
+  return countSynced(context, voters) >= majority(voters.length);
+}
+
+export function pendingFounding({ goal, record }: PlanContext): FoundingOrder | undefined {
+  return goal.founding && !record.done.includes(goal.founding.key) ? goal.founding : undefined;
+}
+
+/** Whether the order that stopped the members has left the config, and there is a way back. */
+export function isWithdrawn(context: PlanContext): boolean {
+  const { order, previous } = context.record.founding ?? {};
+  return Boolean(order && previous) && !pendingFounding(context);
+}
+
+export function pendingReplacement({ goal, record }: PlanContext): JobGoal["replaceDisk"] {
+  return goal.replaceDisk && !record.done.includes(goal.replaceDisk.key) ? goal.replaceDisk : undefined;
+}
+
+export function isBeingReplaced(context: PlanContext, member: Member): boolean {
+  const order = pendingReplacement(context);
+  const isNext = order?.members.includes(member.ordinal) && context.record.replacing?.key !== order.key;
+  return awaitsNewDisk(context, member) || Boolean(isNext);
+}
+
+/** Waits for these members, unless it is already clear that one of them will not come. */
+export function waitFor(context: PlanContext, members: readonly Member[], what: string, topic?: Topic): Step {
+  const causes = members.flatMap((member) =>
+    member.cause ? [{ ...member.cause, message: `${nameOf(context, member)} ${member.cause.message}` }] : [],
+  );
+  if (causes[0]) return fail(causes[0].topic, causes.map(({ message }) => message).join("\n"));
+  return { do: "wait", why: `${namesOf(context, members)} ${what}`, topic: topic ?? "a-member-does-not-answer" };
+}
