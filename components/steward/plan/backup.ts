@@ -10,7 +10,6 @@ export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
 export function afterBackup<Then extends Step | undefined>(context: PlanContext, step: Then): Step | Then {
   const { goal, record, leader, backupPod } = context;
   if (!goal.backup?.beforeUpdates || !leader || record.founding || record.backedUp === goal.update) return step;
-  // `latest` passes over a backup from before a restore, which would otherwise restore the very data that it replaces.
   const reason = pendingFounding(context) ? "before-restore" : "before-update";
   if (!backupPod) return { do: "startBackup", reason, why: "Taking a backup first" };
   const change = { backedUp: goal.update };

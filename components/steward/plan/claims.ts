@@ -1,8 +1,8 @@
+import type { Disk } from "../../contract/goal";
 import { toBytes } from "../../contract/quantity";
-import { EMPTY_RECORD, encode, type RecordCopy, copyOf } from "../../contract/record";
-import { moveProblem, shrinkProblem } from "../../preview/change";
-import type { Disk } from "../../spec/derived";
-import { isBeingReplaced, isVoter, nameOf, type Rule, type PlanContext, waitFor } from "./context";
+import { copyOf, EMPTY_RECORD, encode, type RecordCopy } from "../../contract/record";
+import { moveProblem, shrinkProblem } from "../../contract/refusals";
+import { isBeingReplaced, isVoter, nameOf, type PlanContext, type Rule, waitFor } from "./context";
 import type { ClaimState, Member } from "./observation";
 import { refuse, type Step } from "./step";
 
@@ -44,7 +44,7 @@ export const freeStuckPod: Rule = (context) => {
     stuck && {
       do: "restart",
       member: stuck.ordinal,
-      why: `Restarting ${nameOf(context, stuck)}, whose claim was swapped`,
+      why: `Restarting ${nameOf(context, stuck)}: its claim was swapped`,
     }
   );
 };

@@ -50,6 +50,7 @@ export const begin: Rule = (context) => {
       ...newEpoch(context),
       ...withDone(context, ...moot),
       voters: announced ? [0] : [],
+      podsToRestart: announced ? [] : "all",
       founding: { founder: 0, previous: { epoch: 0, voters: [] }, announced },
     },
     why: `Founding a new ensemble on ${nameOf(context, { ordinal: 0 })}`,

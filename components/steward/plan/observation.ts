@@ -1,6 +1,6 @@
 import type { Cause } from "../../contract/failure";
+import type { Disk } from "../../contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
-import type { Disk } from "../../spec/derived";
 
 export interface PodState {
   readonly uid: string;
@@ -52,9 +52,11 @@ export interface Member {
   readonly freeBytes?: number;
   /** Whether its Service's name leads to it, as its peers need. */
   readonly addressable: boolean;
+  /** The parts in which the newest template differs from its pod's, such as "image". */
+  readonly changes?: readonly string[];
   /** Its Service was made again since its server started, so it has an old address for itself. */
   readonly hasMoved?: boolean;
-  /** The last transaction on its disk, read only when there is no quorum. */
+  /** The last transaction on its disk, read only while it is stuck with no quorum. */
   readonly lastZxid?: bigint | "blank";
   /** Set once it is clear that waiting will not help. */
   readonly cause?: Cause;

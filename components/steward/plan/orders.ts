@@ -102,7 +102,9 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
   if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
   if (!context.leader && quietSeconds < SETTLE_SECONDS) return ELECTION;
   if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
-  if (record.founding && !record.founding.order) return refuse("the ensemble has yet to start. Remove the order.");
+  const { order, previous } = record.founding ?? {};
+  const isFirstFounding = record.founding && (!order || (previous?.epoch === 0 && order.kind !== "fromMember"));
+  if (isFirstFounding) return refuse("the ensemble has yet to start. Remove the order.");
   const survivor = wanted[ordinal];
   if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
     return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);

@@ -1,7 +1,7 @@
 // Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
 import type { Problem } from "../../contract/problems";
-import { orderProblems, reusedIds, TLS_REMOVED } from "../../preview/change";
-import { isWithdrawn, pendingFounding, pendingReplacement, type Rule, type PlanContext } from "./context";
+import { orderProblems, reusedIds, TLS_REMOVED } from "../../contract/refusals";
+import { isWithdrawn, pendingFounding, pendingReplacement, type PlanContext, type Rule } from "./context";
 import { refuse } from "./step";
 
 /** A founding needs its founder, and going back from one needs the voters from before. */

@@ -1,6 +1,7 @@
 import { TLS_STAGES } from "../../contract/record";
 import { afterBackup } from "./backup";
 import {
+  hasSyncedMajority,
   isBeingReplaced,
   isHealthy,
   isOutdated,
@@ -24,8 +25,9 @@ export const repairBroken: Rule = (context) => {
   const broken = wanted.find((member) => {
     const { pod } = member;
     if (!pod || pod.terminating || isServing(member) || isReady(member)) return false;
-    // With a leader, replaceDisk restarts it. Without one, its pod is all that keeps a deleted claim's disk.
-    if (isBeingReplaced(context, member) && (context.leader ?? member.claim?.terminating)) return false;
+    // replaceDisk restarts it if the others can do without it. Its pod is all that keeps a deleted claim's disk.
+    const isDispensable = hasSyncedMajority(context, context.leader?.voters ?? []);
+    if (isBeingReplaced(context, member) && (isDispensable || member.claim?.terminating)) return false;
     // The scheduler or the kubelet may still be waiting for the claim that it had before.
     if (!pod.running && pod.predatesClaim && !pod.backingOff && isQuiet) return true;
     if (!isOutdated(context, member) && !isMarkedForRestart(context, member)) return pod.predatesJob && pod.backingOff;
@@ -36,7 +38,7 @@ export const repairBroken: Rule = (context) => {
     afterBackup(context, {
       do: "restart",
       member: broken.ordinal,
-      why: `Restarting ${nameOf(context, broken)}, which is down`,
+      why: `Restarting ${nameOf(context, broken)}: it is down`,
     })
   );
 };
@@ -80,6 +82,11 @@ function isDue(context: PlanContext, member: Member): boolean {
   return updated < canary || (record.currentRevision !== undefined && member.pod?.revision !== record.currentRevision);
 }
 
+function reasonToRestart(context: PlanContext, member: Member): string {
+  if (!isOutdated(context, member)) return `TLS between members moves to the stage "${context.record.tls}"`;
+  return `its ${new Intl.ListFormat("en-GB").format(member.changes ?? []) || "pod template"} changed`;
+}
+
 /** The leader goes last and keeps its vote, so it can return to a successor that fails. */
 export const roll: Rule = (context) => {
   const rank = ({ role, pod }: Member): number =>
@@ -88,5 +95,8 @@ export const roll: Rule = (context) => {
     .filter((member) => isDue(context, member))
     .sort((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal);
   if (!next) return undefined;
-  return afterBackup(context, { do: "restart", member: next.ordinal, why: `Restarting ${nameOf(context, next)}` });
+  const { wanted } = context;
+  const done = wanted.filter((member) => !isOutdated(context, member) && !isMarkedForRestart(context, member));
+  const why = `Restarting ${nameOf(context, next)}: ${reasonToRestart(context, next)} (${done.length + 1} of ${wanted.length})`;
+  return afterBackup(context, { do: "restart", member: next.ordinal, why });
 };

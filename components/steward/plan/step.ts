@@ -1,8 +1,8 @@
+import type { SafetyReason } from "../../contract/backups";
 import type { Cause, Topic } from "../../contract/failure";
-import type { FoundingOrder } from "../../contract/goal";
+import type { Disk, FoundingOrder } from "../../contract/goal";
 import type { Problem } from "../../contract/problems";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
-import type { Disk } from "../../spec/derived";
 
 export type ClaimOwner = number | "backup";
 
@@ -19,7 +19,7 @@ export type Action = { readonly why?: string } & (
   | { readonly do: "restart"; readonly member: number }
   /** A deletion, for when the budget must not stand in the way. */
   | { readonly do: "stop"; readonly member: number }
-  | { readonly do: "startBackup"; readonly reason: "before-update" | "before-restore" }
+  | { readonly do: "startBackup"; readonly reason: SafetyReason }
   | {
       readonly do: "startRestore";
       readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;

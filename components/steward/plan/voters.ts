@@ -42,12 +42,12 @@ export const addVoter: Rule = (context) => {
 };
 
 /** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
-function restartMovedLeader(context: PlanContext): Step | undefined {
+function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step | undefined {
   const leader = context.members.find(({ role, hasMoved }) => role === "leader" && hasMoved);
   const voters = context.members.filter((member) => isVoter(context, member));
   if (!leader || voters.length < 3 || !voters.every((voter) => voter.synced && isReady(voter))) return undefined;
   return {
-    do: "restart",
+    do: how,
     member: leader.ordinal,
     why: `Restarting ${nameOf(context, leader)}: its Service was made again`,
   };
@@ -69,13 +69,15 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
     );
   }
   const isBudgetSpent = context.members.some((other) => other.pod && !isReady(other) && !isHealthy(context, other));
+  // An eviction would be refused, and so would a drain's.
+  const how = isBudgetSpent ? "stop" : "restart";
   const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);
   const stopsFirst = hasNoSpare && isServing(member) && (member.role === "leader" || !isBudgetSpent);
   const stop = { member: member.ordinal, why: `Stopping ${nameOf(context, member)}, before it gives up its vote` };
   return afterBackup(
     context,
-    (hasNoSpare ? restartMovedLeader(context) : undefined) ??
-      (stopsFirst ? { do: isBudgetSpent ? "stop" : "restart", ...stop } : { do: "setVoters", voters, why }),
+    (hasNoSpare ? restartMovedLeader(context, how) : undefined) ??
+      (stopsFirst ? { do: how, ...stop } : { do: "setVoters", voters, why }),
   );
 }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus, Event, Pod } from "kubernetes-types/core/v1";
-import { diagnose, type Evidence, lastZxidInLog } from "../../../components/steward/cluster/diagnose";
+import type { Evidence } from "../../../components/contract/start-failure";
+import { diagnose } from "../../../components/steward/cluster/diagnose";
 
 const START = "2027-01-01T00:00:00Z";
 const metadata = (uid: string) => ({ uid, name: uid, creationTimestamp: START });
@@ -89,13 +90,5 @@ describe("diagnosing a member that is not up", () => {
     const pod = { metadata: { deletionTimestamp: START }, spec: { nodeName: "node-7", containers: [] } };
     assert.equal(after(5, { pod }), undefined);
     assert.match(after(30, { pod })!, /does not stop on node-7/);
-  });
-
-  it("reads a member's own last vote from its log", () => {
-    const vote = (id: number, zxid: string) =>
-      `n.sid:${id}, n.state:LOOKING, n.leader:${id}, n.round:0x1, n.peerEpoch:0x2, n.zxid:${zxid}, message format`;
-    assert.equal(lastZxidInLog([vote(1, "0x200000007"), vote(2, "0x200000009")].join("\n"), 1), 0x200000007n);
-    assert.equal(lastZxidInLog("New election. My id = 2, proposed zxid=0xffffffffffffffff", 2), "blank");
-    assert.equal(lastZxidInLog("nothing", 1), undefined);
   });
 });

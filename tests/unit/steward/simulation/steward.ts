@@ -143,7 +143,10 @@ export class Steward {
       const isHandOver = !step.voters.includes(servers.leader!.ordinal);
       assert.ok(!isHandOver || step.voters.length !== 2, "a hand-over hung on a successor that might be late");
     }
-    const { order, founder = 0 } = (step.do === "writeRecord" && step.change.epoch && step.change.founding) || {};
+    const { epoch, founding } = step.do === "writeRecord" ? step.change : {};
+    // An epoch that a claim knows is a record being rebuilt, and its members had stopped before.
+    const isNew = epoch && !claims.some((claim) => claim?.recordCopy?.epoch === epoch);
+    const { order, founder = 0 } = (isNew && founding) || {};
     if (order && order.kind !== "fromMember") {
       const canStart = !servers.leader || record.founding || !isBad(statefulSet!.revision) || !pods[founder];
       assert.ok(

@@ -140,6 +140,7 @@ export class Story {
     const { voters, founding } = cluster.record;
     file.replicas = Math.max(
       file.replicas,
+      Number(/Keep (\d) for this update/.exec(message)?.[1] ?? 0),
       cluster.statefulSet?.replicas ?? 0,
       ...[...voters, ...(founding?.previous?.voters ?? [])].map((voter) => voter + 1),
     );
