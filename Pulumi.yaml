@@ -4,5 +4,5 @@ runtime:
   name: nodejs
   options:
     typescript: false
-    nodeargs: --require ./tools/preload.cjs
+    nodeargs: --require tsx/cjs
 main: index.ts

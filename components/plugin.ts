@@ -4,4 +4,4 @@ import { componentProviderHost } from "@pulumi/pulumi/provider/experimental";
 import { ZooKeeperEnsemble } from "./ensemble";
 
 // Left to itself, Pulumi would use the npm package's name, which is not the one in the component's type token.
-void componentProviderHost({ name: "zookeeper", dirname: join(__dirname, ".."), components: [ZooKeeperEnsemble] });
+void componentProviderHost({ name: "zookeeper", dirname: join(__dirname, "../.."), components: [ZooKeeperEnsemble] });

@@ -5,8 +5,8 @@ set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 source "$here/../../sandbox/common.sh"
 checkout=$(realpath "$here/../..")
-package_files=(components index.ts package{,-lock}.json tsconfig{,.build}.json tools/build.mjs PulumiPlugin.yaml
-  .gitignore)
+package_files=(cli components index.ts package{,-lock}.json tsconfig{,.build}.json tools/build.ts
+  PulumiPlugin.yaml .gitignore)
 
 fetch_jars() {
   local profile
