@@ -1,7 +1,20 @@
 import type { Pod } from "kubernetes-types/core/v1";
-import type { Disk, Tenant } from "../spec/derived";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
+
+export interface Disk {
+  readonly size: string;
+  readonly zone?: string;
+  /** Absent for the cluster's default class. */
+  readonly storageClass?: string;
+}
+
+export interface TenantGoal {
+  readonly name: string;
+  readonly auth: "digest" | "sasl" | "open";
+  readonly principals: readonly string[];
+  readonly copyFrom: readonly string[];
+}
 
 /** An order that replaces the ensemble's data. */
 export type FoundingOrder = { readonly key: string } & (
@@ -9,6 +22,9 @@ export type FoundingOrder = { readonly key: string } & (
   | { readonly kind: "fromMember"; readonly member: number }
   | { readonly kind: "fromEnsemble"; readonly servers: Readonly<Record<string, string>> }
 );
+
+/** Its key in the steward's ConfigMap. */
+export const GOAL_FILE = "goal.json";
 
 /** What the Pulumi program asks of the steward. */
 export interface Goal extends Identity {
@@ -31,10 +47,10 @@ export interface Goal extends Identity {
     readonly issued: boolean;
   };
   readonly kerberos?: { readonly principal: string; readonly keytabSecretName: string; readonly required: boolean };
-  readonly tenants: readonly Pick<Tenant, "name" | "auth" | "principals" | "copyFrom">[];
+  readonly tenants: readonly TenantGoal[];
 }
 
-/** One Job's run. */
+/** The goal, as one Job has it. */
 export interface JobGoal extends Goal {
   readonly phase: "prepare" | "converge";
   /** The same for both Jobs of one update. */
@@ -43,11 +59,3 @@ export interface JobGoal extends Goal {
 
 /** The pods that the steward may start. */
 export type Helpers = Readonly<Partial<Record<"backup" | FoundingOrder["kind"], Pod>>>;
-
-/** What `converge` hands back to the Pulumi program. */
-export interface Report {
-  readonly nodeAddresses: readonly string[];
-  readonly notes: readonly string[];
-  /** Every order that has run. Absent from the first release's reports. */
-  readonly ran?: Orders;
-}

@@ -1,4 +1,4 @@
-// Names and ports that the manifests and the steward must agree on.
+// Names, ports and annotation keys.
 
 export interface Identity {
   readonly name: string;
@@ -6,11 +6,28 @@ export interface Identity {
   readonly clusterDomain: string;
 }
 
+export const DEFAULT_PLACE = { name: "zookeeper", namespace: "hadoop" };
+export const COMPONENT_TYPE = "zookeeper:index:ZooKeeperEnsemble";
 export const PORTS = { client: 2181, peer: 2888, election: 3888, metrics: 7000, loopback: 2180 };
 export const KEY_PREFIX = "pulumi-zookeeper/";
 /** On a member's pod: what its client port accepts. */
 export const PROTOCOL_KEY = `${KEY_PREFIX}client-protocol`;
-/** On the converge Job: the steward's Report. */
+/** On a member's pod: the principal that its clients need a ticket for, or "none". */
+export const REQUIRED_PRINCIPAL_KEY = `${KEY_PREFIX}required-principal`;
+/** On a member's pod: `rollout.restartedAt`. */
+export const RESTARTED_AT_KEY = `${KEY_PREFIX}restarted-at`;
+/** On a member's pod, to make the kubelet refresh its copy of the record. */
+export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
+/** On the restore pod: the order that it serves. */
+export const ORDER_KEY = `${KEY_PREFIX}order`;
+/** On a member's claim. */
+export const RECORD_COPY_KEY = `${KEY_PREFIX}memo`;
+export const ZONE_KEY = `${KEY_PREFIX}zone`;
+/** The label on the steward's Events that names its Job. */
+export const JOB_KEY = `${KEY_PREFIX}job`;
+/** On a pod: one of its files in /config. */
+export const fileKey = (name: string): string => KEY_PREFIX + name;
+/** On a steward's Job: the steward's Report. */
 export const REPORT_KEY = `${KEY_PREFIX}report`;
 /** On each object that an update must not leave out: a fingerprint of what the program asked of it. */
 export const INPUTS_KEY = `${KEY_PREFIX}inputs`;
@@ -53,6 +70,21 @@ export function instanceSelector(id: Named): string {
     .map((pair) => pair.join("="))
     .join();
 }
+
+export type Role = "member" | "steward" | "backup" | "restore" | "shell";
+export const ROLE_LABEL = "app.kubernetes.io/component";
+
+export function roleLabels(id: Named, role: Role): Record<string, string> {
+  return { ...instanceLabels(id), [ROLE_LABEL]: role };
+}
+
+/** A sidecar would keep a pod that runs once from ever ending. */
+export const NO_SIDECAR = {
+  labels: { "sidecar.istio.io/inject": "false" },
+  annotations: { "linkerd.io/inject": "disabled" },
+};
+
+export const roleSelector = (id: Named, role: Role): string => `${instanceSelector(id)},${ROLE_LABEL}=${role}`;
 
 export function slug(text: string): string {
   return text.toLowerCase().replace(/[^a-z0-9]+/g, "-");

@@ -1,4 +1,3 @@
-import type { Spec } from "../spec/schema";
 import { oneSpelling } from "./spelling";
 
 /** How an order is known, once it has run. */
@@ -7,9 +6,12 @@ export const orderKey = (kind: string, id: string): string => `${kind}:${oneSpel
 /** What each order asks for, by its kind and id. */
 export type Orders = Readonly<Record<string, string>>;
 
-type Recovery = Omit<Spec["recovery"], "replaceDisk"> & {
+export interface Recovery {
   readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
-};
+  readonly restore?: { readonly id: string; readonly backup: string };
+  readonly fromMember?: { readonly id: string; readonly member: number };
+  readonly fromEnsemble?: { readonly id: string; readonly servers: Readonly<Record<string, string>> };
+}
 
 export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble }: Recovery): Orders {
   const servers = Object.entries(fromEnsemble?.servers ?? {}).map((server) => server.join("="));

@@ -1,52 +1,77 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { PodTemplateSpec } from "kubernetes-types/core/v1";
+import type { Container, PodTemplateSpec } from "kubernetes-types/core/v1";
+import { BACKUP_FORMAT } from "../contract/backups";
 import type { Helpers } from "../contract/goal";
-import { backupName } from "../contract/names";
+import { backupName, roleLabels } from "../contract/names";
 import { backupFiles } from "../member/files";
 import { resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
+import { program } from "./programs";
 import { fileAnnotations, serverMounts } from "./server-pod";
 
+type Script = "backup" | "restore" | "move-in";
+
 /** Runs a ZooKeeper server of its own, so it needs a member's memory. */
-function helperPod(spec: Spec, script: "backup" | "restore" | "move-in"): PodTemplateSpec {
-  const role = script === "backup" ? "backup" : "restore";
-  const files = backupFiles(spec);
+function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
+  const { requests, limits } = resources(spec);
+  return {
+    ...common.CONTAINER_BASICS,
+    name: "zookeeper",
+    image: spec.image,
+    command: ["bash", `/config/${script}.sh`],
+    env: [
+      common.fieldEnv("POD_IP", "status.podIP"),
+      { name: "BACKUP_FORMAT", value: `${BACKUP_FORMAT}` },
+      { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
+      // The stage in which a restore founds the ensemble.
+      { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
+    ],
+    resources: { requests: { cpu: "100m", memory: requests.memory }, limits: { memory: limits.memory } },
+    volumeMounts: common.volumeMounts(mounts),
+    readinessProbe:
+      script === "backup" ? undefined : { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 },
+  };
+}
+
+/** The scripts copy, and this decides. ZooKeeper's image has no Node, so it is a container of its own. */
+function catalog({ backup, stewardImage }: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
+  return {
+    ...common.CONTAINER_BASICS,
+    name: "catalog",
+    image: stewardImage,
+    command: ["node", "/config/catalog.js", verb],
+    env: [
+      { name: "KEEP", value: `${backup?.keep}` },
+      { name: "KEEP_SAFETY_COPIES", value: `${backup?.keepSafetyCopies ?? backup?.keep}` },
+    ],
+    resources: { requests: { cpu: "50m", memory: "64Mi" }, limits: { memory: "256Mi" } },
+    volumeMounts: common.volumeMounts(mounts.filter(({ path }) => path !== "/tls")),
+  };
+}
+
+function helperPod(spec: Spec, script: Script): PodTemplateSpec {
+  const hasVolume = script !== "move-in";
+  const files = { ...backupFiles(spec), ...(hasVolume && { "catalog.js": program("catalog") }) };
   const claimName = spec.backup?.storage.existingClaim ?? backupName(spec);
   const mounts = [
     ...serverMounts(spec, files),
-    ...(script === "move-in"
-      ? []
-      : [{ path: "/backups", volume: { name: "backups", persistentVolumeClaim: { claimName } } }]),
+    ...(hasVolume ? [{ path: "/backups", volume: { name: "backups", persistentVolumeClaim: { claimName } } }] : []),
     { path: "/scratch", volume: { name: "scratch", emptyDir: {} } },
   ];
-  const { requests, limits } = resources(spec);
+  const copier = server(spec, script, mounts);
+  const inTurn = {
+    backup: { initContainers: [copier], containers: [catalog(spec, "prune", mounts)] },
+    restore: { initContainers: [catalog(spec, "choose", mounts)], containers: [copier] },
+    "move-in": { containers: [copier] },
+  };
   return {
-    metadata: common.oneShotMetadata(spec, role, fileAnnotations(files)),
+    metadata: common.oneShotMetadata(spec, script === "backup" ? "backup" : "restore", fileAnnotations(files)),
     spec: {
       ...common.podBasics(spec),
+      ...inTurn[script],
       restartPolicy: "Never",
       volumes: mounts.map(({ volume }) => volume),
-      containers: [
-        {
-          ...common.CONTAINER_BASICS,
-          name: "zookeeper",
-          image: spec.image,
-          command: ["bash", `/config/${script}.sh`],
-          env: [
-            common.fieldEnv("POD_IP", "status.podIP"),
-            { name: "KEEP", value: `${spec.backup?.keep}` },
-            { name: "KEEP_SAFETY_COPIES", value: `${spec.backup?.keepSafetyCopies ?? spec.backup?.keep}` },
-            { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
-            // The stage in which a restore founds the ensemble.
-            { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
-          ],
-          resources: { requests: { cpu: "100m", memory: requests.memory }, limits: { memory: limits.memory } },
-          volumeMounts: common.volumeMounts(mounts),
-          readinessProbe:
-            role === "restore" ? { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 } : undefined,
-        },
-      ],
     },
   };
 }
@@ -62,7 +87,8 @@ export function helperPods(spec: Spec): Helpers {
 export function backupCronJob(spec: Spec): CronJob {
   const schedule = spec.backup?.schedule;
   return {
-    metadata: common.metadata(spec, backupName(spec)),
+    // Or the provider repeats Kubernetes's warning about each backup by hand, as a Job that the schedule did not make.
+    metadata: common.metadata(spec, backupName(spec), common.NO_AWAIT),
     spec: {
       // With no schedule it is only the template for a backup by hand.
       schedule: schedule ?? "@yearly",
@@ -71,7 +97,7 @@ export function backupCronJob(spec: Spec): CronJob {
       concurrencyPolicy: "Forbid",
       successfulJobsHistoryLimit: 1,
       jobTemplate: {
-        metadata: { labels: common.roleLabels(spec, "backup") },
+        metadata: { labels: roleLabels(spec, "backup") },
         spec: {
           backoffLimit: 0,
           activeDeadlineSeconds: 4 * spec.rollout.timeoutSeconds,

@@ -1,11 +1,10 @@
 import type * as core from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { instanceLabels } from "../contract/names";
+import { instanceLabels, NO_SIDECAR, type Role, roleLabels } from "../contract/names";
 import { priorityClassName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 
 export type Strings = Record<string, string>;
-export type Role = "member" | "steward" | "backup" | "restore";
 
 /** The steward judges health. Pulumi's own waiting would time out on a bad image, or block a repair. */
 export const NO_AWAIT = { "pulumi.com/skipAwait": "true" };
@@ -24,15 +23,10 @@ export function metadata(spec: Spec, name: string | undefined, annotations?: Str
 
 export const memberSelector = (spec: Spec): Strings => ({ app: spec.name });
 
-export function roleLabels(spec: Spec, role: Role): Strings {
-  return { ...instanceLabels(spec), "app.kubernetes.io/component": role };
-}
-
-/** A sidecar would keep a pod that runs once from ever ending. */
 export function oneShotMetadata(spec: Spec, role: Role, annotations: Strings = {}): ObjectMeta {
   return {
-    labels: { ...roleLabels(spec, role), "sidecar.istio.io/inject": "false" },
-    annotations: { "linkerd.io/inject": "disabled", ...annotations },
+    labels: { ...roleLabels(spec, role), ...NO_SIDECAR.labels },
+    annotations: { ...NO_SIDECAR.annotations, ...annotations },
   };
 }
 

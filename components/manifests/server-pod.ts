@@ -1,5 +1,5 @@
 // What the pods that run ZooKeeper share: members, backups and restores.
-import { KEY_PREFIX, recordName } from "../contract/names";
+import { fileKey, recordName } from "../contract/names";
 import type { Files } from "../member/files";
 import { tlsSecretName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
@@ -7,13 +7,13 @@ import { type Mount, secretMount, type Strings } from "./common";
 
 /** Files travel in the pod template, so a revision is complete in itself and preview shows a changed line. */
 export function fileAnnotations(files: Files): Strings {
-  return Object.fromEntries(Object.entries(files).map(([name, text]) => [KEY_PREFIX + name, text]));
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [fileKey(name), text]));
 }
 
 export function serverMounts(spec: Spec, files: Files): Mount[] {
   const items = Object.keys(files).map((path) => ({
     path,
-    fieldRef: { apiVersion: "v1", fieldPath: `metadata.annotations['${KEY_PREFIX}${path}']` },
+    fieldRef: { apiVersion: "v1", fieldPath: `metadata.annotations['${fileKey(path)}']` },
   }));
   const tls = tlsSecretName(spec);
   return [

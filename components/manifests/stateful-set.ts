@@ -1,8 +1,8 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type * as core from "kubernetes-types/core/v1";
+import { plaintextPort } from "../contract/member";
 import * as names from "../contract/names";
 import { memberFiles } from "../member/files";
-import { probePort } from "../member/zoo-cfg";
 import { clientProtocol, distinctZones, resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
@@ -33,7 +33,7 @@ function affinity(spec: Spec): core.Affinity {
 
 function probes(spec: Spec): Pick<core.Container, "startupProbe" | "livenessProbe" | "readinessProbe"> {
   const probe = (check: string, periodSeconds: number, failureThreshold: number): core.Probe => ({
-    exec: { command: ["bash", "/config/probe.sh", check, `${probePort(spec)}`] },
+    exec: { command: ["bash", "/config/probe.sh", check, `${plaintextPort(clientProtocol(spec))}`] },
     timeoutSeconds: 6,
     periodSeconds,
     failureThreshold,
@@ -57,12 +57,13 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
   const ports = ["client", "peer", "election", ...(spec.metrics.enabled ? (["metrics"] as const) : [])] as const;
   return {
     metadata: {
-      labels: { ...spec.podLabels, ...common.memberSelector(spec), ...common.roleLabels(spec, "member") },
+      labels: { ...spec.podLabels, ...common.memberSelector(spec), ...names.roleLabels(spec, "member") },
       annotations: {
         ...spec.podAnnotations,
         ...fileAnnotations(files),
-        ...(spec.rollout.restartedAt && { [`${names.KEY_PREFIX}restarted-at`]: spec.rollout.restartedAt }),
+        ...(spec.rollout.restartedAt && { [names.RESTARTED_AT_KEY]: spec.rollout.restartedAt }),
         [names.PROTOCOL_KEY]: clientProtocol(spec),
+        [names.REQUIRED_PRINCIPAL_KEY]: spec.kerberos?.required ? spec.kerberos.principal : "none",
       },
     },
     spec: {
@@ -80,6 +81,7 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
           env: [
             common.fieldEnv("POD_NAME", "metadata.name"),
             { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
+            { name: "PLAINTEXT_PORT", value: `${plaintextPort(clientProtocol(spec))}` },
             ...Object.entries(names.EXIT_CODES).map(([name, code]) => ({ name: `EXIT_${name}`, value: `${code}` })),
           ],
           ports: ports.map((name) => ({ name, containerPort: names.PORTS[name] })),

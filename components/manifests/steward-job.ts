@@ -1,6 +1,6 @@
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
-import type { JobGoal } from "../contract/goal";
+import { GOAL_FILE, type JobGoal } from "../contract/goal";
 import * as names from "../contract/names";
 import { tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
@@ -26,7 +26,7 @@ export function stewardFiles(spec: Spec, program: string): ConfigMap {
     metadata: common.metadata(spec, undefined),
     data: {
       "steward.js": program,
-      "goal.json": JSON.stringify({ ...goal(spec), spec: fingerprint(spec) }),
+      [GOAL_FILE]: JSON.stringify({ ...goal(spec), spec: fingerprint(spec) }),
       "helpers.json": JSON.stringify(helperPods(spec)),
     },
   };

@@ -3,25 +3,7 @@
 # shellcheck source=components/member/server.sh
 source /config/server.sh
 
-# shellcheck disable=SC2034 # read by the scripts that source this one
-readonly FORMAT=1
 readonly SOURCE_ID=249 PARTIAL=/backups/.partial
-
-# field FOLDER KEY: a value from a manifest.
-field() {
-  sed -n "s/^ *\"$2\": *\"\{0,1\}\([^\",]*\).*/\1/p" "$1/manifest.json" 2>/dev/null || true
-}
-
-# The backups' names, oldest first. A name that starts with a dot is one still being written.
-list_backups() {
-  local manifest
-  for manifest in /backups/*/manifest.json; do
-    # A claim of the user's may hold other things, which must not be deleted as old backups.
-    grep -qs '"zookeeperVersion"' "$manifest" || continue
-    manifest=${manifest%/*}
-    echo "$(field "$manifest" time) ${manifest##*/}"
-  done | LC_ALL=C sort | cut -d' ' -f2-
-}
 
 checksum() {
   sha256sum <"$1/data.tar.gz" | cut -d' ' -f1

@@ -1,11 +1,11 @@
 #!/bin/bash
-# backup.sh [before-update | before-restore [NAME]]: copies the ensemble, proves the copy, and only then keeps it.
+# backup.sh [before-update | before-restore]: copies the ensemble, proves the copy, and only then keeps it.
 # shellcheck source=components/member/archive.sh
 source /config/archive.sh
 # shellcheck source=components/contract/digest.sh
 source /config/digest.sh
 
-readonly reason=${1:-} about_to_be_restored=${2:-}
+readonly reason=${1:-}
 
 # The copy is the leader's data, and a leader may be the one member that has lost some.
 most_voters_agree() {
@@ -19,12 +19,6 @@ most_voters_agree() {
     voters=$((voters + 1))
   done <<<"$servers"
   ((2 * same > voters))
-}
-
-kind_of() {
-  case $1 in
-    *-before-update | *-before-restore) echo "before-${1##*-}" ;;
-  esac
 }
 
 trap 'fail "The backup was stopped before it ended."' TERM
@@ -51,7 +45,7 @@ stop_private
 error=$(
   cat 2>&1 >"$PARTIAL/manifest.json" <<EOF
 {
-  "format": $FORMAT,
+  "format": $BACKUP_FORMAT,
   "name": "$name",
   "time": "$began",
   "zxid": "$zxid",
@@ -64,15 +58,4 @@ EOF
 ) || fail "Could not write the backup: $error"
 
 publish "$name"
-
-# A backup pushes out only its own kind, so no run of updates or restores costs a scheduled one.
-keep=$KEEP
-[[ ! $reason ]] || keep=$KEEP_SAFETY_COPIES
-list_backups | while read -r old; do
-  [[ $(kind_of "$old") != "$reason" ]] || echo "$old"
-done | head -n "-$keep" | while read -r old; do
-  [[ $old != "$about_to_be_restored" ]] || continue
-  mv -T "/backups/$old" "$PARTIAL"
-  rm -rf "$PARTIAL"
-done
-echo "Took the backup $name." | tee /dev/termination-log
+printf %s "$name" >/scratch/taken

@@ -26,13 +26,13 @@ function serverFiles(spec: Spec): Files {
 export function memberFiles(spec: Spec): Files {
   return {
     ...serverFiles(spec),
-    ...scripts("start.sh", "snapshots.sh", "probe.sh"),
+    ...scripts("start.sh", "snapshots.sh", "probe.sh", "disk.sh"),
     ...kerberosFiles(spec),
     "zoo.cfg": memberConfig(spec),
   };
 }
 
-/** What a backup or restore pod finds in /config. */
+/** The scripts of a backup or restore pod. */
 export function backupFiles(spec: Spec): Files {
   return {
     ...serverFiles(spec),

@@ -44,15 +44,14 @@ export const JAVA_SECURITY = "networkaddress.cache.ttl=1\nnetworkaddress.cache.n
 
 export function logback({ logLevel }: Spec): string {
   const quiet = logLevel === "error" ? "error" : "warn";
-  const election = logLevel === "debug" || logLevel === "trace" ? logLevel : "info";
-  // The first two would log every probe. The steward reads the third to tell which member has the newest data.
+  // The first two would log every probe, and the tree a line for each ephemeral when it replays a session's end.
   return `<configuration>
   <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
     <encoder><pattern>%d{ISO8601} %-5level %logger{0}: %msg%n</pattern></encoder>
   </appender>
   <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="${quiet}"/>
   <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="${quiet}"/>
-  <logger name="org.apache.zookeeper.server.quorum.FastLeaderElection" level="${election}"/>
+  <logger name="org.apache.zookeeper.server.DataTree" level="error"/>
   <root level="${logLevel}"><appender-ref ref="out"/></root>
 </configuration>
 `;

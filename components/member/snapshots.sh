@@ -36,25 +36,29 @@ reveal() {
   rm -rf "$HIDDEN"
 }
 
+# zxids_in LOG: by ZooKeeper's own reader, which stops where a log is damaged.
+zxids_in() {
+  java @/config/jvm.args -Xms8m -Dzookeeper.jute.maxbuffer.extrasize=1073741824 -cp "$PWD/lib/*" \
+    org.apache.zookeeper.server.persistence.TxnLogToolkit "$1" 2>/dev/null |
+    LC_ALL=C grep -aoP '^.{0,48}? session 0x\w+ cxid 0x\w+ zxid \K0x[0-9a-f]+' || true
+}
+
 # is_logged ZXID: whether this member reached that transaction by its own log.
 is_logged() {
   local logs
   mapfile -t logs < <(logs_up_to "$1")
-  ((${#logs[@]})) && grep -qaE " cxid 0x[0-9a-f]+ zxid $(printf 0x%x "0x$1") " \
-    <(java @/config/jvm.args -Dzookeeper.jute.maxbuffer.extrasize=1073741824 -cp "$PWD/lib/*" \
-      org.apache.zookeeper.server.persistence.TxnLogToolkit "${logs[0]}" 2>/dev/null)
+  ((${#logs[@]})) && grep -qx "$(printf 0x%x "0x$1")" <(zxids_in "${logs[0]}")
 }
 
 # run_member [JVM flags]: ends with the server. A snapshot that a crash cut short gives way to the one before.
 run_member() {
-  local snapshots zxid port server watcher status
+  local snapshots zxid server watcher status
   mapfile -t snapshots < <(newest_first snapshot | cut -d' ' -f1)
-  port=$(sed -n 's/^clientPort=//p' /config/zoo.cfg)
   for zxid in "${snapshots[@]:-0}"; do
     hide_all_but "$zxid"
     exec_server /data "$@" &
     server=$!
-    { until bash /config/probe.sh alive "$port" >/dev/null; do :; done && reveal; } &
+    { until bash /config/probe.sh alive "$PLAINTEXT_PORT" >/dev/null; do :; done && reveal; } &
     watcher=$!
     status=0
     wait "$server" || status=$?

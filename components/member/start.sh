@@ -4,6 +4,8 @@
 source /config/server.sh
 # shellcheck source=components/member/snapshots.sh
 source /config/snapshots.sh
+# shellcheck source=components/member/disk.sh
+source /config/disk.sh
 
 # Not from the config, where changing the steward's timeout would restart the members.
 readonly TIMEOUT_SECONDS=3000
@@ -11,7 +13,7 @@ readonly id=$((${POD_NAME##*-} + 1)) host=$POD_NAME.$SERVICE_DOMAIN
 
 # Whatever fails first on a full disk says little about the cause.
 name_a_full_disk() {
-  (($? != 143 && $? != EXIT_NOT_FOUNDED && $(df --block-size=1K --output=avail /data | tail -n 1) < 1024)) || return 0
+  (($? != 143 && $? != EXIT_NOT_FOUNDED && $(free_bytes) < 2 ** 20)) || return 0
   exit "$EXIT_DISK_FULL"
 }
 trap name_a_full_disk EXIT
@@ -146,6 +148,8 @@ fi
 if [[ -e /config/jaas.conf ]]; then
   flags+=(-Djava.security.auth.login.config=/config/jaas.conf -Djava.security.krb5.conf=/config/krb5.conf)
 fi
+
+report_disk "$PLAINTEXT_PORT" &
 
 # On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
 # got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.

@@ -6,8 +6,8 @@ import { DEFAULT_SETTINGS } from "../spec/settings";
 type Settings = Record<string, string | number | boolean>;
 
 const ALLOW_LIST = "4lw.commands.whitelist";
-/** The probes, the steward and the status command ask these. */
-const NEEDED_WORDS = ["conf", "mntr", "ruok", "srvr"];
+/** The probes, the steward and the command ask these. */
+const NEEDED_WORDS = ["conf", "cons", "mntr", "ruok", "srvr"];
 /** Read before zoo.cfg is, so it must be a JVM flag. */
 export const MAX_BUFFER = "jute.maxbuffer";
 
@@ -103,9 +103,4 @@ export function memberConfig(spec: Spec): string {
 /** For the servers that copy, check and restore data. A small preallocation keeps their logs small. */
 export function privateConfig(spec: Spec): string {
   return render({ ...common(spec), clientPortAddress: LOOPBACK, preAllocSize: 64, "autopurge.purgeInterval": 0 });
-}
-
-/** Where the probes find a plaintext port. */
-export function probePort(spec: Spec): number {
-  return clientProtocol(spec) === "tls" ? PORTS.loopback : PORTS.client;
 }

@@ -1,9 +1,9 @@
 // Rules for a change from one Spec to the next.
+import type { Disk } from "../contract/goal";
 import type { Identity } from "../contract/names";
 import { orderKey, type Orders, ordersIn } from "../contract/orders";
 import type { Problem } from "../contract/problems";
-import { toBytes } from "../contract/quantity";
-import type { Disk } from "../spec/derived";
+import { moveProblem, orderProblems, reusedIds, shrinkProblem, TLS_REMOVED } from "../contract/refusals";
 import type { Spec } from "../spec/schema";
 
 /** What no update may change. A value is absent while it is an Output that preview cannot know. */
@@ -48,39 +48,8 @@ export function fixedFieldProblems(old: FixedFields, next: FixedFields): Problem
   return problems;
 }
 
-/** Why a member cannot keep the disk it has. The steward asks this of the real claims too. */
-export function moveProblem(ordinal: number, has: Disk, wanted: Disk): Problem | undefined {
-  const wayForward = `Keep it, or give the member a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`;
-  if (wanted.zone && wanted.zone !== has.zone) {
-    const message = `member ${ordinal} would move to ${wanted.zone}, but its disk is in ${has.zone ?? "a zone that was not pinned"}.`;
-    return { key: "zones", message: `${message} ${wayForward}` };
-  }
-  if (wanted.storageClass && wanted.storageClass !== has.storageClass) {
-    const message = `member ${ordinal} would use the class ${wanted.storageClass}, but its disk is of ${has.storageClass ?? "the default class"}.`;
-    return { key: "storage", message: `${message} ${wayForward}` };
-  }
-  return undefined;
-}
-
-export function shrinkProblem(size: string, wanted: string): Problem | undefined {
-  const message =
-    `${wanted} is smaller than the current ${size}, and Kubernetes cannot shrink a volume. ` +
-    `Keep ${size} or more, or list every member in recovery.replaceDisk.members.`;
-  return toBytes(wanted) < toBytes(size) ? { key: "storage.size", message } : undefined;
-}
-
 const ordersOf = ({ recovery, replaceDisk }: Applied): Orders => ordersIn({ ...recovery, replaceDisk });
 const hasRun = (old: Applied | undefined): Orders => ({ ...(old && ordersOf(old)), ...old?.ran });
-
-/** An order under an id that has run would be skipped, so it must be the order that ran. */
-export function reusedIds(ran: Orders, given: Orders): Problem[] {
-  return Object.entries(given)
-    .filter(([key, order]) => ran[key] && ran[key] !== order)
-    .map(([key, order]) => ({
-      key: `recovery.${key.replace(/:.*/, "")}.id`,
-      message: `${key.replace(/^\w+:/, "")} has run already, as another order (${ran[key]}). Give this one (${order}) a new id.`,
-    }));
-}
 
 /** The members whose disks a new order replaces. */
 export function newlyReplaced(old: Applied | undefined, next: Applied): readonly number[] {
@@ -88,12 +57,6 @@ export function newlyReplaced(old: Applied | undefined, next: Applied): readonly
     ? next.replaceDisk.members
     : [];
 }
-
-export const TLS_REMOVED: Problem = {
-  key: "tls",
-  message:
-    "the members need their certificate to leave TLS safely. Set tls.enabled: false, and remove the section afterwards.",
-};
 
 /** The orders that replace all data and have not been given before. */
 export function newFoundings(old: Applied | undefined, { recovery }: Applied): Applied["recovery"] {
@@ -114,38 +77,4 @@ export function changeProblems(old: Applied, next: Applied): Problem[] {
   const { fromMember, restore } = newFoundings(old, next);
   const orders = { replaced: newlyReplaced(old, next), fromMember: fromMember?.member, restore: restore?.backup };
   return [...problems, ...orderProblems({ ...orders, replicas: next.disks.length, hasBackups: Boolean(next.backup) })];
-}
-
-/** Orders that cannot be carried out. One that has run may stay in the config, so only new ones are judged. */
-export function orderProblems(orders: {
-  replicas: number;
-  hasBackups: boolean;
-  replaced?: readonly number[];
-  fromMember?: number;
-  restore?: string;
-}): Problem[] {
-  const { replicas, replaced = [], fromMember, restore } = orders;
-  const named = [
-    ...replaced.map((member) => ({ key: "recovery.replaceDisk.member", member })),
-    ...(fromMember === undefined ? [] : [{ key: "recovery.fromMember.member", member: fromMember }]),
-  ];
-  const problems = named
-    .filter(({ member }) => member >= replicas)
-    .map(({ key, member }): Problem => ({
-      key,
-      message: `${member} is not a member. Use an ordinal from 0 to ${replicas - 1}.`,
-    }));
-  if (replicas === 1 && replaced.includes(0)) {
-    problems.push({
-      key: "recovery.replaceDisk",
-      message: "member 0 holds the only copy of the data. Grow to 3 members first.",
-    });
-  }
-  if (restore && !orders.hasBackups) {
-    problems.push({
-      key: "recovery.restore",
-      message: `${restore} has no volume to come from. Set the backup section.`,
-    });
-  }
-  return problems;
 }

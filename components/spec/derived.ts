@@ -1,16 +1,11 @@
 // What follows from a Spec, worked out in one place.
+import type { Disk } from "../contract/goal";
+import type { ClientProtocol } from "../contract/member";
 import { memberHost, slug } from "../contract/names";
 import { fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { ordinals } from "../contract/quorum";
 import type { Spec } from "./schema";
 import { TENANT_KINDS } from "./schema-features";
-
-export interface Disk {
-  readonly size: string;
-  readonly zone?: string;
-  /** Absent for the cluster's default class. */
-  readonly storageClass?: string;
-}
 
 export function zoneOf({ zones }: Pick<Spec, "zones">, ordinal: number): string | undefined {
   return zones[ordinal % zones.length];
@@ -76,9 +71,6 @@ export function tenants(spec: Spec): Tenant[] {
 export function tlsSecretName(spec: Spec): string | undefined {
   return spec.tls && (spec.tls.secretName ?? `${spec.name}-tls`);
 }
-
-/** What the client port accepts. */
-export type ClientProtocol = "plaintext" | "both" | "tls";
 
 export function clientProtocol({ tls }: Spec): ClientProtocol {
   if (!tls?.enabled) return "plaintext";

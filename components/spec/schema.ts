@@ -1,5 +1,6 @@
 // Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
 import { z } from "zod";
+import { DEFAULT_PLACE } from "../contract/names";
 import { backup, kerberos, metrics, networkPolicy, recovery, tenants, tls } from "./schema-features";
 import { settings } from "./settings";
 import * as v from "./values";
@@ -82,8 +83,8 @@ const rollout = v.section("Rollout", {
 });
 
 export const schema = v.section("ZooKeeperEnsemble", {
-  name: v.dnsLabel.default("zookeeper").describe(`Names every object. ${FIXED}`),
-  namespace: v.dnsLabel.default("hadoop").describe(`Where the ensemble lives. ${FIXED}`),
+  name: v.dnsLabel.default(DEFAULT_PLACE.name).describe(`Names every object. ${FIXED}`),
+  namespace: v.dnsLabel.default(DEFAULT_PLACE.namespace).describe(`Where the ensemble lives. ${FIXED}`),
   createNamespace: v.flag.default(true).describe("Set to false if something else owns the namespace."),
   replicas: v.wholeNumber(1, 9).default(3).describe("The number of members. A change restarts nobody."),
   zones: v

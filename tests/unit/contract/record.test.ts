@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { bootFile, decode, EMPTY_RECORD } from "../../../components/contract/record";
-import { stewardProgram } from "../../../components/manifests/steward-program";
+import { program } from "../../../components/manifests/programs";
 import { ROOT } from "../../support/shell";
 
 const id = { name: "zk", namespace: "ns", clusterDomain: "local" };
@@ -32,8 +32,8 @@ describe("the steward's record", () => {
 
 describe("the steward's bundle", () => {
   it("fits a ConfigMap many times over, with nothing of Pulumi's or of this checkout's path", () => {
-    const program = stewardProgram();
-    assert.ok(program.length > 10_000 && program.length < 200_000);
-    assert.ok(!program.includes("@pulumi") && !program.includes(ROOT));
+    const text = program("steward");
+    assert.ok(text.length > 10_000 && text.length < 200_000);
+    assert.ok(!text.includes("@pulumi") && !text.includes(ROOT));
   });
 });

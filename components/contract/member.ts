@@ -1,0 +1,40 @@
+// What a member's pod says of itself.
+import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
+import { fileKey, PORTS, PROTOCOL_KEY, REQUIRED_PRINCIPAL_KEY } from "./names";
+
+/** What the client port accepts. */
+export type ClientProtocol = "plaintext" | "both" | "tls";
+
+/** A member that runs and does not serve prints `{"disk": …}` every few seconds, whatever its log level. */
+export interface DiskReport {
+  readonly freeBytes: number;
+  /** In hex, or "blank". */
+  readonly lastZxid: string;
+}
+
+const annotation = (pod: Pod | undefined, key: string): string | undefined => pod?.metadata?.annotations?.[key];
+
+export const containerOf = (pod: Pod | undefined): ContainerStatus | undefined =>
+  pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper");
+
+export const serverOf = (pod: Pick<Pod, "spec"> | undefined): Container | undefined =>
+  [...(pod?.spec?.initContainers ?? []), ...(pod?.spec?.containers ?? [])].find(({ name }) => name === "zookeeper");
+
+export const protocolOf = (pod: Pod | undefined): ClientProtocol | undefined =>
+  annotation(pod, PROTOCOL_KEY) as ClientProtocol | undefined;
+
+/** The port that speaks plaintext on the pod's loopback, whatever clients must speak. */
+export const plaintextPort = (protocol?: ClientProtocol): number =>
+  protocol === "tls" ? PORTS.loopback : PORTS.client;
+
+/** The first release's pods say it only in their files. */
+function principalInFiles(pod: Pod | undefined): string | undefined {
+  if (!annotation(pod, fileKey("zoo.cfg"))?.includes("sessionRequireClientSASLAuth=true")) return undefined;
+  return /principal="(.*)"/.exec(annotation(pod, fileKey("jaas.conf")) ?? "")?.[1];
+}
+
+/** Whom its clients need a Kerberos ticket for. */
+export function requiredPrincipal(pod: Pod | undefined): string | undefined {
+  const principal = annotation(pod, REQUIRED_PRINCIPAL_KEY) ?? principalInFiles(pod);
+  return principal === "none" ? undefined : principal;
+}

@@ -1,0 +1,21 @@
+// What the steward tells the program and the command.
+import { REPORT_KEY } from "./names";
+import type { Orders } from "./orders";
+
+/** Each step is an Event with this reason, and each long wait one with the other. */
+export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits" };
+
+/** A Job that ends green leaves this in an annotation on itself. */
+export interface Report {
+  readonly nodeAddresses: readonly string[];
+  readonly notes: readonly string[];
+  /** Every order that has run. Absent from the first release's reports, as `steps` is. */
+  readonly ran?: Orders;
+  /** In order, by their Events' names. */
+  readonly steps?: Readonly<Record<string, string>>;
+}
+
+export function reportOf(metadata: { annotations?: Record<string, string> } | undefined): Report {
+  const text = metadata?.annotations?.[REPORT_KEY];
+  return text ? (JSON.parse(text) as Report) : { nodeAddresses: [], notes: [] };
+}

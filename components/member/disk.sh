@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# A server with no quorum answers no question about its data, so its disk is read, and reported as a line of JSON.
+
+last_zxid() {
+  local snapshot logged log
+  snapshot=0x0$(newest_first snapshot | sed -n '1s/ .*//p')
+  # A crash may leave the newest log with no transaction in it.
+  while [[ ! ${logged:-} ]] && read -r _ log; do
+    logged=$(zxids_in "$log" | tail -n 1)
+  done < <(newest_first log)
+  printf 0x%x $((snapshot > ${logged:-0} ? snapshot : ${logged:-0}))
+}
+
+# report_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.
+report_disk() {
+  local answer tries=0 listing read_at="" zxid
+  while sleep 4; do
+    answer=$(ask "$1" srvr) || answer=
+    if [[ $answer && $answer != *"Mode: "* ]]; then tries=$((tries + 1)); else tries=0; fi
+    ((tries > 1)) || continue
+    listing=$(ls -l --full-time "$FILES" 2>&1) || true
+    [[ $listing == "$read_at" ]] || zxid=$(if has_data /data; then last_zxid; else echo blank; fi)
+    read_at=$listing
+    printf '{"disk":{"freeBytes":%d,"lastZxid":"%s"}}\n' "$(free_bytes)" "$zxid"
+  done
+}
+
+free_bytes() {
+  df --block-size=1 --output=avail /data | tail -n 1
+}
