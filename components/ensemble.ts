@@ -2,13 +2,15 @@ import * as pulumi from "@pulumi/pulumi";
 import { connectString, externalAddresses, internalAddresses, type MemberInfo, members } from "./clients/connect";
 import { sharedSiteFiles } from "./clients/site-files";
 import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
-import { adminSecretName } from "./contract/names";
+import { adminSecretName, COMPONENT_TYPE } from "./contract/names";
+import { reportOf } from "./contract/report";
 import { Children } from "./engine/children";
-import { reportOf } from "./engine/narrate";
 import { checkPasswords, generator, tenantPasswords } from "./engine/passwords";
 import { isDeferred, Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
 import { claimPlace, guardFixedFields } from "./engine/review";
+import { foundPasswords, secrets } from "./engine/secrets";
+import { update } from "./engine/update";
 import type { FixedFields } from "./preview/change";
 import { imageWarning } from "./spec/advisories";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
@@ -50,7 +52,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     const guard = guardFixedFields(name);
     const hooks =
       guard.length > 0 ? { ...opts.hooks, beforeUpdate: [...guard, ...(opts.hooks?.beforeUpdate ?? [])] } : opts.hooks;
-    super("zookeeper:index:ZooKeeperEnsemble", name, placeholders.fill(fixedFields), { ...opts, hooks });
+    super(COMPONENT_TYPE, name, placeholders.fill(fixedFields), { ...opts, hooks });
     for (const warning of specWarnings(spec)) void pulumi.log.warn(warning, this);
     pulumi.output(placeholders.fillText(spec.image)).apply((image) => {
       const warning = imageWarning(image);
@@ -62,12 +64,13 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
       pulumi.output(placeholders.fillText(namespace)).apply((known) => claimPlace({ ...place, namespace: known }));
 
     const children = new Children(name, spec, placeholders, this);
-    const generate = generator(children.prefix, children.foundPasswords(), this);
+    const generate = generator(children.prefix, foundPasswords(children), this);
     const passwords = tenantPasswords(spec, ownPasswords, generate);
     const external = children.externalServices();
-    const converge = children.members(
+    const converge = update(
+      children,
       [...children.classes(), ...children.safeguards()],
-      [...children.secrets(generate("admin"), passwords), ...children.internalServices(), ...external],
+      [...secrets(children, generate("admin"), passwords), ...children.internalServices(), ...external],
     );
 
     // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is

@@ -5,6 +5,7 @@ import type { ZooKeeperEnsembleArgs } from "../spec/args";
 import { tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { isMap } from "../spec/values";
+import { reveal } from "./hooks";
 import { containsDeferred } from "./placeholders";
 import { refuse } from "./read-args";
 
@@ -23,9 +24,11 @@ export function generator(
     { ...shape, keepers: found },
     { parent, ignoreChanges: ["keepers"] },
   );
+  // In preview an output that is absent counts as unknown, and would show every Secret as replaced.
+  const kept = reveal<{ keepers?: Record<string, string> }>({ keepers: admin.keepers });
   return (part) => {
     const { result } = part === "admin" ? admin : new RandomPassword(`${prefix}-${part}`, shape, { parent });
-    return pulumi.secret(pulumi.all([admin.keepers, result]).apply(([kept, made]) => kept?.[part] ?? made));
+    return pulumi.secret(result.apply(async (made) => (await kept).inputs.keepers?.[part] ?? made));
   };
 }
 

@@ -2,14 +2,14 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import { Failure } from "../contract/failure";
-import type { Goal, Helpers, JobGoal } from "../contract/goal";
+import { type Goal, GOAL_FILE, type Helpers, type JobGoal } from "../contract/goal";
 import { REPORT_KEY } from "../contract/names";
 import { Actor } from "./cluster/act";
+import { loadAccess } from "./cluster/credentials";
 import { Journal } from "./cluster/journal";
 import { Kube } from "./cluster/kube";
 import { Lease } from "./cluster/lease";
 import { Observer } from "./cluster/observe";
-import { loadAccess } from "./ensemble/access";
 import { Servers } from "./ensemble/servers";
 import { retry, Steward } from "./steward";
 
@@ -17,12 +17,14 @@ const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
 const helpers = read("helpers.json") as Helpers;
 const goal: JobGoal = {
-  ...(read("goal.json") as Goal),
+  ...(read(GOAL_FILE) as Goal),
   update: UPDATE,
   phase: process.argv[2] === "prepare" ? "prepare" : "converge",
 };
 const kube = new Kube(goal.namespace);
-const journal = new Journal(goal, kube);
+const journal = new Journal(goal, kube, JOB_NAME);
+/** For a user whose program could not follow the Events. */
+const LAST_STEPS = 3;
 let held: Lease | undefined;
 
 async function main(): Promise<void> {
@@ -39,6 +41,8 @@ async function main(): Promise<void> {
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );
   await patiently(() => lease.release());
+  // Pulumi's provider warns of any container that ends, unless its message has these last four words.
+  writeFileSync("/dev/termination-log", "Done, and there are no containers with unready status");
   console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
 }
 
@@ -48,9 +52,11 @@ async function giveUp(error: unknown): Promise<never> {
   const revert = journal.isMidRoll
     ? "\nIf the new spec is at fault, revert it and run pulumi up now: any pod that is recreated takes it."
     : "";
-  const words = `${message.slice(0, 3500)}${revert}\nSee docs/runbook.md#${topic}`;
-  writeFileSync("/dev/termination-log", words);
-  await Promise.allSettled([journal.step(words, "Warning"), held?.release()]);
+  const words = `${message.slice(0, 3400)}${revert}\nSee docs/runbook.md#${topic}`;
+  const steps = Object.values(journal.steps).slice(-LAST_STEPS);
+  const before = steps[0] ? `Its last steps: ${steps.join("; ").slice(-300)}.\n` : "";
+  writeFileSync("/dev/termination-log", before + words);
+  await Promise.allSettled([journal.failure(words), held?.release()]);
   process.exit(1);
 }
 

@@ -2,13 +2,14 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure, type Topic } from "../contract/failure";
-import type { Report, JobGoal } from "../contract/goal";
+import type { JobGoal } from "../contract/goal";
 import { memberHost, podName } from "../contract/names";
+import type { Report } from "../contract/report";
 import type { Actor } from "./cluster/act";
 import type { Journal } from "./cluster/journal";
 import { ApiError } from "./cluster/kube";
 import type { Lease } from "./cluster/lease";
-import type { Observer, ClusterState } from "./cluster/observe";
+import type { ClusterState, Observer } from "./cluster/observe";
 import type { Access } from "./ensemble/access";
 import { applyTenants, OPEN } from "./ensemble/tenants";
 import { nextStep } from "./plan/next-step";
@@ -61,7 +62,7 @@ export class Steward {
     if (Date.now() - this.lastProgress > goal.timeoutSeconds * 1000) {
       throw new Failure(topic, `Waited ${goal.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
     }
-    journal.waiting(why);
+    await journal.waiting(why);
     await actor.nudge(cluster);
     await pause(cluster.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
   }
@@ -88,7 +89,7 @@ export class Steward {
       const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster) : [];
       const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
-      return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes, ran };
+      return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes, ran, steps: journal.steps };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();

@@ -58,8 +58,8 @@ describe("the component under a user's mocks", () => {
       tls: { issuer: { name: "ca" } },
       external: { hosts: [pulumi.output("10.0.0.7")] },
     });
-    const { inputs } = await until("the Certificate", () => registered.find(({ name }) => name === "lb-certificate"));
-    const { dnsNames, ipAddresses } = (inputs as { spec: Record<string, string[]> }).spec;
+    const certificate = await until("the Certificate", () => registered.find(({ name }) => name === "lb-certificate"));
+    const { dnsNames, ipAddresses } = (certificate.inputs as { spec: Record<string, string[]> }).spec;
     assert.deepEqual([dnsNames, ipAddresses], [["zookeeper-0.hadoop.svc.cluster.local"], ["10.0.0.7"]]);
   });
 

@@ -1,15 +1,15 @@
 // Carries out one step. A call that could do harm names the version it saw, so it fails if that has changed since.
 import { setTimeout as pause } from "node:timers/promises";
-import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
+import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
 import { Failure } from "../../contract/failure";
 import type { Helpers, JobGoal } from "../../contract/goal";
 import * as names from "../../contract/names";
+import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
 import { bootFile, decode, encode, type EnsembleRecord } from "../../contract/record";
 import type { Access } from "../ensemble/access";
 import type { Action, ClaimOwner } from "../plan/step";
 import { ApiError, type Kube } from "./kube";
-import { RECORD_COPY_KEY, NUDGE_KEY, ORDER_KEY, ZONE_KEY } from "./objects";
 import type { ClusterState } from "./observe";
 
 const CLAIMS = "persistentvolumeclaims";
@@ -86,6 +86,7 @@ export class Actor {
     order = "",
   ): Promise<unknown> {
     const { metadata, spec } = pod ?? {};
+    const withArgs = (container: Container): Container => ({ ...container, args });
     return this.kube.create("pods", {
       metadata: {
         ...metadata,
@@ -94,7 +95,11 @@ export class Actor {
         ownerReferences: [ownerReference(cluster.record)],
       },
       // Kubernetes would expand $(…) in an argument; the schema lets no $ into one.
-      spec: { ...spec, containers: spec?.containers.map((container) => ({ ...container, args })) },
+      spec: {
+        ...spec,
+        initContainers: spec?.initContainers?.map(withArgs),
+        containers: spec?.containers.map(withArgs),
+      },
     });
   }
 

@@ -2,8 +2,9 @@
 import type { ContainerStateTerminated } from "kubernetes-types/core/v1";
 import type { Cause } from "../../contract/failure";
 import { EXIT_CODES } from "../../contract/names";
+import { MiB } from "../../contract/quantity";
 
-export const FULL_DISK: Cause = { topic: "a-disk-is-filling", message: "has a full disk. Raise storage.size." };
+const FULL_DISK: Cause = { topic: "a-disk-is-filling", message: "has a full disk. Raise storage.size." };
 const FULL_HEAP: Cause = {
   topic: "the-heap-is-nearly-full",
   message: "has a full heap. Raise resources.limits.memory, and heap if that is set.",
@@ -25,8 +26,10 @@ const TOO_LARGE: Cause = {
 };
 
 /** For a member that runs, but does not serve. */
+export const causeOnDisk = (freeBytes = Infinity): Cause | undefined => (freeBytes < MiB ? FULL_DISK : undefined);
+
+/** Nothing but the exception tells of this one. */
 export function causeInLog(log: string): Cause | undefined {
-  if (log.includes("No space left on device")) return FULL_DISK;
   // Any stray client of its port gets the same words, but not from these classes.
   return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(log) ? TOO_LARGE : undefined;
 }

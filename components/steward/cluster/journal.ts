@@ -1,17 +1,25 @@
-// Tells the user each step, in the Job's log and as an Event on the StatefulSet.
+// Tells the user each step: in the Job's log, as an Event on the StatefulSet, and at the end in the report.
 import type { JobGoal } from "../../contract/goal";
+import { instanceLabels, JOB_KEY } from "../../contract/names";
+import { EVENT_REASONS } from "../../contract/report";
 import type { Kube } from "./kube";
 import type { ClusterState } from "./observe";
 
+/** A shorter wait is not worth a line. */
+const LONG_WAIT_MS = 5000;
+
 export class Journal {
-  private last?: string;
+  private last = { message: "", since: 0, isTold: false };
   private statefulSetUid?: string;
+  /** By their Events' names. */
+  readonly steps: Record<string, string> = {};
   /** Whether some members are on a template that the others are not. */
   isMidRoll = false;
 
   constructor(
     private readonly goal: JobGoal,
     private readonly kube: Kube,
+    private readonly job: string,
   ) {}
 
   follow({ statefulSet, observation }: ClusterState): void {
@@ -21,31 +29,46 @@ export class Journal {
   }
 
   private log(message: string): boolean {
-    if (message === this.last) return false;
-    this.last = message;
+    if (message === this.last.message) return false;
+    this.last = { message, since: Date.now(), isTold: false };
     console.log(new Date().toISOString(), message);
     return true;
   }
 
-  waiting(why: string): void {
-    this.log(`Waiting for ${why}`);
-  }
-
-  async step(message: string, type: "Normal" | "Warning" = "Normal"): Promise<void> {
-    if (!this.log(message)) return;
+  private async tell(reason: string, message: string, type = "Normal"): Promise<string> {
     const { name, namespace } = this.goal;
     const time = new Date().toISOString();
     const event = {
-      metadata: { name: `${name}.${process.hrtime.bigint().toString(16)}` },
+      metadata: {
+        name: `${name}.${process.hrtime.bigint().toString(16)}`,
+        labels: { ...instanceLabels(this.goal), [JOB_KEY]: this.job },
+      },
       involvedObject: { apiVersion: "apps/v1", kind: "StatefulSet", name, namespace, uid: this.statefulSetUid },
       source: { component: "zookeeper-steward" },
-      reason: "Steward",
       firstTimestamp: time,
       lastTimestamp: time,
+      reason,
       type,
       message,
     };
     // The log has the step too, so a lost Event is no reason to stop.
     await this.kube.create("events", event).catch(() => undefined);
+    return event.metadata.name;
+  }
+
+  async waiting(why: string): Promise<void> {
+    this.log(`Waiting for ${why}`);
+    if (this.last.isTold || Date.now() - this.last.since < LONG_WAIT_MS) return;
+    this.last.isTold = true;
+    await this.tell(EVENT_REASONS.wait, this.last.message);
+  }
+
+  async step(message: string): Promise<void> {
+    if (this.log(message)) this.steps[await this.tell(EVENT_REASONS.step, message)] = message;
+  }
+
+  async failure(message: string): Promise<void> {
+    this.log(message);
+    await this.tell(EVENT_REASONS.step, message, "Warning");
   }
 }

@@ -5,6 +5,7 @@ import { Agent, request } from "node:https";
 import { isIPv6 } from "node:net";
 import { text } from "node:stream/consumers";
 import { WebSocket } from "ws";
+import { CALL_MS } from "../wire/session";
 
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const GROUPS = {
@@ -15,6 +16,7 @@ const GROUPS = {
   configmaps: "api/v1",
   persistentvolumeclaims: "api/v1",
   statefulsets: "apis/apps/v1",
+  controllerrevisions: "apis/apps/v1",
   jobs: "apis/batch/v1",
 };
 type Kind = keyof typeof GROUPS;
@@ -35,9 +37,6 @@ function reasonIn(body: string): string {
     return body;
   }
 }
-
-/** No call lasts longer. */
-export const CALL_MS = 10_000;
 
 export class Kube {
   private readonly agent = new Agent({ keepAlive: true, ca: readFileSync(`${ACCOUNT}/ca.crt`) });

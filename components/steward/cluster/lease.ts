@@ -4,10 +4,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
-import { instanceSelector, recordName } from "../../contract/names";
+import { recordName, roleSelector } from "../../contract/names";
 import { decode, type EnsembleRecord } from "../../contract/record";
+import { CALL_MS } from "../wire/session";
 import { writeRecord } from "./act";
-import { CALL_MS, type Kube } from "./kube";
+import type { Kube } from "./kube";
 
 /** How long a look at the record is good for, and the longest that a call lasts. */
 const TIMING = { freshMs: 5000, callMs: CALL_MS };
@@ -29,7 +30,7 @@ export class Lease {
   }
 
   private async othersRun(): Promise<boolean> {
-    const labelSelector = `${instanceSelector(this.goal)},app.kubernetes.io/component=steward,batch.kubernetes.io/job-name!=${this.holder.job}`;
+    const labelSelector = `${roleSelector(this.goal, "steward")},batch.kubernetes.io/job-name!=${this.holder.job}`;
     return (await this.kube.list<Pod>("pods", { labelSelector })).some(({ status }) => status?.phase === "Running");
   }
 

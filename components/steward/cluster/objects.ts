@@ -1,16 +1,9 @@
 // Reads Kubernetes objects into what the plan needs of them.
-import type { ConfigMap, ContainerStatus, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import { KEY_PREFIX, PLACEHOLDER_CLASS } from "../../contract/names";
+import type { ConfigMap, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { containerOf } from "../../contract/member";
+import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
 import { decode, copyOf } from "../../contract/record";
 import type { ClaimState, PodState } from "../plan/observation";
-
-export const RECORD_COPY_KEY = `${KEY_PREFIX}memo`;
-export const ZONE_KEY = `${KEY_PREFIX}zone`;
-export const ORDER_KEY = `${KEY_PREFIX}order`;
-export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
-
-export const containerOf = (pod: Pod | undefined): ContainerStatus | undefined =>
-  pod?.status?.containerStatuses?.find(({ name }) => name === "zookeeper");
 
 export function podState(
   { metadata = {}, spec, status }: Pod,

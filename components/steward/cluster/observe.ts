@@ -3,15 +3,19 @@ import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
 import { type Cause, Failure } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
+import { containerOf } from "../../contract/member";
 import * as names from "../../contract/names";
+import { ORDER_KEY } from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
 import { decode } from "../../contract/record";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
 import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
-import { causeInLog } from "./crash";
-import { diagnose, lastZxidInLog } from "./diagnose";
+import { causeInLog, causeOnDisk } from "./crash";
+import { diagnose } from "./diagnose";
+import { freeBytesOf, reportedDisk, servedBytesOf } from "./disks";
 import type { Kube } from "./kube";
-import { claimState, containerOf, ORDER_KEY, podState } from "./objects";
+import { claimState, podState } from "./objects";
+import { Revisions } from "./revisions";
 
 /** An observation, and the objects it was made from, whose versions guard the step that follows. */
 export interface ClusterState {
@@ -41,6 +45,7 @@ export class Observer {
     private readonly kube: Kube,
     private readonly servers: Servers,
     private readonly jobCreated: string,
+    private readonly revisions = new Revisions(kube),
   ) {}
 
   private secondsUnchanged(topic: string, value: string): number {
@@ -84,15 +89,9 @@ export class Observer {
     return reason ? { topic, message: `cannot be reached as ${host}: ${reason}. Check clusterDomain.` } : undefined;
   }
 
-  private log(ordinal: number): Promise<string> {
-    const path = `/${names.podName(this.goal, ordinal)}/log?container=zookeeper&tailLines=3000`;
+  private log(pod: string): Promise<string> {
+    const path = `/${pod}/log?container=zookeeper&tailLines=3000`;
     return this.kube.text("GET", "pods", path).catch(() => "");
-  }
-
-  /** The last number that a command prints. A cluster may forbid exec, and an order can be withdrawn, so none is no error. */
-  private async measure(pod: string, ...command: string[]): Promise<number | undefined> {
-    const digits = /(\d+)\s*$/.exec(await this.kube.exec(pod, ...command).catch(() => ""))?.[1];
-    return digits ? Number(digits) : undefined;
   }
 
   async observe(): Promise<ClusterState> {
@@ -121,30 +120,33 @@ export class Observer {
 
     const member = async (server: Server, ordinal: number): Promise<Member> => {
       const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(goal, ordinal))];
-      const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS;
       const started = containerOf(pod)?.state?.running?.startedAt;
-      const log = isStuck ? await this.log(ordinal) : "";
+      const name = names.podName(goal, ordinal);
+      const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS && !pod?.metadata?.deletionTimestamp;
+      const [log, disk] = isStuck ? await Promise.all([this.log(name), reportedDisk(kube, name)]) : ["", {}];
       return {
         ordinal,
         role: server.role,
         synced: server.synced,
         differs: server.differs,
         addressable: server.addressable,
+        changes: await this.revisions.changes(
+          pod?.metadata?.labels?.["controller-revision-hash"],
+          statefulSet?.status?.updateRevision,
+        ),
         hasMoved: Boolean(started && started < (services.get(pod?.metadata?.name)?.metadata?.creationTimestamp ?? "")),
         isFrozen:
           containerOf(pod)?.started &&
           server.role === "silent" &&
           this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
-        freeBytes:
-          pod && isAboutToCopy
-            ? await this.measure(names.podName(goal, ordinal), "df", "--block-size=1", "--output=avail", "/data")
-            : undefined,
+        lastZxid: disk.lastZxid,
+        freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
         pod: pod && podState(pod, this.jobCreated, now, claim),
         claim: claim && claimState(claim, recordObject, this.jobCreated),
-        lastZxid: lastZxidInLog(log, names.serverId(ordinal)),
         cause:
           (await this.unreachable(ordinal, pod, server)) ??
           causeOfDifference(servers, ordinal, leader?.voters ?? []) ??
+          causeOnDisk(disk.freeBytes) ??
           causeInLog(log) ??
           diagnose({ ...evidence, pod, claim, ownerUid: statefulSet?.metadata?.uid }),
       };
@@ -185,7 +187,7 @@ export class Observer {
       backupPod: helper(names.updateBackupPodName(goal), goal.timeoutSeconds),
       restorePod: restorePod && {
         ...restorePod,
-        bytes: isAboutToCopy ? await this.measure(restoreName, "cat", "/tmp/ready") : undefined,
+        bytes: isAboutToCopy ? await servedBytesOf(kube, restoreName) : undefined,
       },
       quietSeconds,
       clock: Math.floor((now - CLOCK_START) / 1000),

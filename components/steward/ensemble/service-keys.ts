@@ -2,19 +2,12 @@
 import type { Pod, Secret } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
-import { KEY_PREFIX } from "../../contract/names";
+import { requiredPrincipal } from "../../contract/member";
 import { AES_TYPES } from "../wire/kerberos/aes";
 import { readKeytab, type ServiceKey } from "../wire/kerberos/keytab";
 
 export function loginKey(keys: readonly ServiceKey[], principal: string | undefined): ServiceKey | undefined {
   return keys.find((one) => one.principal === principal && one.type === AES_TYPES[one.key.length]);
-}
-
-/** During a change of the kerberos section, each pod's own files say whom its clients need a ticket for. */
-export function requiredPrincipal(pod: Pod | undefined): string | undefined {
-  const file = (name: string): string => pod?.metadata?.annotations?.[KEY_PREFIX + name] ?? "";
-  if (!file("zoo.cfg").includes("sessionRequireClientSASLAuth=true")) return undefined;
-  return /principal="(.*)"/.exec(file("jaas.conf"))?.[1];
 }
 
 /** A member starts with any keytab, and only then refuses every ticket. So it is checked before one restarts. */

@@ -1,18 +1,18 @@
 import { connect as connectTcp, type Socket } from "node:net";
 import { text } from "node:stream/consumers";
 import { connect as connectTls, type SecureContext } from "node:tls";
-import { PORTS } from "../../contract/names";
 import type { ServiceKey } from "./kerberos/keytab";
 
 export interface Endpoint {
   readonly host: string;
+  readonly port: number;
   readonly tls?: SecureContext;
   /** Set if the server takes no request without a Kerberos ticket. */
   readonly serviceKey?: ServiceKey;
 }
 
-export function dial({ host, tls }: Endpoint, timeoutMs: number): Socket {
-  const target = { host, port: PORTS.client };
+export function dial({ host, port, tls }: Endpoint, timeoutMs: number): Socket {
+  const target = { host, port };
   // Members are dialled by pod address, which no certificate names. The chain is still verified.
   const socket = tls
     ? connectTls({ ...target, secureContext: tls, checkServerIdentity: () => undefined })
@@ -21,8 +21,8 @@ export function dial({ host, tls }: Endpoint, timeoutMs: number): Socket {
 }
 
 /** A server's answer to a four-letter word. */
-export function ask(endpoint: Endpoint, word: "srvr" | "conf" | "mntr"): Promise<string> {
-  const socket = dial(endpoint, 1500);
+export function ask(endpoint: Endpoint, word: string, timeoutMs = 1500): Promise<string> {
+  const socket = dial(endpoint, timeoutMs);
   socket.write(word);
   return text(socket);
 }

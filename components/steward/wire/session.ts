@@ -1,20 +1,24 @@
-// The few requests that the steward sends. No Node client for ZooKeeper has reconfig or TLS.
+// The few requests that the steward and the command send. No Node client for ZooKeeper has reconfig or TLS.
 import type { Socket } from "node:net";
-import { CALL_MS } from "../cluster/kube";
 import { dial, type Endpoint } from "./connection";
 import { type Field, frame, Reader } from "./jute";
+import { saslTokens } from "./kerberos/ticket";
 
 const OP = {
   create: 1,
+  exists: 3,
   getData: 4,
   getAcl: 6,
   setAcl: 7,
   getChildren: 8,
   reconfig: 16,
   auth: 100,
+  countDescendants: 104,
   sasl: 102,
   close: -11,
 };
+/** No call lasts longer. */
+export const CALL_MS = 10_000;
 const AUTH_XID = -4;
 const ANY_VERSION = -1;
 
@@ -61,7 +65,7 @@ export class Session {
 
   /** `beforeCall` is awaited before each request. */
   constructor(
-    endpoint: Endpoint,
+    private readonly endpoint: Endpoint,
     private readonly beforeCall?: () => Promise<void>,
   ) {
     this.socket = dial(endpoint, CALL_MS)
@@ -100,12 +104,11 @@ export class Session {
     await this.send(0, 0n, CALL_MS, 0n, Buffer.alloc(16), false);
   }
 
-  async authenticate(user: string, password: string): Promise<void> {
+  async logIn(user: string, password: string): Promise<void> {
+    const { serviceKey } = this.endpoint;
+    await this.open();
+    for (const token of serviceKey ? saslTokens(serviceKey) : []) await this.call(OP.sasl, token);
     await this.call(OP.auth, 0, "digest", `${user}:${password}`);
-  }
-
-  async sasl(token: Buffer): Promise<void> {
-    await this.call(OP.sasl, token);
   }
 
   create(
@@ -125,6 +128,15 @@ export class Session {
   async children(path: string): Promise<string[]> {
     const reply = await this.call(OP.getChildren, path, false);
     return reply.vector(() => reply.string());
+  }
+
+  async countChildren(path: string): Promise<number> {
+    return (await this.call(OP.exists, path, false)).take(60).readInt32BE(56);
+  }
+
+  /** The server looks at every znode that it has, whatever the path. */
+  async countDescendants(path: string): Promise<number> {
+    return (await this.call(OP.countDescendants, path)).int();
   }
 
   async acl(path: string): Promise<{ acl: Acl[]; version: number }> {

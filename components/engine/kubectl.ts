@@ -1,0 +1,57 @@
+// Runs kubectl against the cluster of the component's provider.
+import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import * as pulumi from "@pulumi/pulumi";
+import { reveal } from "./hooks";
+
+export type Kubectl = (
+  args: string[],
+  options?: { signal?: AbortSignal; onLine?: (line: string) => void },
+) => Promise<string>;
+
+/** A provider has each of its inputs as an Output. */
+export async function kubectlFor(component: pulumi.Resource, namespace: string): Promise<Kubectl> {
+  const provider = component.getProvider("kubernetes:batch/v1:Job") as Record<string, unknown> | undefined;
+  const setting = (key: string): [string, unknown] => [
+    key,
+    provider ? provider[key] : pulumi.runtime.getConfig(`kubernetes:${key}`),
+  ];
+  const { inputs } = await reveal<Record<string, string | undefined>>(
+    Object.fromEntries(["kubeconfig", "context", "cluster"].map(setting)),
+  );
+  const { kubeconfig = "", ...where } = inputs;
+  const flags = Object.entries({ ...where, namespace }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
+
+  return async (args, { signal, onLine } = {}) => {
+    const folder = mkdtempSync(join(tmpdir(), "pulumi-zookeeper-"));
+    // The provider takes a path, or the file's text.
+    const file = /[\n{]/.test(kubeconfig) ? join(folder, "kubeconfig") : kubeconfig;
+    if (file !== kubeconfig) writeFileSync(file, kubeconfig);
+    const env = { ...process.env, ...(file && { KUBECONFIG: file }) };
+    const running = promisify(execFile)("kubectl", ["--request-timeout=30s", ...flags, ...args], {
+      env,
+      signal,
+      maxBuffer: 2 ** 26,
+    });
+    const { child } = running;
+    if (onLine && child.stdout) createInterface(child.stdout).on("line", onLine);
+    // It never keeps the program from ending, and never outlives it.
+    for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();
+    const end = (): void => {
+      child.kill();
+      rmSync(folder, { recursive: true });
+    };
+    process.once("exit", end);
+    try {
+      return (await running).stdout;
+    } finally {
+      process.off("exit", end);
+      end();
+    }
+  };
+}

@@ -1,0 +1,28 @@
+import type { Pod, Secret } from "kubernetes-types/core/v1";
+import { Failure } from "../../contract/failure";
+import type { Goal } from "../../contract/goal";
+import { protocolOf } from "../../contract/member";
+import { TLS_REMOVED } from "../../contract/refusals";
+import { Access } from "../ensemble/access";
+import { checkedKeys, refuseLockout } from "../ensemble/service-keys";
+import { loadCertificate } from "./certificate";
+import type { Kube } from "./kube";
+
+/** Fails, before anything is changed, unless the goal's Secrets suit both the new members and the serving ones. */
+export async function loadAccess(
+  kube: Kube,
+  { name, tls, kerberos }: Goal,
+  beforeCall?: () => Promise<void>,
+): Promise<Access> {
+  const context = tls && (await loadCertificate(kube, tls));
+  const keys = kerberos ? checkedKeys(kerberos, await kube.get<Secret>("secrets", kerberos.keytabSecretName)) : [];
+  // A member that never came up needs no way in, and a revert must be able to replace it.
+  const serving = (await kube.list<Pod>("pods", { labelSelector: `app=${name}` })).filter((pod) =>
+    pod.status?.containerStatuses?.some(({ ready }) => ready),
+  );
+  if (!tls && serving.some((pod) => protocolOf(pod) === "tls")) {
+    throw new Failure("a-change-is-refused", `${TLS_REMOVED.key}: ${TLS_REMOVED.message}`);
+  }
+  refuseLockout(keys, serving);
+  return new Access(context, keys, beforeCall);
+}
