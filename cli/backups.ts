@@ -1,13 +1,17 @@
-// `npm run backups`: takes and lists backups, and copies them out of the cluster and in.
+// `backups`: takes and lists backups, and copies them out of the cluster and in.
 import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { ARCHIVE, backupTable, type Listed, MANIFEST, parseListing, verify } from "./backups/manifest";
-import { takeBackup, withVolume } from "./backups/pods";
-import { fromCurrentFolder, runCommand, UsageError } from "./command";
-import { Kubectl } from "./kubectl";
-import { findTarget } from "./target";
+import { join, resolve } from "node:path";
+import { ARCHIVE, type Listed, MANIFEST } from "../components/contract/backups";
+import { backupTable, parseListing, verify } from "./backups/manifest";
+import { withProgress } from "./backups/progress";
+import { takeBackup, withVolume } from "./backups/volume";
+import type { Kubectl } from "./kubectl";
 
-const USAGE = "Usage: npm run backups -- STACK list | take | export NAME DIR | import DIR";
+export const BACKUPS_HELP = `
+  take             takes a backup now, and prints its name
+  list             lists the backups, oldest first
+  export NAME DIR  copies a backup's two files into DIR
+  import DIR       copies such a folder to the backup volume`;
 
 interface Outcome {
   readonly words: string;
@@ -20,25 +24,31 @@ async function list(kubectl: Kubectl): Promise<Outcome> {
 }
 
 async function take(kubectl: Kubectl): Promise<Outcome> {
+  console.error("Copying the data, and proving that the copy loads.");
   const name = await takeBackup(kubectl);
   return { words: `Took the backup ${name}.`, json: { name } };
 }
 
 function copyOut(kubectl: Kubectl, name: string, path: string): Promise<Outcome> {
-  const folder = fromCurrentFolder(path);
+  const folder = resolve(path);
   const files = [ARCHIVE, MANIFEST];
   const taken = files.find((file) => existsSync(join(folder, file)));
   if (taken) throw new Error(`${folder} already has a ${taken}. Name a new folder.`);
   return withVolume(kubectl, async (volume) => {
-    const names = parseListing(await volume(["list"])).map((backup) => backup.name);
-    if (!names.includes(name)) {
-      throw new Error(`There is no backup "${name}". The volume holds: ${names.join(" ") || "nothing"}.`);
+    const held = parseListing(await volume(["list"]));
+    const backup = held.find((one) => one.name === name);
+    if (!backup) {
+      throw new Error(
+        `There is no backup "${name}". The volume holds: ${held.map((one) => one.name).join(" ") || "nothing"}.`,
+      );
     }
     mkdirSync(folder, { recursive: true });
     try {
       for (const file of files) {
         // ACLs do not guard a copy.
-        await volume(["read", name, file], { output: createWriteStream(join(folder, file), { mode: 0o600 }) });
+        await volume(["read", name, file], {
+          output: withProgress(createWriteStream(join(folder, file), { mode: 0o600 }), backup.bytes),
+        });
       }
       return { words: `Copied the backup ${name} to ${folder}.`, json: await verify(folder) };
     } catch (error) {
@@ -49,11 +59,13 @@ function copyOut(kubectl: Kubectl, name: string, path: string): Promise<Outcome>
 }
 
 async function copyIn(kubectl: Kubectl, path: string): Promise<Outcome> {
-  const folder = fromCurrentFolder(path);
+  const folder = resolve(path);
   const manifest = await verify(folder);
-  // archive.sh reads one key from each line.
-  const args = ["write", manifest.name, `${JSON.stringify(manifest, undefined, 2)}\n`];
-  await withVolume(kubectl, (volume) => volume(args, { input: createReadStream(join(folder, ARCHIVE)) }));
+  // The first release reads one key from each line.
+  const args = ["write", manifest.name, `${JSON.stringify(manifest, undefined, 2)}\n`, manifest.sha256];
+  await withVolume(kubectl, (volume) =>
+    volume(args, { input: withProgress(createReadStream(join(folder, ARCHIVE)), manifest.bytes) }),
+  );
   const order = `recovery.restore: {id: <new id>, backup: ${manifest.name}}`;
   return { words: `Copied the backup ${manifest.name} in. Restore it with ${order}.`, json: manifest };
 }
@@ -61,14 +73,21 @@ async function copyIn(kubectl: Kubectl, path: string): Promise<Outcome> {
 type Verb = (kubectl: Kubectl, ...args: string[]) => Promise<Outcome>;
 const VERBS = new Map<string | undefined, Verb>(Object.entries({ list, take, export: copyOut, import: copyIn }));
 
-void runCommand(USAGE, async (words, flags) => {
+interface Request {
+  readonly verb: Verb;
+  readonly args: string[];
+}
+
+export function splitWords(words: string[]): Request & { stack?: string } {
   const hasStack = !VERBS.has(words[0]) || VERBS.has(words[1]);
   const [word, ...args] = words.slice(Number(hasStack));
   const verb = VERBS.get(word);
-  if (!verb) throw new UsageError(word ? `"${word}" is not a command.` : "Name a stack and a command.");
-  if (args.length !== verb.length - 1) throw new UsageError(`${word} has too many or too few arguments.`);
-  const target = findTarget(fromCurrentFolder("."), hasStack ? words[0] : undefined, flags);
-  const outcome = await verb(new Kubectl(target), ...args);
-  console.log(flags.json ? JSON.stringify(outcome.json, undefined, 2) : outcome.words);
-  return 0;
-});
+  if (!verb) throw new Error(`${word ? `"${word}" is not a command` : "Name a command"}. Use one of:${BACKUPS_HELP}`);
+  if (args.length !== verb.length - 1) throw new Error(`${word} has too many or too few arguments.${BACKUPS_HELP}`);
+  return { stack: hasStack ? words[0] : undefined, verb, args };
+}
+
+export async function backups(kubectl: Kubectl, { verb, args }: Request, { json }: { json?: boolean }): Promise<void> {
+  const outcome = await verb(kubectl, ...args);
+  console.log(json ? JSON.stringify(outcome.json, undefined, 2) : outcome.words);
+}

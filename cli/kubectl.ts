@@ -1,10 +1,11 @@
-import { spawn } from "node:child_process";
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { fromCurrentFolder } from "./command";
+import type { ConfigMap } from "kubernetes-types/core/v1";
+import { recordName } from "../components/contract/names";
 import type { Target } from "./target";
 
 interface Streams {
@@ -16,16 +17,30 @@ interface Streams {
 export class Kubectl {
   constructor(readonly target: Target) {}
 
-  async run(args: string[], { input, output, timeoutSeconds }: Streams = {}): Promise<string> {
+  async start(args: string[], timeoutSeconds?: number): Promise<ChildProcessWithoutNullStreams> {
     const { namespace, context, kubeconfig } = this.target;
     const where = Object.entries({ namespace, context, kubeconfig }).flatMap(([flag, value]) =>
       value ? [`--${flag}=${value}`] : [],
     );
-    const options = { cwd: fromCurrentFolder("."), timeout: timeoutSeconds && timeoutSeconds * 1000 };
-    const child = spawn("kubectl", [...where, ...args], options);
+    const child = spawn("kubectl", [...where, ...args], { timeout: timeoutSeconds && timeoutSeconds * 1000 });
     await once(child, "spawn").catch((error: Error) => {
       throw new Error(`kubectl cannot be run (${error.message}). Install it, and put it on the PATH.`);
     });
+    return child;
+  }
+
+  /** Says which ensemble was found, and makes sure that it is the stack's. */
+  async announce(): Promise<void> {
+    const { name, namespace, source, recordUid } = this.target;
+    const context = this.target.context ?? (await this.run(["config", "current-context"]).catch(() => "none")).trim();
+    console.error(`Using ${name} in the namespace ${namespace}, context ${context}, from ${source}.`);
+    const record = recordUid ? await this.get<ConfigMap>("configmap", recordName(this.target)) : undefined;
+    if (!record || record.metadata?.uid === recordUid) return;
+    throw new Error(`The context ${context} holds another ensemble than that of ${source}. Give --context.`);
+  }
+
+  async run(args: string[], { input, output, timeoutSeconds }: Streams = {}): Promise<string> {
+    const child = await this.start(args, timeoutSeconds);
     // If kubectl stops reading, its own words say why.
     pipeline(input ?? Readable.from([]), child.stdin).catch(() => undefined);
     const [printed, complaint] = await Promise.all([
@@ -56,11 +71,11 @@ export class Kubectl {
 
   /** Runs local scripts in a pod, as one. That needs no open port, so TLS and network policies do not matter. */
   script(pod: string, files: string[], args: string[], streams: Streams = {}): Promise<string> {
-    const script = files
-      .map((file) => readFileSync(file, "utf8"))
-      .join("")
-      .replaceAll("\r\n", "\n");
-    const command = ["bash", "-c", script, "bash", ...args];
-    return this.run(["exec", ...(streams.input ? ["-i"] : []), pod, "-c", "zookeeper", "--", ...command], streams);
+    return this.run(scriptArguments(pod, files, args, Boolean(streams.input)), streams);
   }
+}
+
+export function scriptArguments(pod: string, files: string[], args: string[], hasInput: boolean): string[] {
+  const script = files.map((file) => readFileSync(file, "utf8").replaceAll("\r\n", "\n")).join("");
+  return ["exec", ...(hasInput ? ["-i"] : []), pod, "-c", "zookeeper", "--", "bash", "-c", script, "bash", ...args];
 }

@@ -1,14 +1,36 @@
-// `npm run status`: each member's state, and what the ensemble can survive. Exits 1 unless it is healthy.
-import { fromCurrentFolder, runCommand, UsageError } from "./command";
-import { Kubectl } from "./kubectl";
+// `status`: each member's state, and what the ensemble can survive.
+import { setTimeout as pause } from "node:timers/promises";
+import type { Kubectl } from "./kubectl";
 import { gather } from "./status/gather";
 import { render } from "./status/render";
-import { report } from "./status/report";
-import { findTarget } from "./target";
+import { type Report, report } from "./status/report";
 
-void runCommand("Usage: npm run status -- STACK [--json]", async ([stack, extra], flags) => {
-  if (extra) throw new UsageError(`"${extra}" is one argument too many.`);
-  const status = report(await gather(new Kubectl(findTarget(fromCurrentFolder("."), stack, flags))));
-  console.log(flags.json ? JSON.stringify(status, undefined, 2) : render(status));
-  return status.state === "healthy" ? 0 : 1;
-});
+const WATCH_MS = 2000;
+
+/** Without the figures that change all the time. */
+const essence = ({ state, members, steward }: Report): string =>
+  JSON.stringify([
+    state,
+    members.map(({ role, voter, revision, problem }) => [role, voter, revision, problem]),
+    steward?.state,
+    steward?.steps,
+  ]);
+
+/** On a bad night the API server may fail to answer now and then, so an error is shown and ends nothing. */
+async function follow(kubectl: Kubectl, json?: boolean): Promise<never> {
+  const isScreen = process.stdout.isTTY && !json;
+  for (let shown = ""; ; await pause(WATCH_MS)) {
+    const found = await gather(kubectl).then(report, ({ message }: Error) => console.error(`error: ${message}`));
+    if (!found || (!isScreen && essence(found) === shown)) continue;
+    if (isScreen) console.clear();
+    console.log(json ? JSON.stringify(found) : `${new Date().toISOString()}\n${render(found)}\n`);
+    shown = essence(found);
+  }
+}
+
+export async function status(kubectl: Kubectl, { json, watch }: { json?: boolean; watch?: boolean }): Promise<void> {
+  if (watch) await follow(kubectl, json);
+  const found = report(await gather(kubectl));
+  console.log(json ? JSON.stringify(found, undefined, 2) : render(found));
+  process.exitCode = found.state === "healthy" ? 0 : 1;
+}

@@ -1,50 +1,98 @@
-// Which ensemble a command is about.
+// Which ensemble a command is about. It never guesses.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse as parseYaml } from "yaml";
-import { listProblems } from "../components/contract/problems";
-import { parse } from "../components/spec/parse";
-import { type Flags, UsageError } from "./command";
+import { parse } from "yaml";
+import { DEFAULT_PLACE } from "../components/contract/names";
+import { type Deployed, deployedIn, exportStack } from "./stack-state";
+
+export interface Where {
+  readonly stack?: string;
+  readonly name?: string;
+  readonly namespace?: string;
+  readonly context?: string;
+}
 
 export interface Target {
   readonly name: string;
   readonly namespace: string;
   readonly context?: string;
   readonly kubeconfig?: string;
+  /** Where this was found, in words. */
+  readonly source: string;
+  /** Of the record, if the stack's state has it and the user has not chosen the cluster. */
+  readonly recordUid?: string;
 }
 
-function stackConfig(folder: string, stack: string): Record<string, unknown> {
-  // A stack's full name is organization/project/stack.
-  const file = `Pulumi.${stack.split("/").at(-1)}.yaml`;
-  if (!existsSync(join(folder, file))) {
-    const stacks = readdirSync(folder).flatMap((name) => /^Pulumi\.(.+)\.yaml$/.exec(name)?.[1] ?? []);
-    const fix = stacks.length > 0 ? `Use one of: ${stacks.join(", ")}.` : "Run this in your Pulumi project's folder.";
-    throw new Error(`There is no ${file} in ${folder}. ${fix}`);
-  }
+type Yaml = { name?: string; config?: Record<string, unknown>; environment?: unknown } | undefined;
+
+function read(folder: string, file: string): Yaml {
   try {
-    return (parseYaml(readFileSync(join(folder, file), "utf8")) as { config?: Record<string, unknown> })?.config ?? {};
+    return existsSync(join(folder, file))
+      ? ((parse(readFileSync(join(folder, file), "utf8")) ?? {}) as Yaml)
+      : undefined;
   } catch (error) {
     throw new Error(`${file} cannot be read: ${(error as Error).message}`, { cause: error });
   }
 }
 
-/** Reads only the keys it needs, so a half-edited stack file does not stand in the way of a repair. */
-export function findTarget(folder: string, stack: string | undefined, flags: Flags): Target {
-  if (!stack && !flags.namespace) throw new UsageError("Name a stack, or give --namespace.");
-  const config = stack ? stackConfig(folder, stack) : {};
-  const own = (key: "name" | "namespace"): unknown => flags[key] ?? config[`zookeeper:${key}`] ?? config[key];
-  const { spec, problems } = parse({ name: own("name"), namespace: own("namespace") });
-  if (problems) throw new Error(listProblems(stack ?? "the flags", problems));
-  const [context, kubeconfig] = [flags.context ?? config["kubernetes:context"], config["kubernetes:kubeconfig"]];
-  const isPath = typeof kubeconfig === "string" && !/[\n{]/.test(kubeconfig);
-  // Falling back on the current context could mean another cluster.
-  if ((kubeconfig && !isPath && !flags.context) || typeof context === "object") {
-    throw new Error(`The stack ${stack} names its cluster in a way that kubectl cannot use. Give --context.`);
+/**
+ * Only this repository's own program is known to take everything from its stack file, which needs no Pulumi login.
+ * It reads only the keys it needs, so a half-edited file does not stand in the way of a repair.
+ */
+function inStackFile(folder: string, stack: string): (Deployed & { source: string }) | undefined {
+  if (!existsSync(join(folder, "components/ensemble.ts"))) return undefined;
+  // A stack's full name is organization/project/stack.
+  const source = `Pulumi.${stack.split("/").at(-1)}.yaml`;
+  const [project, file] = [read(folder, "Pulumi.yaml"), read(folder, source)];
+  if (!project || !file || file.environment || project.config) return undefined;
+  const config = file.config ?? {};
+  const own = (key: "name" | "namespace"): unknown =>
+    config[`${project.name}:${key}`] ?? config[key] ?? DEFAULT_PLACE[key];
+  const [name, namespace] = [own("name"), own("namespace")];
+  if (typeof name !== "string" || typeof namespace !== "string") return undefined;
+  const cluster = { context: config["kubernetes:context"], kubeconfig: config["kubernetes:kubeconfig"] };
+  return { name: name.trim(), namespace: namespace.trim(), ...cluster, source };
+}
+
+async function inState(folder: string, stack: string, where: Where): Promise<Deployed & { source: string }> {
+  const state = await exportStack(folder, stack).catch((error: Error) => {
+    const stacks = readdirSync(folder).flatMap((name) => /^Pulumi\.(.+)\.yaml$/.exec(name)?.[1] ?? []);
+    const here = stacks[0]
+      ? `This folder has files for: ${stacks.join(", ")}.`
+      : "Run this in your Pulumi project's folder.";
+    throw new Error(
+      `The stack ${stack} cannot be read: ${error.message}\n${here} Or leave the stack out, and give --namespace.`,
+    );
+  });
+  const all = deployedIn(state);
+  const [found, other] = all.filter(
+    ({ name, namespace }) => name === (where.name ?? name) && namespace === (where.namespace ?? namespace),
+  );
+  if (found && !other) return { ...found, source: `the stack ${stack}` };
+  const list = all.map(({ name, namespace }) => `--name ${name} --namespace ${namespace}`).join(", or ");
+  throw new Error(
+    list
+      ? `Say which ensemble of the stack ${stack} you mean: ${list}.`
+      : `The stack ${stack} has no ensemble deployed.`,
+  );
+}
+
+export async function findTarget(folder: string, where: Where): Promise<Target> {
+  const { stack } = where;
+  if (!stack && !where.namespace) throw new Error("Name a stack, or give --namespace.");
+  const found: Deployed & { source: string } = stack
+    ? (inStackFile(folder, stack) ?? (await inState(folder, stack, where)))
+    : { ...DEFAULT_PLACE, source: "the flags" };
+  const { name = found.name, namespace = found.namespace, context = found.context } = where;
+  for (const [key, value] of Object.entries({ name, namespace })) {
+    if (!/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(value))
+      throw new Error(`${key}: ${value} is no name in Kubernetes. Use lower-case letters, digits and dashes.`);
   }
-  return {
-    name: spec.name,
-    namespace: spec.namespace,
-    context: context as string | undefined,
-    kubeconfig: isPath ? kubeconfig : undefined,
-  };
+  const kubeconfig =
+    typeof found.kubeconfig === "string" && !/[\n{]/.test(found.kubeconfig) ? found.kubeconfig : undefined;
+  // Falling back on the current context could mean another cluster.
+  if ((found.kubeconfig && !kubeconfig && !where.context) || typeof context === "object")
+    throw new Error(`The stack ${stack} names its cluster in a way that kubectl cannot use. Give --context.`);
+  const recordUid = where.context ? undefined : found.recordUid;
+  return { name, namespace, context: context as string | undefined, kubeconfig, source: found.source, recordUid };
 }

@@ -4,12 +4,18 @@ import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { z } from "zod";
+import {
+  ARCHIVE,
+  BACKUP_FORMAT,
+  listBackups,
+  type Listed,
+  MANIFEST,
+  type Manifest,
+} from "../../components/contract/backups";
 import { size, table } from "../table";
 
-export const [ARCHIVE, MANIFEST] = ["data.tar.gz", "manifest.json"];
-
 const schema = z.object({
-  format: z.literal(1),
+  format: z.literal(BACKUP_FORMAT),
   name: z.string().regex(/^(?!latest$)\w[-\w.]*$/),
   time: z.iso.datetime(),
   zxid: z.string(),
@@ -18,10 +24,6 @@ const schema = z.object({
   bytes: z.number(),
   sha256: z.string(),
 });
-
-export type Manifest = z.infer<typeof schema>;
-/** A backup whose manifest cannot be read has only a name. */
-export type Listed = Partial<Manifest> & { readonly name: string };
 
 function parseManifest(text: string): Manifest | string {
   try {
@@ -34,10 +36,7 @@ function parseManifest(text: string): Manifest | string {
 
 /** Reads what `volume.sh list` prints. */
 export function parseListing(listing: string): Listed[] {
-  return [...listing.matchAll(/^(.+)\t(.*)$/gm)].map(([, name = "", text = ""]) => {
-    const manifest = parseManifest(text);
-    return typeof manifest === "string" ? { name } : { ...manifest, name };
-  });
+  return listBackups([...listing.matchAll(/^(.+)\t(.*)$/gm)].map(([, name = "", text = ""]) => [name, text]));
 }
 
 export function backupTable(backups: readonly Listed[]): string {

@@ -1,12 +1,12 @@
 #!/bin/bash
-# list | read NAME FILE | write NAME MANIFEST. Runs in a pod that has the backup volume.
+# list | read NAME FILE | write NAME MANIFEST SHA256. Runs in a pod that has the backup volume.
 # shellcheck source=components/member/archive.sh
 source /config/archive.sh
 
 case $1 in
   list)
-    list_backups | while read -r name; do
-      printf '%s\t%s\n' "$name" "$(tr -d '\n\t' <"/backups/$name/manifest.json")"
+    for manifest in /backups/*/manifest.json; do
+      printf '%s\t%s\n' "$(basename "${manifest%/*}")" "$(tr -d '\r\n\t' <"$manifest")"
     done
     ;;
   read)
@@ -18,7 +18,7 @@ case $1 in
     mkdir "$PARTIAL"
     cat >"$PARTIAL/data.tar.gz"
     printf %s "$3" >"$PARTIAL/manifest.json"
-    [[ $(checksum "$PARTIAL") == "$(field "$PARTIAL" sha256)" ]] || fail "The upload was cut short. Try again."
+    [[ $(checksum "$PARTIAL") == "$4" ]] || fail "The upload was cut short. Try again."
     publish "$2"
     ;;
 esac

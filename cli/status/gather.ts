@@ -1,24 +1,27 @@
 // Asks the cluster and each member. It changes no object and no znode.
 import { join } from "node:path";
-import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import { backupName, claimName, podName } from "../../components/contract/names";
+import { containerOf, plaintextPort, protocolOf } from "../../components/contract/member";
+import { backupName, claimName, podName, ZONE_KEY } from "../../components/contract/names";
 import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
 import { causeOfCrash } from "../../components/steward/cluster/crash";
-import { containerOf, ZONE_KEY } from "../../components/steward/cluster/objects";
+import { statefulSetOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 import type { Facts, MemberFacts } from "./report";
+import { stewardWork } from "./steward";
 
-/** The readiness probe's port is plaintext on the loopback, whatever clients must speak. */
 async function ask(kubectl: Kubectl, pod: Pod | undefined): Promise<Pick<MemberFacts, "answer" | "problem">> {
   if (!pod) return { problem: "it has no pod" };
   const state = containerOf(pod)?.state;
   if (!state?.running) return { problem: state?.waiting?.reason ?? state?.terminated?.reason ?? pod.status?.phase };
-  const probe = pod.spec?.containers.find(({ name }) => name === "zookeeper")?.readinessProbe?.exec?.command ?? [];
   try {
     const script = [join(__dirname, "../../components/contract/digest.sh"), join(__dirname, "member.sh")];
-    return { answer: await kubectl.script(pod.metadata?.name ?? "", script, probe.slice(-1), { timeoutSeconds: 30 }) };
+    return {
+      answer: await kubectl.script(pod.metadata?.name ?? "", script, [`${plaintextPort(protocolOf(pod))}`], {
+        timeoutSeconds: 30,
+      }),
+    };
   } catch (error) {
     // That says nothing about the member.
     if (/forbidden/i.test((error as Error).message)) throw error;
@@ -29,20 +32,15 @@ async function ask(kubectl: Kubectl, pod: Pod | undefined): Promise<Pick<MemberF
 export async function gather(kubectl: Kubectl): Promise<Facts> {
   const { target } = kubectl;
   const selector = `--selector=app=${target.name}`;
-  const [statefulSet, cronJob, pods, claims, nodes] = await Promise.all([
-    kubectl.get<StatefulSet>("statefulset", target.name),
+  const [statefulSet, steward, cronJob, pods, claims, nodes] = await Promise.all([
+    statefulSetOf(kubectl),
+    stewardWork(kubectl),
     kubectl.get<CronJob>("cronjob", backupName(target)),
     kubectl.list<Pod>("pods", selector),
     kubectl.list<PersistentVolumeClaim>("pvc", selector),
     // A user may have rights in the namespace alone.
     kubectl.list<Node>("nodes").catch((): Node[] => []),
   ]);
-  if (!statefulSet) {
-    throw new Error(
-      `There is no StatefulSet ${target.name} in the namespace ${target.namespace}. ` +
-        "Run pulumi up, or give --name, --namespace or --context.",
-    );
-  }
   const named = <Item extends Pod | Node | PersistentVolumeClaim>(items: Item[], name?: string): Item | undefined =>
     items.find(({ metadata }) => metadata?.name === name);
   const member = async (ordinal: number): Promise<MemberFacts> => {
@@ -66,6 +64,7 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
     members: await Promise.all(present.map(member)),
     revision: statefulSet.status?.updateRevision,
     backup: cronJob && { last: cronJob.status?.lastSuccessfulTime },
+    steward,
     now: Date.now(),
   };
 }

@@ -1,6 +1,7 @@
 import { age, size, table } from "../table";
 import type { MemberReport, Report } from "./report";
 
+const LAST_STEPS = 4;
 const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
 
 function row(member: MemberReport): (string | number | undefined)[] {
@@ -30,7 +31,15 @@ function trouble({ pod, problem, cause, differs }: MemberReport): string | undef
   return problem && `${pod} is down: ${problem}`;
 }
 
-export function render({ state, members, canLoseMember, canLoseZone, criticalZones, backup }: Report): string {
+function stewardLines({ state, steps, ageSeconds = 0 }: NonNullable<Report["steward"]>): string[] {
+  const when = state === "working" || state === "starting" ? `for ${age(ageSeconds)}` : `${age(ageSeconds)} ago`;
+  return [
+    `Steward: ${state} ${when}`,
+    ...(state === "failed" ? steps : steps.slice(-LAST_STEPS)).map((step) => `  ${step}`),
+  ];
+}
+
+export function render({ state, members, canLoseMember, canLoseZone, criticalZones, backup, steward }: Report): string {
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
   const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
   return [
@@ -42,5 +51,6 @@ export function render({ state, members, canLoseMember, canLoseZone, criticalZon
     `Can lose a member: ${yesOrNo(canLoseMember)}`,
     `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
     `Last backup: ${backup.enabled ? lastBackup : "backups are off"}`,
+    ...(steward ? stewardLines(steward) : []),
   ].join("\n");
 }

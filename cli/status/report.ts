@@ -1,8 +1,8 @@
 // From what the members said to a verdict. Pure.
 import type { Cause } from "../../components/contract/failure";
-import { MiB } from "../../components/contract/quantity";
 import { dissenters, majority } from "../../components/contract/quorum";
-import { FULL_DISK } from "../../components/steward/cluster/crash";
+import { causeOnDisk } from "../../components/steward/cluster/crash";
+import type { StewardWork } from "./steward";
 
 export interface MemberFacts {
   readonly ordinal: number;
@@ -23,6 +23,7 @@ export interface Facts {
   readonly revision?: string;
   /** Absent while backups are off. */
   readonly backup?: { readonly last?: string };
+  readonly steward?: StewardWork;
   readonly now: number;
 }
 
@@ -48,6 +49,7 @@ export interface Report {
   /** The zones whose loss would end the quorum now. */
   readonly criticalZones: readonly string[];
   readonly backup: { readonly enabled: boolean; readonly last?: string; readonly ageSeconds?: number };
+  readonly steward?: StewardWork & { readonly ageSeconds?: number };
 }
 
 const field = ({ answer }: MemberFacts, key: string): string | undefined =>
@@ -72,11 +74,12 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   const connections = field(member, "Connections");
   const [usedBytes, sizeBytes] = field(member, "Disk")?.split(/ +/).map(Number) ?? [];
   const isServing = role === "leader" || role === "follower";
-  const isFull = Number(field(member, "Free")) < MiB;
   return {
     ...place,
     role,
-    cause: isServing ? undefined : isFull ? FULL_DISK : role === "down" ? member.cause : undefined,
+    cause: isServing
+      ? undefined
+      : (causeOnDisk(Number(field(member, "Free"))) ?? (role === "down" ? member.cause : undefined)),
     problem: role === "down" && answer !== undefined ? "ZooKeeper does not answer" : problem,
     voter: voters?.includes(member.ordinal),
     outdated: member.revision !== undefined && member.revision !== facts.revision,
@@ -112,6 +115,8 @@ export function report(facts: Facts): Report {
   const canLoseMember = serving.length > needed;
   const isWhole = serving.length === members.length && serving.length === voters?.length;
   const last = facts.backup?.last;
+  const secondsSince = (time?: string): number | undefined =>
+    time ? Math.max(0, Math.floor((facts.now - Date.parse(time)) / 1000)) : undefined;
   return {
     state: isWhole ? "healthy" : leader ? "degraded" : "no quorum",
     members,
@@ -121,7 +126,8 @@ export function report(facts: Facts): Report {
     backup: {
       enabled: Boolean(facts.backup),
       last,
-      ageSeconds: last ? Math.max(0, Math.floor((facts.now - Date.parse(last)) / 1000)) : undefined,
+      ageSeconds: secondsSince(last),
     },
+    ...(facts.steward && { steward: { ...facts.steward, ageSeconds: secondsSince(facts.steward.since) } }),
   };
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { kubectl } from "../support/shell";
-import { type Figures, ownFigures, type Trace, trial, withData } from "./measures";
+import { type Figures, ownFigures, type Trace, trial, withData, withManyZnodes } from "./measures";
 import { chart, table } from "./report";
 import { handWritten, thisProject } from "./subjects";
 
@@ -9,6 +9,7 @@ const { values: options } = parseArgs({
   options: {
     runs: { type: "string", default: "3" },
     sizes: { type: "string", default: "50,500" },
+    znodes: { type: "string", default: "1000000" },
     chart: { type: "string" },
   },
 });
@@ -44,6 +45,7 @@ async function main() {
   await Promise.all(baselines.map((baseline) => baseline.remove()));
 
   for (const size of options.sizes.split(",").filter(Boolean)) keep(`${size} MB`, await withData(Number(size)));
+  if (Number(options.znodes)) keep(`${options.znodes} znodes`, await withManyZnodes(Number(options.znodes)));
 
   const { [BASELINE]: baseline = [], [PROJECT]: project = [], ...sized } = results;
   console.log(

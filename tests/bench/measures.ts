@@ -3,7 +3,8 @@ import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { type Client, withClient } from "../support/client";
-import { kubectl, sandbox, until } from "../support/shell";
+import { createMany } from "../support/faults";
+import { kubectl, ROOT, run, sandbox, until } from "../support/shell";
 import { Writer } from "../support/writer";
 import { type Subject, thisProject, watchModes } from "./subjects";
 
@@ -200,4 +201,26 @@ export async function withData(megabytes: number): Promise<Figures> {
   assert.equal((await withClient(project.addresses.join(), {}, (client) => client.children("/data"))).length, znodes);
   await project.remove();
   return { ...figures, "Containers restarted by the kubelet": restarts };
+}
+
+/** What `top` takes, and what it costs a client of the member that it asks. */
+export async function withManyZnodes(znodes: number): Promise<Figures> {
+  const resources = { requests: { memory: "2Gi" }, limits: { memory: "2Gi" } };
+  const project = await thisProject("many-znodes", { resources });
+  const { stack, addresses } = project;
+  await project.deploy();
+  await withClient(addresses.join(), { sessionTimeout: 60_000 }, async (client) => {
+    for (let parent = 0; parent < znodes / 1000; parent++)
+      await createMany(client, `${await client.create(`/${parent}`)}/`, 1000);
+  });
+  const asked = [addresses[(await stack.followers())[0]!]!];
+  const top = () => run("node", [`${ROOT}/dist/cli/main.js`, "top", "--namespace", stack.namespace]);
+  const busy = await underWrites(asked, async () => console.error(await top()));
+  const idle = await underWrites(asked, () => pause(busy.seconds * 1000));
+  await project.remove();
+  return {
+    "top, s": busy.seconds,
+    "Longest gap during it, s": busy.longest,
+    "Longest gap without it, s": idle.longest,
+  };
 }

@@ -78,7 +78,10 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const { ordinal } = await ensemble.leader();
     const line = `^zookeeper-${ordinal} +${ZONES[ordinal]} +node-\\d +leader +yes +\\w+ +0 +\\d+ +\\d+% of `;
     assert.match(output, new RegExp(line, "m"));
-    assert.match(output, /State: healthy\nCan lose a member: yes\nCan lose a zone: yes\nLast backup: \d+ \w+ ago$/);
+    assert.match(
+      output,
+      /State: healthy\nCan lose a member: yes\nCan lose a zone: yes\nLast backup: \d+ \w+ ago\nSteward: finished /,
+    );
   });
 
   it("reports every metric of ZooKeeper's that the alerts and the dashboard read", async () => {
@@ -103,7 +106,7 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const job = (await ensemble.get<CronJob>("cronjob zookeeper-backup")).spec?.jobTemplate;
     const killer =
       "bash /config/backup.sh & until [[ -s /backups/.partial/data.tar.gz ]]; do sleep 0.01; done; kill -9 $!; exit 137";
-    Object.assign(job?.spec?.template.spec?.containers[0] ?? {}, { command: ["bash", "-c", killer] });
+    Object.assign(job?.spec?.template.spec?.initContainers?.[0] ?? {}, { command: ["bash", "-c", killer] });
     await apply({ ...job, apiVersion: "batch/v1", kind: "Job", metadata: { name: "killed", namespace: NAMESPACE } });
     await until("the Job to fail", async () => (await ensemble.get<Job>("job killed")).status?.failed);
     assert.ok(existsSync(join(volume, ".partial/data.tar.gz")));
@@ -153,7 +156,7 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const told = (await ensemble.steps()).length;
     await ensemble.up({ rollout: { restartedAt: "first", canary: 2 } });
     const steps = (await ensemble.steps()).slice(told).join("\n");
-    assert.match(steps, /^Taking a backup first\nThe backup is taken\nRestarting zookeeper-\d\n/);
+    assert.match(steps, /^Taking a backup first\nThe backup is taken\nRestarting zookeeper-\d: /);
     assert.match(onVolume().sort().join(" "), new RegExp(`^\\w+ ${chosen.name} \\w+-before-update other$`));
     await writer.assertIntact(ensemble.outputs.connectString);
   });

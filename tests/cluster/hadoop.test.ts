@@ -88,7 +88,6 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
       external: { enabled: false },
       tenants: { hdfs: {}, yarn: {} },
       tls: { secretName: "tls" },
-      settings: { "4lw.commands.whitelist": "cons" },
       backup: { beforeUpdates: false },
     });
     ensemble.clientOptions = { tls: { ca: authority.cert } };

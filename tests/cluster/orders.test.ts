@@ -37,7 +37,7 @@ describe("orders that go wrong", () => {
     await zk.untilReady();
     filler = join(await zk.disk(0), "filler");
     writer = await zk.startWriter(undefined, { sessionTimeout: 4000 });
-    await createMany(writer.client, "/data-", 40, undefined, 100_000);
+    await createMany(writer.client, "/data-", 40, 100_000);
     good = await takeBackup(zk);
     await writer.stop();
     writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });

@@ -147,7 +147,7 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
 
   it("is restored there, at another size, once the backup is copied in", async () => {
     await backups(second, "import", "copy");
-    assert.match(await backups(second, "list"), new RegExp(`^${backup} .* 3\\.9\\.5$`, "m"));
+    assert.match(await backups(second, "list"), new RegExp(`^${backup} .* 3\\.9\\.6$`, "m"));
     assert.match((await second.preview()).stdout, /ALL DATA IS REPLACED by the backup "latest"/);
     await second.up();
     await assertNothingMissing(second);

@@ -6,12 +6,13 @@ import type { NetworkPolicy } from "kubernetes-types/networking/v1";
 import { Session } from "../../components/steward/wire/session";
 import { installCertificateKind, issueWhenAsked } from "../support/cert-manager";
 import { fourLetters, withClient } from "../support/client";
+import { command } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
 import { JavaClient } from "../support/java-client";
 import { Kdc, REALM } from "../support/kdc";
 import { Authority } from "../support/pki";
 import { openPorts } from "../support/policy";
-import { apply, failure, kubectl, ROOT, run, until } from "../support/shell";
+import { apply, failure, kubectl, until } from "../support/shell";
 import type { Config } from "../support/stack";
 
 const NAMESPACE = "secured";
@@ -128,18 +129,22 @@ describe("An ensemble with tenants, TLS, Kerberos and a network policy", () => {
     assert.match(await failure(zkCli(undefined, "get /kept")), /Session closed because client failed to authenticate/);
     // The tests' own client library crashes on this error code.
     for (const { host } of ensemble.outputs.members) {
-      const session = new Session({ host, tls: createSecureContext(ensemble.clientOptions.tls) });
-      await session.open();
-      await session.authenticate("yarn", OWN_PASSWORD);
+      const session = new Session({ host, port: 2181, tls: createSecureContext(ensemble.clientOptions.tls) });
+      await session.logIn("yarn", OWN_PASSWORD);
       assert.match(await failure(session.children("/yarn")), /SessionClosedRequireSaslAuth/);
     }
   });
 
   it("is healthy to the status command", async () => {
-    const command = ["run", "-s", "status", "--", "--namespace", NAMESPACE, "--json"];
-    const answer = await run("npm", command, { cwd: ROOT });
+    const answer = await command(ensemble, "status", "--namespace", NAMESPACE, "--json");
     assert.equal((JSON.parse(answer) as { state: string }).state, "healthy");
     printed.push(answer);
+  });
+
+  it("lets the shell and top in with a ticket", async () => {
+    const here = ["--namespace", NAMESPACE];
+    assert.equal(await command(ensemble, "shell", ...here, "--tenant", "app", "--", "get", "/kept"), "first");
+    assert.match(await command(ensemble, "top", ...here), /^\/app +2 +1$/m);
   });
 
   it("has a policy that opens every published port to our own pods, and only the client port to those listed", async () => {
@@ -149,7 +154,7 @@ describe("An ensemble with tenants, TLS, Kerberos and a network policy", () => {
       ...new Set(services.flatMap(({ spec }) => spec?.ports?.map((port) => Number(port.targetPort)) ?? [])),
     ];
     const party = ({ metadata, status }: Pod) => ({ ...metadata, ip: status?.podIP });
-    const ours = (await ensemble.list<Pod>("pods")).map(party);
+    const ours = (await ensemble.list<Pod>("pods -l app.kubernetes.io/component!=shell")).map(party);
     const roles = new Set(ours.map(({ labels }) => labels?.["app.kubernetes.io/component"]));
     assert.deepEqual([...roles].sort(), ["backup", "member", "steward"]);
     const client = party(JSON.parse(await kubectl(`-n ${java.namespace} get pod client -o json`)) as Pod);
@@ -163,6 +168,8 @@ describe("An ensemble with tenants, TLS, Kerberos and a network policy", () => {
 
   it("gives members no service account token, and the steward no password through the API", async () => {
     assert.match(await failure(ensemble.kubectl("exec zookeeper-0 -- ls /var/run/secrets")), /No such file/);
+    // An order to restore lends it exec.
+    await up({ recovery: undefined });
     const asSteward = `--as system:serviceaccount:${NAMESPACE}:zookeeper-steward`;
     assert.equal(await ensemble.kubectl(`get secret keytab -o name ${asSteward}`), "secret/keytab");
     for (const command of ["get secrets", "get secret zookeeper-tenant-hdfs", "exec zookeeper-0 -- true"]) {

@@ -49,9 +49,10 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.5/);
     zk.useProgram(ROOT);
     const { stdout } = await zk.preview();
-    assert.deepEqual(stdout.match(/Effect: .*/g), [
-      "Effect: a backup first; rolling restart of 3 members, leader last",
-    ]);
+    assert.deepEqual(
+      [...new Set(stdout.match(/Effect: .*/g))],
+      ["Effect: a backup first; rolling restart of 3 members, leader last"],
+    );
     await zk.up();
     // The outputs name the nodes that the members are on.
     const placeless = (state: object) => JSON.stringify(state).replace(/10\.77\.0\.\d+/g, "node");

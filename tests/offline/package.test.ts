@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ComponentProvider } from "@pulumi/pulumi/provider/experimental";
 import { ZooKeeperEnsemble } from "../../components";
 import { fetched, fetchParts } from "../support/project";
-import { ROOT, run } from "../support/shell";
+import { failure, ROOT, run } from "../support/shell";
 
 describe("the package", () => {
   before(() => fetchParts("projects"));
@@ -13,11 +13,28 @@ describe("the package", () => {
   it("is the same from npm pack and from a git URL, and brings no Pulumi of its own", () => {
     const files = (project: string) => readdirSync(installed(project), { recursive: true, encoding: "utf8" }).sort();
     assert.deepEqual(files("cloned"), files("packed"));
-    assert.ok(files("packed").includes("dist/member/start.sh"));
+    assert.ok(files("packed").includes("dist/components/member/start.sh"));
     assert.deepEqual(
       files("packed").filter((name) => /@pulumi|^(tests|sandbox|Pulumi\.)/.test(name)),
       [],
     );
+  });
+
+  it("holds the steward ready-made, so that its users need no esbuild", async () => {
+    const cwd = fetched("projects", "packed");
+    assert.equal(existsSync(join(cwd, "node_modules/esbuild")), false);
+    const built = join(installed("packed"), "dist/components/manifests/programs.js");
+    assert.match(await run("node", ["-p", "require(process.argv[1]).program('steward')", built]), /Founding a new/);
+  });
+
+  it("has a command whose every part explains itself, and refuses what it does not know in one line", async () => {
+    const command = (...args: string[]) =>
+      run("npx", ["--no", "--", "pulumi-zookeeper", ...args], { cwd: fetched("projects", "packed") });
+    for (const name of ["status", "shell", "top", "backups", "bundle"]) {
+      assert.match(await command(name, "--help"), new RegExp(`^Usage: pulumi-zookeeper ${name} .*--namespace`, "s"));
+    }
+    assert.match(await failure(command("stats")), /unknown command 'stats'\n\(Did you mean status\?\)/);
+    assert.match(await failure(command("status")), /\nerror: Name a stack, or give --namespace\.\n/);
   });
 
   it("registers nothing when it is imported, as an ES module too", async () => {

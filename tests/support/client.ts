@@ -13,7 +13,7 @@ export interface ClientOptions {
   /** `user:password`. */
   digest?: string;
   sessionTimeout?: number;
-  /** How long to dial an address that does not answer. By default, its share of the session timeout. */
+  /** How long to dial an address that does not answer. By default as long as ZKFC does, whatever the session. */
   dialTimeout?: number;
   tls?: ConnectionOptions;
 }
@@ -59,7 +59,7 @@ export class Client {
 
   static async connect(
     connectString: string,
-    { digest, sessionTimeout = 10_000, dialTimeout, tls }: ClientOptions = {},
+    { digest, sessionTimeout = 10_000, dialTimeout = 10_000 / 3, tls }: ClientOptions = {},
     seconds = 20,
   ) {
     const [, hosts = "", chroot] = /^([^/]*)(.*)$/.exec(connectString) ?? [];
@@ -69,7 +69,7 @@ export class Client {
       zookeeper.createClient((local || hosts) + chroot, { sessionTimeout, spinDelay: 50, retries: 0 }),
       tunnels,
     );
-    if (dialTimeout) Object.defineProperty(client.manager, "connectTimeout", { get: () => dialTimeout, set() {} });
+    Object.defineProperty(client.manager, "connectTimeout", { get: () => dialTimeout, set() {} });
     if (digest) client.raw.addAuthInfo("digest", Buffer.from(digest));
     client.raw.connect();
     try {
@@ -94,9 +94,10 @@ export class Client {
     return this.manager.zxid.readBigInt64BE();
   }
 
-  /** Like Java's client, which leaves a server that is silent for two thirds of the session timeout. */
+  /** Like Java's client, which leaves a server that is silent for two thirds of the session timeout, or of ZKFC's. */
   private async call<T>(start: (done: (error: unknown, result: T) => void) => void): Promise<T> {
-    const watchdog = setInterval(() => this.manager.socket?.destroy(), (this.raw.getSessionTimeout() * 2) / 3);
+    const patience = (Math.min(this.raw.getSessionTimeout(), 10_000) * 2) / 3;
+    const watchdog = setInterval(() => this.manager.socket?.destroy(), patience);
     try {
       return await promisify(start)();
     } catch (error) {
@@ -113,6 +114,14 @@ export class Client {
     acl = ACLS.OPEN_ACL_UNSAFE,
   ) {
     return this.call<string>((done) => this.raw.create(path, Buffer.from(data), acl, zookeeper.CreateMode[mode], done));
+  }
+
+  /** In one transaction. */
+  createEphemerals(paths: string[]) {
+    const transaction = this.raw.transaction();
+    for (const path of paths)
+      transaction.create(path, Buffer.alloc(0), ACLS.OPEN_ACL_UNSAFE, zookeeper.CreateMode.EPHEMERAL);
+    return this.call((done) => transaction.commit(done));
   }
 
   /** Readable by this client's digest alone. */

@@ -1,13 +1,18 @@
 // The project's commands, run as a user runs them: from the folder that holds the stack file.
+import { join } from "node:path";
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { Listed } from "../../cli/backups/manifest";
 import type { Report } from "../../cli/status/report";
+import type { Listed } from "../../components/contract/backups";
 import type { Ensemble } from "./ensemble";
 import { ROOT, run, until } from "./shell";
 import type { Stack } from "./stack";
 
 const npmRun = (stack: Stack, script: string, args: string[]) =>
   run("npm", ["run", "-s", "--prefix", ROOT, script, "--", ...args], { cwd: stack.folder });
+
+/** `pulumi-zookeeper`, from this checkout's source. */
+export const command = (stack: Stack, ...args: string[]) =>
+  run(join(ROOT, "node_modules/.bin/tsx"), [join(ROOT, "cli/main.ts"), ...args], { cwd: stack.folder });
 
 export const backups = (stack: Stack, ...args: string[]) => npmRun(stack, "backups", [stack.automation.name, ...args]);
 export const listBackups = async (stack: Stack) => JSON.parse(await backups(stack, "list", "--json")) as Listed[];

@@ -49,12 +49,12 @@ export function newestSnapshot(disk: string) {
   return join(disk, "version-2", snapshots.sort((a, b) => Number(zxidOf(b) - zxidOf(a)))[0]!);
 }
 
-export async function createMany(client: Client, prefix: string, count: number, mode?: "EPHEMERAL", bytes = 0) {
+export async function createMany(client: Client, prefix: string, count: number, bytes = 0) {
   let next = 0;
   const create = async () => {
-    while (next < count) await client.create(`${prefix}${next++}`, Buffer.alloc(bytes), mode);
+    while (next < count) await client.create(`${prefix}${next++}`, Buffer.alloc(bytes));
   };
-  await Promise.all(Array.from({ length: 200 }, create));
+  await Promise.all(Array.from({ length: Math.ceil(Math.min(200, 1e6 / bytes)) }, create));
 }
 
 /** Runs an update with an order, and holds its steward, while `work` runs, where it waits for member 2 to stop. */

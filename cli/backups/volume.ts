@@ -1,16 +1,15 @@
-// The pods that the command runs. Both come from the CronJob, which knows the image, the volume and the security settings.
+// The pods that reach the backup volume. Both come from the CronJob, which knows the image, the volume and the security settings.
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
-import type { Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import type { Taken } from "../../components/contract/backups";
+import { serverOf } from "../../components/contract/member";
 import { backupName } from "../../components/contract/names";
-import { diagnose } from "../../components/steward/cluster/diagnose";
 import type { Kubectl } from "../kubectl";
+import { POD_SECONDS, trouble, withPod } from "../pods";
 
-/** The pod ends by itself after this long, should the command be killed. */
-const VOLUME_POD_SECONDS = 3600;
-const START_SECONDS = 600;
 const RUNBOOK = "See docs/runbook.md#a-backup-fails";
 
 async function cronJob(kubectl: Kubectl): Promise<CronJob> {
@@ -30,17 +29,9 @@ function childOf({ metadata: { name = "", uid = "" } = {} }: CronJob, suffix: st
   };
 }
 
-async function refuseIfStuck(kubectl: Kubectl, pod: Pod | undefined, started: number, job?: Job): Promise<void> {
-  const claimName = pod?.spec?.volumes?.find(({ name }) => name === "backups")?.persistentVolumeClaim?.claimName;
-  const isSlow = Date.now() - started > 5000 && (pod?.status?.phase ?? "Pending") === "Pending";
-  const [events, claim] = await Promise.all([
-    isSlow ? kubectl.list<Event>("events") : [],
-    isSlow && claimName ? kubectl.get<PersistentVolumeClaim>("pvc", claimName) : undefined,
-  ]);
-  const evidence = { pod, claim, events, now: Date.now(), stewardStarted: started, ownerUid: job?.metadata?.uid };
-  const late = isSlow && Date.now() - started > START_SECONDS * 1000;
-  const message = diagnose(evidence)?.message ?? (late && `did not start in ${START_SECONDS} s.`);
-  if (message) throw new Error(`The backup pod ${message}\n${RUNBOOK}`);
+/** The first release's pods end with a sentence. */
+function nameIn(message = ""): string {
+  return /^Took the backup (\S+)\./.exec(message)?.[1] ?? (JSON.parse(message) as Taken).name;
 }
 
 /** Resolves to the new backup's name. */
@@ -55,12 +46,12 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
   });
   for (const started = Date.now(); ; await pause(500)) {
     const [pod] = await kubectl.list<Pod>("pods", `--selector=batch.kubernetes.io/job-name=${name}`);
-    if (pod?.status?.phase === "Succeeded") {
-      return /backup (\S+)\./.exec(pod.status.containerStatuses?.[0]?.state?.terminated?.message ?? "")?.[1] ?? "";
-    }
+    if (pod?.status?.phase === "Succeeded")
+      return nameIn(pod.status.containerStatuses?.[0]?.state?.terminated?.message);
     const job = pod ? undefined : await kubectl.get<Job>("job", name);
     if (!pod && (!job || job.status?.failed)) throw new Error(`The Job ${name} was stopped.\n${RUNBOOK}`);
-    await refuseIfStuck(kubectl, pod, started, job);
+    const message = await trouble(kubectl, pod, started, job);
+    if (message) throw new Error(`The backup pod ${message}\n${RUNBOOK}`);
   }
 }
 
@@ -71,27 +62,16 @@ export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume
   const parent = await cronJob(kubectl);
   const { metadata, spec } = parent.spec?.jobTemplate.spec?.template ?? {};
   const idle = {
-    command: ["sleep", `${VOLUME_POD_SECONDS}`],
+    ...serverOf({ spec }),
+    name: "zookeeper",
+    command: ["sleep", `${POD_SECONDS}`],
     resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
   };
-  const name = await kubectl.create({
-    apiVersion: "v1",
-    kind: "Pod",
+  const pod = {
     metadata: { ...metadata, ...childOf(parent, "files", false) },
-    spec: { ...spec, terminationGracePeriodSeconds: 1, containers: [{ ...spec?.containers[0], ...idle }] },
-  });
-  // While it lives, the pod may keep the volume from a backup on another node.
-  const remove = (): Promise<string> => kubectl.run(["delete", "pod", name, "--ignore-not-found", "--wait=false"]);
-  process.once("SIGINT", () => void remove().finally(() => process.exit(130)));
-  try {
-    for (const started = Date.now(); ; await pause(300)) {
-      const pod = await kubectl.get<Pod>("pod", name);
-      if (!pod) throw new Error(`The pod ${name} was deleted. Try again.`);
-      if (pod.status?.phase === "Running") break;
-      await refuseIfStuck(kubectl, pod, started);
-    }
-    return await work((args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams));
-  } finally {
-    await remove();
-  }
+    spec: { ...spec, initContainers: [], containers: [idle] },
+  };
+  return withPod(kubectl, pod, (name) =>
+    work((args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams)),
+  );
 }

@@ -1,0 +1,15 @@
+import type { ReadStream, WriteStream } from "node:fs";
+import { size } from "../table";
+
+const EVERY_MS = 2000;
+
+/** Says how far a copy has come, for as long as its file is open. A short one says nothing. */
+export function withProgress<File extends ReadStream | WriteStream>(file: File, total = 0, everyMs = EVERY_MS): File {
+  const timer = setInterval(() => {
+    const done = "bytesRead" in file ? file.bytesRead : file.bytesWritten;
+    console.error(`Copied ${size(done)} of ${size(total)}`);
+  }, everyMs);
+  timer.unref();
+  (file as NodeJS.EventEmitter).once("close", () => clearInterval(timer));
+  return file;
+}

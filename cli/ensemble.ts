@@ -1,0 +1,29 @@
+// The objects that several commands start from.
+import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { ConfigMap } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { type Goal, GOAL_FILE } from "../components/contract/goal";
+import { instanceSelector } from "../components/contract/names";
+import type { Kubectl } from "./kubectl";
+
+export function newest<Item extends { metadata?: ObjectMeta }>(items: readonly Item[]): Item | undefined {
+  const created = ({ metadata }: Item): string => metadata?.creationTimestamp ?? "";
+  return items.toSorted((a, b) => created(a).localeCompare(created(b))).at(-1);
+}
+
+export async function statefulSetOf(kubectl: Kubectl): Promise<StatefulSet> {
+  const { name, namespace } = kubectl.target;
+  const found = await kubectl.get<StatefulSet>("statefulset", name);
+  if (found) return found;
+  throw new Error(
+    `There is no StatefulSet ${name} in the namespace ${namespace}. Run pulumi up, or give --name, --namespace or --context.`,
+  );
+}
+
+/** What the last update asked of the steward. */
+export async function goalOf(kubectl: Kubectl): Promise<Goal> {
+  const maps = await kubectl.list<ConfigMap>("configmaps", `--selector=${instanceSelector(kubectl.target)}`);
+  const text = newest(maps.filter(({ data }) => data?.[GOAL_FILE]))?.data?.[GOAL_FILE];
+  if (text) return JSON.parse(text) as Goal;
+  throw new Error("The steward's ConfigMap is gone. Run pulumi up --refresh.");
+}

@@ -1,0 +1,80 @@
+#!/usr/bin/env node
+// The command `pulumi-zookeeper`. Any error is one message and exit code 2.
+import { Command, type CommanderError } from "commander";
+import { backups, BACKUPS_HELP, splitWords } from "./backups";
+import { bundle } from "./bundle";
+import { Kubectl } from "./kubectl";
+import { shell } from "./shell";
+import { status } from "./status";
+import { findTarget, type Where } from "./target";
+import { top } from "./top";
+
+type Flags = Where & { json?: boolean; watch?: boolean; tenant?: string; output?: string };
+
+const STACK = "the Pulumi stack, of the project in this folder. Not needed with --namespace";
+const JSON_HELP = "print JSON";
+
+async function connect(stack: string | undefined, flags: Flags): Promise<Kubectl> {
+  if (stack && flags.stack) throw new Error(`"${stack}" is one argument too many, beside --stack.`);
+  const kubectl = new Kubectl(await findTarget(process.cwd(), { ...flags, stack: stack ?? flags.stack }));
+  await kubectl.announce();
+  return kubectl;
+}
+
+const program = new Command("pulumi-zookeeper")
+  .description("Looks into and after a ZooKeeper ensemble that Pulumi deployed. It needs kubectl.")
+  .exitOverride(({ exitCode }: CommanderError) => process.exit(exitCode && 2));
+
+function command(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option("-s, --stack <stack>", "the same as the argument")
+    .option("-n, --namespace <namespace>", "the ensemble's namespace")
+    .option("--name <name>", "the ensemble's name")
+    .option("--context <context>", "the kubeconfig context of its cluster");
+}
+
+command("status", "Show each member, what the ensemble can survive, and the steward's work. Exits 1 unless healthy")
+  .argument("[stack]", STACK)
+  .option("--json", JSON_HELP)
+  .option("-w, --watch", "print it again whenever it changes")
+  .action(async (stack: string | undefined, flags: Flags) => status(await connect(stack, flags), flags));
+
+// What follows `--` is ZooKeeper's, and must not be taken for a stack.
+const dashes = process.argv[2] === "shell" && process.argv.includes("--") ? process.argv.indexOf("--") : Infinity;
+command("shell", "Open ZooKeeper's own shell, logged in, or run one of its commands")
+  .usage("[options] [stack] [-- ls /]")
+  .argument("[stack]", STACK)
+  .option("--tenant <name>", "log in as this tenant, in its subtree, and not as the super user")
+  .action(async (stack: string | undefined, flags: Flags) =>
+    shell(await connect(stack, flags), flags.tenant, process.argv.slice(dashes + 1)),
+  );
+
+command("top", "List the largest subtrees and the busiest clients")
+  .argument("[stack]", STACK)
+  .option("--json", JSON_HELP)
+  .action(async (stack: string | undefined, flags: Flags) => top(await connect(stack, flags), flags));
+
+command("backups", "Take and list backups, and copy them out of the cluster and in")
+  .usage("[options] [stack] take | list | export NAME DIR | import DIR")
+  .argument("[words...]")
+  .option("--json", JSON_HELP)
+  .addHelpText("after", BACKUPS_HELP)
+  .action(async (words: string[], flags: Flags) => {
+    const { stack, ...request } = splitWords(words);
+    await backups(await connect(stack, flags), request, flags);
+  });
+
+command("bundle", "Write one archive for a bug report, with no secret and no znode's data")
+  .argument("[stack]", STACK)
+  .option("-o, --output <file>", "where to write it")
+  .action(async (stack: string | undefined, flags: Flags) => bundle(await connect(stack, flags), flags.output));
+
+// `npm run` starts a script in its package's folder, and says where it was called from.
+if (/^(status|backups)$/.test(process.env.npm_lifecycle_event ?? "")) process.chdir(process.env.INIT_CWD ?? ".");
+
+program.parseAsync(process.argv.slice(0, dashes)).catch(({ message }: Error) => {
+  console.error(`error: ${message}`);
+  process.exit(2);
+});

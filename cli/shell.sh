@@ -1,0 +1,32 @@
+#!/bin/bash
+# shell.sh SERVERS USER PROTOCOL [PRINCIPAL]: ZooKeeper's shell, reading commands from standard input.
+# shellcheck source=components/member/server.sh
+source /config/server.sh
+readonly servers=$1 user=$2 protocol=$3 principal=${4:-}
+
+echo '<configuration/>' >/tmp/logback.xml
+flags=(-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx256m -Dlogback.configurationFile=/tmp/logback.xml)
+flags+=(-Dfile.encoding=UTF-8 -Djute.maxbuffer=67108864)
+if [[ $protocol != plaintext ]]; then
+  flags+=(-Dzookeeper.{client.secure=true,clientCnxnSocket=org.apache.zookeeper.ClientCnxnSocketNetty})
+  flags+=(-Dzookeeper.ssl.{keyStore.location=/tmp/tls/keystore.pem,trustStore.location=/tmp/tls/truststore.pem})
+fi
+if [[ $principal ]]; then
+  echo "Client { com.sun.security.auth.module.Krb5LoginModule required
+    useKeyTab=true keyTab=\"/kerberos/keytab\" principal=\"$principal\"; };" >/tmp/jaas.conf
+  flags+=(-Djava.security.{auth.login.config=/tmp/jaas.conf,krb5.conf=/config/krb5.conf})
+  flags+=("-Dzookeeper.server.principal=$principal")
+fi
+
+# JLine would echo the login.
+jars=$(find "$PWD/lib" -name '*.jar' ! -name 'jline*' -printf %p:)
+
+# The answer to `sync` ends the greeting.
+commands() {
+  printf 'addauth digest %s:%s\nsync /\n' "$user" "$(cat /login/password)"
+  cat
+  printf '\nquit\n'
+}
+
+java "${flags[@]}" -cp "$jars" org.apache.zookeeper.ZooKeeperMain -server "$servers" < <(commands) |
+  sed -un '0,/^Sync /{/^Sync has failed/s/.*/The ensemble does not answer./p;d};p'

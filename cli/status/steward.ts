@@ -1,0 +1,31 @@
+// What the steward is doing, or last did.
+import type { Job } from "kubernetes-types/batch/v1";
+import type { Event, Pod } from "kubernetes-types/core/v1";
+import { JOB_KEY, roleSelector } from "../../components/contract/names";
+import { reportOf } from "../../components/contract/report";
+import { newest } from "../ensemble";
+import type { Kubectl } from "../kubectl";
+
+export interface StewardWork {
+  readonly state: "starting" | "working" | "finished" | "failed";
+  readonly since?: string;
+  /** Oldest first. After a failure, the lines of its error. */
+  readonly steps: readonly string[];
+}
+
+export async function stewardWork(kubectl: Kubectl): Promise<StewardWork | undefined> {
+  const pod = newest(await kubectl.list<Pod>("pods", `--selector=${roleSelector(kubectl.target, "steward")}`));
+  if (!pod) return undefined;
+  const job = pod.metadata?.labels?.["batch.kubernetes.io/job-name"] ?? "";
+  const { running, terminated } = pod.status?.containerStatuses?.find(({ name }) => name === "steward")?.state ?? {};
+  if (running) {
+    const events = await kubectl.list<Event>("events", `--selector=${JOB_KEY}=${job}`);
+    return { state: "working", since: running.startedAt, steps: events.map(({ message = "" }) => message) };
+  }
+  if (!terminated) return { state: "starting", since: pod.metadata?.creationTimestamp, steps: [] };
+  const since = terminated.finishedAt;
+  if (terminated.exitCode !== 0) return { state: "failed", since, steps: terminated.message?.split("\n") ?? [] };
+  // Events last only an hour.
+  const { steps = {}, notes } = reportOf((await kubectl.get<Job>("job", job))?.metadata);
+  return { state: "finished", since, steps: [...Object.values(steps), ...notes] };
+}

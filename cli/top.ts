@@ -1,0 +1,118 @@
+// `top`: what fills the ensemble, and who keeps it busy.
+import type { Pod } from "kubernetes-types/core/v1";
+import { containerOf } from "../components/contract/member";
+import { roleSelector } from "../components/contract/names";
+import { ask, type Endpoint } from "../components/steward/wire/connection";
+import { statefulSetOf } from "./ensemble";
+import type { Kubectl } from "./kubectl";
+import { size, table } from "./table";
+import { type Answers, busiestClients, type Client } from "./top/clients";
+import { asAdmin, connections, forward } from "./top/members";
+import { largestSubtrees, type Subtree } from "./top/subtrees";
+
+const ROWS = 10;
+const ANSWER_MS = 10_000;
+/** A member lists its watches under a lock that writes need. */
+const MOST_WATCHES = 100_000;
+
+export interface Top {
+  readonly subtrees: readonly Subtree[];
+  readonly clients: readonly Client[];
+  readonly members: readonly { pod?: string; role?: string; watches: number; dataBytes: number }[];
+  /** What was left out, and why. */
+  readonly notes: readonly string[];
+}
+
+type Asked = Answers & Top["members"][number] & { member: Pod; endpoint: Endpoint };
+
+async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Promise<Asked> {
+  const endpoint = await forward(kubectl, member, signal);
+  const mntr = await ask(endpoint, "mntr", ANSWER_MS);
+  const metric = (name: string): string | undefined => new RegExp(`^zk_${name}\t(.*)`, "m").exec(mntr)?.[1];
+  const [role, watches] = [metric("server_state"), Number(metric("watch_count"))];
+  if (!role) throw new Error("it is not serving");
+  const wchc = watches <= MOST_WATCHES ? await ask(endpoint, "wchc", ANSWER_MS) : undefined;
+  const answers = {
+    cons: await connections(kubectl, member, endpoint, ANSWER_MS),
+    wchc: wchc?.startsWith("wchc ") ? undefined : wchc,
+  };
+  return {
+    ...answers,
+    member,
+    endpoint,
+    pod: member.metadata?.name,
+    role,
+    watches,
+    dataBytes: Number(metric("approximate_data_size")),
+  };
+}
+
+/** A user may have rights in the namespace alone. Pods on a node's network share its address. */
+async function named(kubectl: Kubectl, client: Client): Promise<Client> {
+  const find = (...scope: string[]): Promise<Pod[]> =>
+    kubectl.list<Pod>("pods", ...scope, `--field-selector=status.podIP=${client.address},status.phase=Running`);
+  const pods = await find("--all-namespaces").catch(() => find());
+  const { namespace, name } = pods.find(({ spec }) => !spec?.hostNetwork)?.metadata ?? {};
+  return { ...client, pod: name && `${namespace}/${name}` };
+}
+
+async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
+  await statefulSetOf(kubectl);
+  const pods = await kubectl.list<Pod>("pods", `--selector=${roleSelector(kubectl.target, "member")}`);
+  const notes: string[] = [];
+  const answers = pods.map(async (pod) => {
+    try {
+      if (containerOf(pod)?.state?.running) return [await askMember(kubectl, pod, signal)];
+      notes.push(`${pod.metadata?.name} is left out: it is down.`);
+    } catch (error) {
+      notes.push(`${pod.metadata?.name} is left out: ${(error as Error).message}`);
+    }
+    return [];
+  });
+  const asked = (await Promise.all(answers)).flat();
+  // Every write passes through the leader, so it is spared.
+  const counter = asked.find(({ role }) => role !== "leader") ?? asked[0];
+  if (!counter) throw new Error(["No member can be asked. See pulumi-zookeeper status.", ...notes].join("\n"));
+  const { subtrees, unopened, uncounted } = await asAdmin(kubectl, counter.member, counter.endpoint, (session) =>
+    largestSubtrees(session, ROWS),
+  );
+  const clients = await Promise.all(busiestClients(asked, ROWS).map((client) => named(kubectl, client)));
+
+  if (unopened[0]) notes.push(`To spare the member, it did not look into: ${unopened.join(", ")}.`);
+  if (uncounted > 0)
+    notes.push(`To spare the member, it did not count ${uncounted} subtrees. Those that are listed have a +.`);
+  if (asked.some(({ cons }) => cons.startsWith("cons ")))
+    notes.push("Members list their clients after the next pulumi up.");
+  if (asked.some(({ wchc }) => wchc === undefined))
+    notes.push(
+      `Watches by client need wchc in settings.4lw.commands.whitelist, and at most ${MOST_WATCHES} on a member.`,
+    );
+  const members = asked.map(({ pod, role, watches, dataBytes }) => ({ pod, role, watches, dataBytes }));
+  return { subtrees, clients, members, notes };
+}
+
+function render({ subtrees, clients, members, notes }: Top): string {
+  return [
+    table(
+      ["PATH", "ZNODES", "CHILDREN"],
+      subtrees.map((one) => [one.path, `${one.znodes}${one.isExact ? "" : "+"}`, one.children]),
+    ),
+    table(
+      ["CLIENT", "POD", "CONNECTIONS", "REQUESTS", "WATCHES"],
+      clients.map((one) => [one.address, one.pod, one.connections, one.requests, one.watches]),
+    ),
+    table(
+      ["MEMBER", "ROLE", "WATCHES", "DATA"],
+      members.map((one) => [one.pod, one.role, one.watches, size(one.dataBytes)]),
+    ),
+    notes.join("\n"),
+  ]
+    .join("\n\n")
+    .trimEnd();
+}
+
+export async function top(kubectl: Kubectl, { json }: { json?: boolean }): Promise<void> {
+  const forwards = new AbortController();
+  const found = await measure(kubectl, forwards.signal).finally(() => forwards.abort());
+  console.log(json ? JSON.stringify(found, undefined, 2) : render(found));
+}

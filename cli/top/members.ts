@@ -1,0 +1,60 @@
+// Reaches the members from this machine, through kubectl port-forward.
+import { once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import type { Pod, Secret } from "kubernetes-types/core/v1";
+import { plaintextPort, protocolOf, requiredPrincipal } from "../../components/contract/member";
+import { adminSecretName, PORTS } from "../../components/contract/names";
+import { loginKey } from "../../components/steward/ensemble/service-keys";
+import { ask, type Endpoint } from "../../components/steward/wire/connection";
+import { readKeytab } from "../../components/steward/wire/kerberos/keytab";
+import { Session } from "../../components/steward/wire/session";
+import type { Kubectl } from "../kubectl";
+
+/** To the port that speaks plaintext, which is open on the pod's loopback even under TLS. It lasts until `signal`. */
+export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): Promise<Endpoint> {
+  const args = [
+    "port-forward",
+    "--address=127.0.0.1",
+    `pod/${pod.metadata?.name}`,
+    `:${plaintextPort(protocolOf(pod))}`,
+  ];
+  const child = await kubectl.start(args, 120);
+  signal.addEventListener("abort", () => child.kill());
+  const failed = text(child.stderr).then((words) => Promise.reject(new Error(words.trim() || "port-forward ended")));
+  const [line] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];
+  return { host: "127.0.0.1", port: Number(/:(\d+) /.exec(line)?.[1]) };
+}
+
+/** A port lists only its own connections. The TLS port is asked from within the pod, so that its key stays there. */
+export function connections(kubectl: Kubectl, pod: Pod, endpoint: Endpoint, timeoutMs: number): Promise<string> {
+  if (protocolOf(pod) !== "tls") return ask(endpoint, "cons", timeoutMs);
+  const limit = { timeoutSeconds: timeoutMs / 1000 };
+  return kubectl.script(pod.metadata?.name ?? "", [join(__dirname, "cons.sh")], [`${PORTS.client}`], limit);
+}
+
+async function secret(kubectl: Kubectl, name: string, key: string): Promise<Buffer> {
+  const found = (await kubectl.get<Secret>("secret", name))?.data?.[key];
+  if (!found) throw new Error(`The Secret ${name} has no ${key}. Run pulumi up --refresh.`);
+  return Buffer.from(found, "base64");
+}
+
+export async function asAdmin<Result>(
+  kubectl: Kubectl,
+  pod: Pod,
+  endpoint: Endpoint,
+  work: (session: Session) => Promise<Result>,
+): Promise<Result> {
+  const principal = requiredPrincipal(pod);
+  const keytab = pod.spec?.volumes?.find(({ name }) => name === "kerberos")?.secret?.secretName;
+  const keys = principal && keytab ? readKeytab(await secret(kubectl, keytab, "keytab")) : [];
+  const password = await secret(kubectl, adminSecretName(kubectl.target), "password");
+  const session = new Session({ ...endpoint, serviceKey: loginKey(keys ?? [], principal) });
+  try {
+    await session.logIn("super", password.toString());
+    return await work(session);
+  } finally {
+    await session.close();
+  }
+}

@@ -1,0 +1,3 @@
+name: coded
+runtime: nodejs
+main: index.ts
