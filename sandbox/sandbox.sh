@@ -52,7 +52,6 @@ copy_code() {
 has_booted() { [[ -e $STATE/ready ]] || has_ended "$1"; }
 
 boot() {
-  local started=$SECONDS
   say "starting ${#NODES[@]} nodes (about 10 s)"
   cd "$STATE"
   env -i HOME="$STATE" PATH="$CLUSTER_PATH" SANDBOX_NAME="$SANDBOX_NAME" SANDBOX_CACHE="$SANDBOX_CACHE" \
@@ -60,7 +59,6 @@ boot() {
     bash "$STATE/code/cluster/hub.sh" </dev/null >logs/hub.log 2>&1 9>&- &
   wait_for 600 "the cluster" has_booted $!
   is_up || die "could not start: $(tail -n 1 logs/hub.log) (see $STATE/logs)"
-  say "'$SANDBOX_NAME' is up after $((SECONDS - started)) s"
 }
 
 up() {
@@ -91,7 +89,7 @@ run() {
   export PATH=$TOOLS/pulumi/bin:$TOOLS/kubernetes/client:$PATH
   export KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kubectl-cache SANDBOX_VOLUMES=$STATE/volumes
   export PULUMI_HOME=$STATE/pulumi-home PULUMI_BACKEND_URL=file://$STATE/pulumi-state PULUMI_CONFIG_PASSPHRASE=sandbox
-  export PULUMI_SKIP_UPDATE_CHECK=true PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true
+  export GOGC=400 PULUMI_SKIP_UPDATE_CHECK=true PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION=true
   exec nsenter --target "$hub" --net --mount env --chdir="$PWD" -- "$@"
 }
 

@@ -17,8 +17,16 @@ sandbox() { bash "$here/sandbox.sh" "$@"; }
 
 on_cluster() { if [[ $context ]]; then "$@"; else sandbox exec "$@"; fi; }
 
+# stage WORDS COMMAND...: one line, and the command's own output only if it fails.
+stage() {
+  local printed
+  say "$1"
+  printed=$("${@:2}" 2>&1) || die "$printed"
+}
+
 install_modules() {
-  [[ -e node_modules/.package-lock.json ]] || npm ci --include=dev --no-audit --no-fund >&2
+  [[ -e node_modules/.package-lock.json ]] ||
+    stage "installing the npm packages (about 30 s)" npm ci --include=dev --no-audit --no-fund
 }
 
 use_sandbox() {
@@ -54,9 +62,9 @@ deploy() {
   salt=$(grep -s '^encryptionsalt:' "$folder/Pulumi.dev.yaml" || true)
   printf 'name: zookeeper\nruntime: nodejs\n' >"$folder/Pulumi.yaml"
   { cat Pulumi.dev.yaml && printf '\n%s\n' "$salt"; } >"$folder/Pulumi.dev.yaml"
-  among_copies stack select --create
-  if [[ $context ]]; then among_copies config set kubernetes:context "$context"; fi
-  on_cluster pulumi up --stack dev --config-file "$folder/Pulumi.dev.yaml" --yes --skip-preview
+  among_copies stack select --create || return
+  [[ ! $context ]] || among_copies config set kubernetes:context "$context" || return
+  on_cluster pulumi up --stack dev --config-file "$folder/Pulumi.dev.yaml" --yes --skip-preview --non-interactive
 }
 
 output() { among_copies stack output "$1"; }
@@ -100,7 +108,7 @@ try_through_own_cluster() {
 }
 
 if [[ $context ]]; then use_own_cluster; else use_sandbox; fi
-deploy
+stage "deploying three members (about 30 s${context:+, plus the time to pull images and attach volumes})" deploy
 echo
 for name in namespace connectString nodePort externalConnectString; do
   printf '%-22s %s\n' "$name" "$(output "$name")"

@@ -6,6 +6,8 @@ export KUBECONFIG=$STATE/kubeconfig
 CERTIFICATE=$STATE/cluster.crt
 KEY=$STATE/cluster.key
 API_QPS=500
+# Twenty daemons share a few cores, and memory is the cheaper.
+export GOGC=400
 
 make_credentials() {
   local token names=IP:$HUB_ADDRESS,IP:$API_SERVICE_ADDRESS,DNS:kubernetes.default.svc
@@ -21,6 +23,7 @@ clusters:
   - name: sandbox
     cluster:
       server: https://$HUB_ADDRESS:6443
+      disable-compression: true
       certificate-authority-data: $(base64 -w0 "$CERTIFICATE")
 users:
   - { name: admin, user: { token: "$token" } }

@@ -11,7 +11,7 @@ install_host_packages() {
   done
   [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || missing+=(debian-archive-keyring)
   ((${#missing[@]})) || return 0
-  say "installing the packages ${missing[*]}"
+  say "installing the packages ${missing[*]} (about 20 s)"
   {
     apt-get update
     DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
@@ -21,7 +21,7 @@ install_host_packages() {
 # part NAME DURATION INPUT...: runs NAME.sh in a folder named after everything that goes into it,
 # so that a new recipe never changes the files of a sandbox that is running.
 part() {
-  local name=$1 duration=$2 started=$SECONDS folder
+  local name=$1 duration=$2 folder
   shift 2
   folder=$SANDBOX_CACHE/parts/$name-$(cat "$here/$name.sh" "$@" | sha256sum | cut -c1-12)
   exec 8>"$folder.lock"
@@ -30,11 +30,10 @@ part() {
     say "preparing $name, once ($duration)"
     rm -rf --one-file-system "$folder"
     mkdir "$folder"
-    # Descriptor 3 lets the recipe speak to the user while its tools' output goes to the log.
+    # Descriptor 3 lets the recipe tell the user what it lacks, while its tools' output goes to the log.
     (cd "$folder" && bash "$here/$name.sh") </dev/null 3>&2 >"$folder.log" 2>&1 ||
       die "could not prepare $name; see $folder.log"
     touch "$folder/complete"
-    say "$name took $((SECONDS - started)) s"
   fi
   exec 8>&-
   ln -sfn "$folder" "$TOOLS/$name"
@@ -53,7 +52,7 @@ export KUBERNETES_PLUGIN_VERSION RANDOM_PLUGIN_VERSION
 
 # Pulumi may have to be compiled, which takes far longer than the rest together.
 set -m # A process group of its own, so that the compiler ends when this script does.
-part pulumi "seconds to download, or 10 to 15 minutes to compile" "$here/provider.go" "$here"/../stand-ins/* \
+part pulumi "seconds to download, or 8 to 20 minutes to compile" "$here/provider.go" "$here"/../stand-ins/* \
   <(echo "$KUBERNETES_PLUGIN_VERSION $RANDOM_PLUGIN_VERSION") &
 pulumi_job=$!
 set +m
@@ -61,5 +60,6 @@ trap 'kill -- "-$pulumi_job" 2>/dev/null || true' EXIT
 part kubernetes "about a minute"
 part debian "about 2 minutes"
 part images "about a minute" "$here/debian.sh" "$here"/image-files/*
+[[ -e $TOOLS/pulumi ]] || say "waiting for pulumi (the rest of that time)"
 wait "$pulumi_job"
 trap - EXIT
