@@ -3,6 +3,7 @@
 import { Command, type CommanderError } from "commander";
 import { backups, BACKUPS_HELP, splitWords } from "./backups";
 import { bundle } from "./bundle";
+import { halt } from "./halt";
 import { Kubectl } from "./kubectl";
 import { shell } from "./shell";
 import { status } from "./status";
@@ -35,7 +36,10 @@ function command(name: string, description: string): Command {
     .option("--context <context>", "the kubeconfig context of its cluster");
 }
 
-command("status", "Show each member, what the ensemble can survive, and the steward's work. Exits 1 unless healthy")
+command(
+  "status",
+  "Show each member, what the ensemble can survive, and the steward's work. Exits 1 if a member is not well",
+)
   .argument("[stack]", STACK)
   .option("--json", JSON_HELP)
   .option("-w, --watch", "print it again whenever it changes")
@@ -65,6 +69,10 @@ command("backups", "Take and list backups, and copy them out of the cluster and 
     const { stack, ...request } = splitWords(words);
     await backups(await connect(stack, flags), request, flags);
   });
+
+command("halt", "Stop the running update after its present step. The next pulumi up carries on")
+  .argument("[stack]", STACK)
+  .action(async (stack: string | undefined, flags: Flags) => halt(await connect(stack, flags)));
 
 command("bundle", "Write one archive for a bug report, with no secret and no znode's data")
   .argument("[stack]", STACK)

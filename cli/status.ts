@@ -32,5 +32,5 @@ export async function status(kubectl: Kubectl, { json, watch }: { json?: boolean
   if (watch) await follow(kubectl, json);
   const found = report(await gather(kubectl));
   console.log(json ? JSON.stringify(found, undefined, 2) : render(found));
-  process.exitCode = found.state === "healthy" ? 0 : 1;
+  process.exitCode = found.state === "healthy" || found.state === "paused" ? 0 : 1;
 }

@@ -1,11 +1,14 @@
 import * as pulumi from "@pulumi/pulumi";
-import { connectString, externalAddresses, internalAddresses, type MemberInfo, members } from "./clients/connect";
+import { connectString, externalAddresses, internalAddresses, members } from "./clients/connect";
+import type { MemberInfo, TenantAccess } from "./clients/outputs";
 import { sharedSiteFiles } from "./clients/site-files";
-import { type TenantAccess, tenantAccess } from "./clients/tenant-access";
+import { tenantAccess } from "./clients/tenant-access";
 import { adminSecretName, COMPONENT_TYPE } from "./contract/names";
 import { reportOf } from "./contract/report";
+import { childAliases } from "./engine/aliases";
 import { Children } from "./engine/children";
-import { checkPasswords, generator, tenantPasswords } from "./engine/passwords";
+import { extras } from "./engine/extras";
+import { accepted, checkPasswords, generator, tenantPasswords } from "./engine/passwords";
 import { isDeferred, Placeholders } from "./engine/placeholders";
 import { readArgs } from "./engine/read-args";
 import { claimPlace, guardFixedFields } from "./engine/review";
@@ -63,15 +66,17 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     if (isDeferred(args.namespace))
       pulumi.output(placeholders.fillText(namespace)).apply((known) => claimPlace({ ...place, namespace: known }));
 
-    const children = new Children(name, spec, placeholders, this);
-    const generate = generator(children.prefix, foundPasswords(children), this);
+    const children = new Children(name, spec, placeholders, this, childAliases(name, opts));
+    const generate = generator(children, foundPasswords(children));
     const passwords = tenantPasswords(spec, ownPasswords, generate);
     const external = children.externalServices();
     const converge = update(
       children,
       [...children.classes(), ...children.safeguards()],
       [...secrets(children, generate("admin"), passwords), ...children.internalServices(), ...external],
+      passwords,
     );
+    extras(children, converge);
 
     // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is
     // not, which keeps what the cluster has yet to assign unknown instead of missing.
@@ -106,7 +111,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
         tenants(spec).map((tenant) => [
           tenant.name,
           pulumi
-            .all([met, outside, passwords[tenant.name] ?? []])
+            .all([met, outside, accepted(passwords[tenant.name])])
             .apply(([value, addresses, own]) => tenantAccess(value, tenant, addresses, own)),
         ]),
       ),

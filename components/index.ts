@@ -1,7 +1,5 @@
-export type { MemberInfo } from "./clients/connect";
-export type { Properties, SiteFiles } from "./clients/site-files";
+export type { MemberInfo, Properties, SiteFiles, TenantAccess } from "./clients/outputs";
 export { siteXml, siteXmlFiles } from "./clients/site-xml";
-export type { TenantAccess } from "./clients/tenant-access";
 export { argsFromConfig } from "./engine/stack-config";
 export { ZooKeeperEnsemble } from "./ensemble";
 export { type EnsembleReference, referToEnsemble } from "./reference";

@@ -1,6 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import type { SiteFiles } from "./clients/site-files";
-import type { TenantAccess } from "./clients/tenant-access";
+import type { SiteFiles, TenantAccess } from "./clients/outputs";
 import type { ZooKeeperEnsemble } from "./ensemble";
 
 type Outputs = Omit<ZooKeeperEnsemble, keyof pulumi.ComponentResource>;

@@ -12,6 +12,7 @@ const VERBS = new Set(["create", "update", "replace", "delete", "import"]);
 /** The steward's Jobs, its files and the component's own notes change along with anything else. */
 const ROUTINE =
   /ZooKeeperEnsemble(\$zookeeper:index:Applied|\$kubernetes:batch\/v1:Job|\$.*:ConfigMap::.*-steward$|::)/;
+const NOT_REFRESHED = "**The refresh failed, so this leaves out whatever was changed or deleted by hand.**";
 const block = (lines: string[]): string => `~~~~\n${lines.join("\n")}\n~~~~`;
 
 export function describePreview(stack: string, { steps = [], diagnostics = [] }: Preview, failed: boolean): string {
@@ -40,15 +41,25 @@ export function describePreview(stack: string, { steps = [], diagnostics = [] }:
   ].join("\n\n");
 }
 
-function preview(stack: string): string {
-  const args = ["preview", "--json", "--non-interactive", "--stack", stack];
+function attempt(stack: string, ...flags: string[]): { text: string; failed: boolean } {
+  const args = ["preview", "--json", "--non-interactive", "--stack", stack, ...flags];
   const { status, stdout, stderr, error } = spawnSync("pulumi", args, { encoding: "utf8", maxBuffer: 2 ** 28 });
   if (error) throw error;
-  if (status !== 0) process.exitCode = 1;
   // Pulumi prints no JSON if it fails before the program starts, as when the stack does not exist.
   const result = (stdout.startsWith("{") ? JSON.parse(stdout) : {}) as Preview;
   const diagnostics = [...(result.diagnostics ?? []), { message: stderr, severity: "error" }];
-  return describePreview(stack, { ...result, diagnostics }, status !== 0);
+  return { text: describePreview(stack, { ...result, diagnostics }, status !== 0), failed: status !== 0 };
+}
+
+/** A refresh must read every object, Secrets too, which a reviewer's credentials may not. */
+function preview(stack: string): string {
+  const refreshed = attempt(stack, "--refresh");
+  if (!refreshed.failed) return refreshed.text;
+  const { text, failed } = attempt(stack);
+  if (failed) process.exitCode = 1;
+  return failed
+    ? text
+    : `${text}\n\n${NOT_REFRESHED}\n\n<details>\n\n${refreshed.text.replace(/^.*\n\n/, "")}\n\n</details>`;
 }
 
 if (require.main === module) console.log(process.argv.slice(2).map(preview).join("\n\n"));

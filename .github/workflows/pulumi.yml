@@ -67,7 +67,7 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           kubeconfig: ${{ secrets.KUBECONFIG }}
-      - run: pulumi up --yes --non-interactive --stack dev
+      - run: pulumi up --refresh --yes --non-interactive --stack dev
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}
@@ -84,7 +84,7 @@ jobs:
       - uses: ./.github/actions/setup
         with:
           kubeconfig: ${{ secrets.KUBECONFIG }}
-      - run: pulumi up --yes --non-interactive --stack prod
+      - run: pulumi up --refresh --yes --non-interactive --stack prod
         env:
           PULUMI_ACCESS_TOKEN: ${{ secrets.PULUMI_ACCESS_TOKEN }}
           PULUMI_BACKEND_URL: ${{ vars.PULUMI_BACKEND_URL }}

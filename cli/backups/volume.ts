@@ -21,12 +21,23 @@ async function cronJob(kubectl: Kubectl): Promise<CronJob> {
   );
 }
 
-/** Owned by the CronJob, which then counts a Job as its last backup, and takes everything along when it is deleted. */
-function childOf({ metadata: { name = "", uid = "" } = {} }: CronJob, suffix: string, controller: boolean): ObjectMeta {
-  return {
-    generateName: `${name}-${suffix}-`,
-    ownerReferences: [{ apiVersion: "batch/v1", kind: "CronJob", name, uid, controller }],
-  };
+const ownedBy = ({ metadata: { name = "", uid = "" } = {} }: CronJob, controller: boolean): ObjectMeta => ({
+  ownerReferences: [{ apiVersion: "batch/v1", kind: "CronJob", name, uid, controller }],
+});
+
+/** The CronJob takes everything along when it is deleted. */
+function childOf(parent: CronJob, suffix: string): ObjectMeta {
+  return { generateName: `${parent.metadata?.name}-${suffix}-`, ...ownedBy(parent, false) };
+}
+
+/** The CronJob then counts it as its last backup, and clears it away in time. Before its end, it would warn of it. */
+async function handOver(kubectl: Kubectl, parent: CronJob, name: string): Promise<void> {
+  for (; ; await pause(200)) {
+    const job = await kubectl.get<Job>("job", name);
+    if (!job) return;
+    if (job.status?.conditions?.some(({ type }) => type === "Complete" || type === "Failed")) break;
+  }
+  await kubectl.run(["patch", "job", name, "--patch", JSON.stringify({ metadata: ownedBy(parent, true) })]);
 }
 
 /** The first release's pods end with a sentence. */
@@ -41,11 +52,12 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
   const name = await kubectl.create({
     apiVersion: "batch/v1",
     kind: "Job",
-    metadata: { ...metadata, ...childOf(parent, "now", true) },
+    metadata: { ...metadata, ...childOf(parent, "now") },
     spec,
   });
   for (const started = Date.now(); ; await pause(500)) {
     const [pod] = await kubectl.list<Pod>("pods", `--selector=batch.kubernetes.io/job-name=${name}`);
+    if (/^(Succeeded|Failed)$/.test(pod?.status?.phase ?? "")) await handOver(kubectl, parent, name);
     if (pod?.status?.phase === "Succeeded")
       return nameIn(pod.status.containerStatuses?.[0]?.state?.terminated?.message);
     const job = pod ? undefined : await kubectl.get<Job>("job", name);
@@ -68,7 +80,7 @@ export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume
     resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
   };
   const pod = {
-    metadata: { ...metadata, ...childOf(parent, "files", false) },
+    metadata: { ...metadata, ...childOf(parent, "files") },
     spec: { ...spec, initContainers: [], containers: [idle] },
   };
   return withPod(kubectl, pod, (name) =>

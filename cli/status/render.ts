@@ -5,13 +5,14 @@ const LAST_STEPS = 4;
 const yesOrNo = (value: boolean): string => (value ? "yes" : "no");
 
 function row(member: MemberReport): (string | number | undefined)[] {
-  const { pod, zone, node, role, voter, revision, outdated, lag, clients, disk } = member;
+  const { pod, zone, node, role, voter, version, revision, outdated, lag, clients, disk } = member;
   return [
     pod,
     zone,
     node,
     role,
     voter === undefined ? undefined : yesOrNo(voter),
+    version,
     revision && `${revision.split("-").at(-1)}${outdated ? " (old)" : ""}`,
     lag,
     clients,
@@ -21,6 +22,7 @@ function row(member: MemberReport): (string | number | undefined)[] {
 
 const STATES: Record<Report["state"], string> = {
   healthy: "healthy",
+  paused: "paused, with members on an old spec. See docs/runbook.md#a-roll-is-paused",
   degraded: "degraded. See docs/runbook.md#no-spare-member",
   "no quorum": "no quorum. See docs/runbook.md#no-quorum",
 };
@@ -43,7 +45,10 @@ export function render({ state, members, canLoseMember, canLoseZone, criticalZon
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
   const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
   return [
-    table(["MEMBER", "ZONE", "NODE", "ROLE", "VOTER", "REVISION", "LAG", "CLIENTS", "DISK"], members.map(row)),
+    table(
+      ["MEMBER", "ZONE", "NODE", "ROLE", "VOTER", "VERSION", "REVISION", "LAG", "CLIENTS", "DISK"],
+      members.map(row),
+    ),
     "",
     ...members.flatMap((member) => trouble(member) ?? []),
     // A member's own cause has a better cure than the state's.

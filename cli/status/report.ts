@@ -31,6 +31,8 @@ export interface MemberReport extends Omit<MemberFacts, "answer"> {
   readonly role: "leader" | "follower" | "looking" | "down";
   /** Only a leader knows. */
   readonly voter?: boolean;
+  /** ZooKeeper's, as the member says it. */
+  readonly version?: string;
   readonly outdated: boolean;
   /** Whether its data is other than most voters'. */
   readonly differs?: boolean;
@@ -41,7 +43,7 @@ export interface MemberReport extends Omit<MemberFacts, "answer"> {
 }
 
 export interface Report {
-  readonly state: "healthy" | "degraded" | "no quorum";
+  readonly state: "healthy" | "paused" | "degraded" | "no quorum";
   readonly members: readonly MemberReport[];
   readonly canLoseMember: boolean;
   /** Null if a voter's zone is not known. */
@@ -82,6 +84,7 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
       : (causeOnDisk(Number(field(member, "Free"))) ?? (role === "down" ? member.cause : undefined)),
     problem: role === "down" && answer !== undefined ? "ZooKeeper does not answer" : problem,
     voter: voters?.includes(member.ordinal),
+    version: field(member, "Zookeeper version")?.match(/^[\d.]+/)?.[0],
     outdated: member.revision !== undefined && member.revision !== facts.revision,
     lag: leader && field(member, "Zxid") ? lag(zxidOf(leader), zxidOf(member)) : undefined,
     // One of them is the question itself.
@@ -114,11 +117,12 @@ export function report(facts: Facts): Report {
   const criticalZones = zones.filter((lost) => serving.filter(({ zone }) => zone !== lost).length < needed);
   const canLoseMember = serving.length > needed;
   const isWhole = serving.length === members.length && serving.length === voters?.length;
+  const isPaused = members.some(({ outdated }) => outdated) && !/^(starting|working)$/.test(facts.steward?.state ?? "");
   const last = facts.backup?.last;
   const secondsSince = (time?: string): number | undefined =>
     time ? Math.max(0, Math.floor((facts.now - Date.parse(time)) / 1000)) : undefined;
   return {
-    state: isWhole ? "healthy" : leader ? "degraded" : "no quorum",
+    state: isWhole ? (isPaused ? "paused" : "healthy") : leader ? "degraded" : "no quorum",
     members,
     canLoseMember,
     canLoseZone: canLoseMember && criticalZones.length === 0 && (serving.every(({ zone }) => zone) || null),

@@ -1,13 +1,13 @@
 // What the steward is doing, or last did.
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, Pod } from "kubernetes-types/core/v1";
-import { JOB_KEY, roleSelector } from "../../components/contract/names";
+import { HALTED_EXIT_CODE, JOB_KEY, roleSelector } from "../../components/contract/names";
 import { reportOf } from "../../components/contract/report";
 import { newest } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 
 export interface StewardWork {
-  readonly state: "starting" | "working" | "finished" | "failed";
+  readonly state: "starting" | "working" | "finished" | "halted" | "failed";
   readonly since?: string;
   /** Oldest first. After a failure, the lines of its error. */
   readonly steps: readonly string[];
@@ -24,7 +24,12 @@ export async function stewardWork(kubectl: Kubectl): Promise<StewardWork | undef
   }
   if (!terminated) return { state: "starting", since: pod.metadata?.creationTimestamp, steps: [] };
   const since = terminated.finishedAt;
-  if (terminated.exitCode !== 0) return { state: "failed", since, steps: terminated.message?.split("\n") ?? [] };
+  if (terminated.exitCode !== 0)
+    return {
+      state: terminated.exitCode === HALTED_EXIT_CODE ? "halted" : "failed",
+      since,
+      steps: terminated.message?.split("\n") ?? [],
+    };
   // Events last only an hour.
   const { steps = {}, notes } = reportOf((await kubectl.get<Job>("job", job))?.metadata);
   return { state: "finished", since, steps: [...Object.values(steps), ...notes] };

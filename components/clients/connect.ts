@@ -3,18 +3,11 @@ import { memberHost, podName, PORTS, serverId } from "../contract/names";
 import { ordinals } from "../contract/quorum";
 import { zoneOf } from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import type { MemberInfo } from "./outputs";
 
 export interface Address {
   readonly host: string;
   readonly port: number;
-}
-
-export interface MemberInfo {
-  readonly ordinal: number;
-  readonly serverId: number;
-  readonly pod: string;
-  readonly host: string;
-  readonly zone?: string;
 }
 
 export function members(spec: Spec): MemberInfo[] {

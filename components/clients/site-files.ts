@@ -3,10 +3,7 @@ import { digestId } from "../contract/digest";
 import { clientProtocol, type Tenant, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { type Address, connectString } from "./connect";
-
-export type Properties = Record<string, string>;
-/** By file name without `.xml`: `core-site`, `hdfs-site`, `yarn-site`, `hbase-site` and `hive-site`. */
-export type SiteFiles = Record<string, Properties>;
+import type { Properties, SiteFiles } from "./outputs";
 
 const NO_SETTINGS: SiteFiles = { "core-site": {}, "hdfs-site": {}, "yarn-site": {}, "hbase-site": {}, "hive-site": {} };
 const NETTY = "org.apache.zookeeper.ClientCnxnSocketNetty";

@@ -1,4 +1,4 @@
-import type { Properties, SiteFiles } from "./site-files";
+import type { Properties, SiteFiles } from "./outputs";
 
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;" };
 const NOT_IN_XML = /[^\t\n\r\u0020-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;

@@ -2,21 +2,8 @@ import { tenantSecretName } from "../contract/names";
 import type { Tenant } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { type Address, connectString, internalAddresses } from "./connect";
-import { clientJvmFlags, type SiteFiles, tenantSiteFiles } from "./site-files";
-
-export interface TenantAccess {
-  /** The tenant's top znode. */
-  readonly path: string;
-  /** The Secret that holds `password`. Only a digest tenant has one. */
-  readonly secretName?: string;
-  readonly password?: string;
-  /** With the tenant's chroot. */
-  readonly connectString: string;
-  readonly externalConnectString?: string;
-  readonly siteFiles: Record<string, Record<string, string>>;
-  readonly externalSiteFiles?: Record<string, Record<string, string>>;
-  readonly jvmFlags: string[];
-}
+import type { SiteFiles, TenantAccess } from "./outputs";
+import { clientJvmFlags, tenantSiteFiles } from "./site-files";
 
 export function tenantAccess(
   spec: Spec,

@@ -16,7 +16,11 @@ empty_session() {
   printf '\0%.0s' {1..27}
   printf '\x10'
   printf '\0%.0s' {1..17}
-  printf '\0\0\0\x08\0\0\0\x01\xff\xff\xff\xf5'
+  # A local session is no transaction until it asks for an ephemeral znode. This one exists, so it is not made.
+  if grep -qsx localSessionsEnabled=true /config/private.cfg; then
+    printf '\0\0\0\x22\0\0\0\x01\0\0\0\x01\0\0\0\x0a/zookeeper\0\0\0\0\0\0\0\0\0\0\0\x01'
+  fi
+  printf '\0\0\0\x08\0\0\0\x02\xff\xff\xff\xf5'
 }
 
 mismatches() {

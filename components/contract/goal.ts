@@ -32,6 +32,7 @@ export interface Goal extends Identity {
   readonly disks: readonly Disk[];
   readonly deleteDisksWithStack: boolean;
   readonly canary?: number;
+  readonly changeCause?: string;
   readonly minReadySeconds: number;
   readonly timeoutSeconds: number;
   /** What each order in the config asks for, by its key. */

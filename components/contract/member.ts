@@ -29,7 +29,7 @@ export const plaintextPort = (protocol?: ClientProtocol): number =>
 
 /** The first release's pods say it only in their files. */
 function principalInFiles(pod: Pod | undefined): string | undefined {
-  if (!annotation(pod, fileKey("zoo.cfg"))?.includes("sessionRequireClientSASLAuth=true")) return undefined;
+  if (settingsOf(pod).get("sessionRequireClientSASLAuth") !== "true") return undefined;
   return /principal="(.*)"/.exec(annotation(pod, fileKey("jaas.conf")) ?? "")?.[1];
 }
 
@@ -38,3 +38,16 @@ export function requiredPrincipal(pod: Pod | undefined): string | undefined {
   const principal = annotation(pod, REQUIRED_PRINCIPAL_KEY) ?? principalInFiles(pod);
   return principal === "none" ? undefined : principal;
 }
+
+/** The `key=value` lines of its zoo.cfg, and its JVM's `-Dkey=value`. */
+export function settingsOf(pod: Pod | undefined): Map<string, string> {
+  const lines = (file: string, pattern: RegExp): [string, string][] =>
+    [...(annotation(pod, fileKey(file)) ?? "").matchAll(pattern)].map(([, key = "", value = ""]) => [key, value]);
+  return new Map([
+    ...lines("jvm.args", /^-D((?!java|zookeeper|logback).*?)=(.*)/gm),
+    ...lines("zoo.cfg", /^(.*?)=(.*)/gm),
+  ]);
+}
+
+export const hasLocalSessions = (pod: Pod | undefined): boolean =>
+  settingsOf(pod).get("localSessionsEnabled") === "true";

@@ -31,6 +31,13 @@ export const fileKey = (name: string): string => KEY_PREFIX + name;
 export const REPORT_KEY = `${KEY_PREFIX}report`;
 /** On each object that an update must not leave out: a fingerprint of what the program asked of it. */
 export const INPUTS_KEY = `${KEY_PREFIX}inputs`;
+/** On the record: the steward's Job that is asked to halt. */
+export const HALT_KEY = `${KEY_PREFIX}halt`;
+/** How a steward that has halted ends. */
+export const HALTED_EXIT_CODE = 3;
+/** On a revision of the StatefulSet: what `kubectl rollout history` shows, and the steward's note on it. */
+export const CHANGE_CAUSE_KEY = "kubernetes.io/change-cause";
+export const LABELLED_KEY = `${KEY_PREFIX}labelled`;
 /** How start.sh tells the steward why it stopped. */
 export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81 };
 export const DATA_VOLUME = "zookeeper-data";

@@ -33,3 +33,6 @@ export function toMillicores(quantity: string): number {
 export function fromMillicores(milli: number): string {
   return milli % 1000 === 0 ? `${milli / 1000}` : `${milli}m`;
 }
+
+/** Beside its heap, the JVM needs room for classes, compiled code, thread stacks and buffers. */
+export const defaultHeapMiB = (limit: number): number => Math.floor(Math.min(limit * 0.75, limit - 192 * MiB) / MiB);

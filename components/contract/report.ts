@@ -5,12 +5,21 @@ import type { Orders } from "./orders";
 /** Each step is an Event with this reason, and each long wait one with the other. */
 export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits" };
 
+/** Where `rollout.canary` has stopped a roll. */
+export interface Pause {
+  /** The members that are still on an older template, the keys in which that differs, and its image. */
+  readonly behind: readonly number[];
+  readonly keys: readonly string[];
+  readonly image?: string;
+}
+
 /** A Job that ends green leaves this in an annotation on itself. */
 export interface Report {
   readonly nodeAddresses: readonly string[];
   readonly notes: readonly string[];
   /** Every order that has run. Absent from the first release's reports, as `steps` is. */
   readonly ran?: Orders;
+  readonly paused?: Pause;
   /** In order, by their Events' names. */
   readonly steps?: Readonly<Record<string, string>>;
 }

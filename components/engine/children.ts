@@ -6,12 +6,12 @@ import { ordinals } from "../contract/quorum";
 import { alternativeNames, certificate } from "../manifests/certificate";
 import * as cluster from "../manifests/cluster";
 import { disruptionBudget } from "../manifests/disruption-budget";
-import { dashboardConfigMap, podMonitor, prometheusRule } from "../manifests/monitoring";
 import { networkPolicy } from "../manifests/network-policy";
 import * as services from "../manifests/services";
 import { record } from "../manifests/steward-job";
 import { certificateNames, distinctZones } from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import { type ChildAliases, prefixOf } from "./aliases";
 import { creationFlag } from "./hooks";
 import { type Child, refuseReplacement } from "./partial";
 import type { Placeholders } from "./placeholders";
@@ -23,7 +23,6 @@ type Kind<Args, Resource> = new (name: string, args: Args, options: Options) => 
 const { Namespace, NamespacePatch, ConfigMap, Service } = k8s.core.v1;
 
 export class Children {
-  /** Pulumi makes the Jobs' names from their logical ones, so those must be valid in Kubernetes. */
   readonly prefix: string;
   /** What every other child comes after. */
   private readonly first: pulumi.Resource[] = [];
@@ -35,8 +34,9 @@ export class Children {
     readonly spec: Spec,
     readonly placeholders: Placeholders,
     readonly parent: pulumi.Resource,
+    private readonly aliases: ChildAliases,
   ) {
-    this.prefix = slug(name).slice(0, 45).replace(/^-|-$/g, "");
+    this.prefix = prefixOf(name);
     const namespaceCreation = creationFlag(`${this.prefix}-namespace`);
     const namespace = this.namespace(namespaceCreation.hooks);
     if (namespace) this.first.push(namespace);
@@ -49,6 +49,11 @@ export class Children {
     }
   }
 
+  /** A child's logical name, and the options that keep it the same child. */
+  identify(suffix: string): [string, pulumi.ResourceOptions] {
+    return [`${this.prefix}-${suffix}`, { parent: this.parent, aliases: this.aliases(suffix) }];
+  }
+
   /** Children refer to each other by plain names. An output would drag its reader into any replacement. */
   add<Args, Resource>(
     kind: Kind<Args, Resource>,
@@ -58,11 +63,9 @@ export class Children {
     options: Options = {},
   ): Resource {
     const dependsOn = [...this.first, ...after];
-    return new kind(`${this.prefix}-${suffix}`, this.placeholders.fill<Args>(manifest), {
-      parent: this.parent,
-      dependsOn,
-      ...options,
-    });
+    const [name, own] = this.identify(suffix);
+    const aliases = [...(own.aliases ?? []), ...(options.aliases ?? [])];
+    return new kind(name, this.placeholders.fill<Args>(manifest), { ...own, dependsOn, ...options, aliases });
   }
 
   addIrreplaceable<Args, Resource extends Child>(
@@ -73,7 +76,8 @@ export class Children {
     options?: Options,
   ): Resource {
     const { hooks, isSet } = creationFlag(`${this.prefix}-${suffix}`);
-    const child = this.add(kind, suffix, manifest, after, { ...options, hooks });
+    const beforeCreate = [...(hooks.beforeCreate ?? []), ...(options?.hooks?.beforeCreate ?? [])];
+    const child = this.add(kind, suffix, manifest, after, { ...options, hooks: { ...options?.hooks, beforeCreate } });
     refuseReplacement(child, `${this.prefix}-${suffix}`, isSet, this.record);
     return child;
   }
@@ -154,9 +158,6 @@ export class Children {
       spec.networkPolicy.enabled && this.add(k8s.networking.v1.NetworkPolicy, "network-policy", networkPolicy(spec)),
       spec.tls?.issuer &&
         this.add(k8s.apiextensions.CustomResource, "certificate", certificate(spec, { dnsNames, ipAddresses })),
-      spec.metrics.podMonitor && this.add(k8s.apiextensions.CustomResource, "monitor", podMonitor(spec)),
-      spec.metrics.prometheusRule && this.add(k8s.apiextensions.CustomResource, "alerts", prometheusRule(spec)),
-      spec.metrics.dashboard && this.add(ConfigMap, "dashboard", dashboardConfigMap(spec)),
     ].filter((resource) => typeof resource === "object");
   }
 }

@@ -5,6 +5,7 @@ import type { ZooKeeperEnsembleArgs } from "../spec/args";
 import { tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { isMap } from "../spec/values";
+import type { Children } from "./children";
 import { reveal } from "./hooks";
 import { containsDeferred } from "./placeholders";
 import { refuse } from "./read-args";
@@ -13,21 +14,20 @@ import { refuse } from "./read-args";
 export type Generator = (part: string) => pulumi.Output<string>;
 
 /** `found` are the passwords of an ensemble that this stack takes over. They count only at its first update, and last. */
-export function generator(
-  prefix: string,
-  found: pulumi.Output<Record<string, string> | undefined>,
-  parent: pulumi.Resource,
-): Generator {
-  const shape = { length: 32, special: false };
-  const admin = new RandomPassword(
-    `${prefix}-admin`,
-    { ...shape, keepers: found },
-    { parent, ignoreChanges: ["keepers"] },
-  );
+export function generator(children: Children, found: pulumi.Output<Record<string, string> | undefined>): Generator {
+  const make = (part: string, keepers?: typeof found): RandomPassword => {
+    const [name, options] = children.identify(part);
+    return new RandomPassword(
+      name,
+      { length: 32, special: false, keepers },
+      { ...options, ignoreChanges: keepers && ["keepers"] },
+    );
+  };
+  const admin = make("admin", found);
   // In preview an output that is absent counts as unknown, and would show every Secret as replaced.
   const kept = reveal<{ keepers?: Record<string, string> }>({ keepers: admin.keepers });
   return (part) => {
-    const { result } = part === "admin" ? admin : new RandomPassword(`${prefix}-${part}`, shape, { parent });
+    const { result } = part === "admin" ? admin : make(part);
     return pulumi.secret(result.apply(async (made) => (await kept).inputs.keepers?.[part] ?? made));
   };
 }
@@ -65,22 +65,29 @@ export function checkPasswords(subject: string, spec: Spec, own: OwnPasswords): 
   return pulumi.secret(own).apply(check);
 }
 
-/** By tenant: the current password, and during a rotation the one before. */
+/** The current password, and the one before, which is "" outside a rotation. Preview may know one and not the other. */
+export type PasswordPair = readonly pulumi.Output<string>[];
+
 export function tenantPasswords(
   spec: Spec,
   own: pulumi.Output<Checked>,
   generate: Generator,
-): Record<string, pulumi.Output<string[]>> {
+): Record<string, PasswordPair> {
   const entries = tenants(spec)
     .filter(({ auth }) => auth === "digest")
     .map(({ name, passwordVersion, acceptPrevious }) => {
-      const versions = acceptPrevious ? [passwordVersion, passwordVersion - 1] : [passwordVersion];
-      const generated = versions.map((version) => generate(tenantPart(name, version)));
-      const passwords = pulumi.all([own, pulumi.all(generated)]).apply(([given, [current, previous]]) => {
-        const both = [given.tenantPasswords?.[name] ?? current, given.previousTenantPasswords?.[name] ?? previous];
-        return [...new Set(both.filter((password) => password !== undefined))];
-      });
-      return [name, passwords] as const;
+      const current = generate(tenantPart(name, passwordVersion));
+      const previous = acceptPrevious ? generate(tenantPart(name, passwordVersion - 1)) : "";
+      const unlessGiven = (key: keyof Checked, generated: pulumi.Input<string>): pulumi.Output<string> =>
+        own.apply((given) => pulumi.output(given[key]?.[name] ?? generated));
+      return [
+        name,
+        [unlessGiven("tenantPasswords", current), unlessGiven("previousTenantPasswords", previous)],
+      ] as const;
     });
   return Object.fromEntries(entries);
+}
+
+export function accepted(pair: PasswordPair = []): pulumi.Output<string[]> {
+  return pulumi.all([...pair]).apply((passwords) => [...new Set(passwords.filter(Boolean))]);
 }

@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import { listProblems, type Problem } from "../contract/problems";
+import { sizeProblems } from "../manifests/limits";
 import { parse } from "../spec/parse";
 import { OUTPUT_KEYS, type Spec } from "../spec/schema";
 import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
@@ -41,5 +42,7 @@ export function readArgs(
     return placeholders.mark(checked);
   });
   const spec = check(marked, misplaced);
+  const oversized = sizeProblems(spec);
+  if (oversized.length > 0) refuse(subject, oversized);
   return { spec, resolved: pulumi.output(placeholders.fill<Spec>(spec)) };
 }

@@ -1,9 +1,12 @@
 // Judges a change against what the stack's state holds.
 import * as pulumi from "@pulumi/pulumi";
+import type { StatefulSet } from "kubernetes-types/apps/v1";
 import { listProblems, type Problem } from "../contract/problems";
 import { type Applied, changeProblems, type FixedFields, fixedFieldProblems } from "../preview/change";
-import { effects } from "../preview/effects";
+import { effects, risks } from "../preview/effects";
+import { summarize, type Summary, type TemplateUpdate } from "../preview/template";
 import { hasEngine, hook, redact, reveal, type Revealed } from "./hooks";
+import { mapLeaves } from "./placeholders";
 import { refuse } from "./read-args";
 
 type Change = Pick<pulumi.ResourceHookArgs, "oldInputs" | "newInputs">;
@@ -17,24 +20,53 @@ export async function judgeFixedFields(subject: string, { oldInputs, newInputs }
   veto(subject, fixedFieldProblems(old.inputs, next.inputs), old, next);
 }
 
-/** Resolves to the change's effects, unless it is refused. */
-export async function judgeChange(subject: string, { oldInputs, newInputs }: Change): Promise<string[]> {
+/** Resolves to the change's effects and risks, unless it is refused. */
+export async function judgeChange(
+  subject: string,
+  { oldInputs, newInputs }: Change,
+  update?: TemplateUpdate,
+): Promise<{ effects: string[]; risks: string[] }> {
   const [old, next] = await Promise.all([reveal<Applied>(oldInputs), reveal<Applied>(newInputs)]);
   const before = oldInputs?.disks ? old.inputs : undefined;
   if (before) veto(subject, changeProblems(before, next.inputs), old, next);
-  return effects(before, next.inputs);
+  return { effects: effects(before, next.inputs, update), risks: before ? risks(before, next.inputs, update) : [] };
 }
 
 export function guardFixedFields(subject: string): pulumi.ResourceHook[] {
   return hook(`${subject}-keeps-its-name`, (change) => judgeFixedFields(subject, change));
 }
 
-export function reviewChange(subject: string, component: pulumi.Resource): pulumi.ResourceHookBinding {
-  const review = hook(`${subject}-changes-safely`, async (change) => {
-    const words = await judgeChange(subject, change);
-    if (words.length > 0 && pulumi.runtime.isDryRun()) await pulumi.log.info(`Effect: ${words.join("; ")}`, component);
+async function templateIn(statefulSet: object | undefined): Promise<Summary> {
+  const { inputs } = await reveal<StatefulSet>(statefulSet);
+  // A transform may add a whole container or volume that preview cannot know yet.
+  const known = mapLeaves(inputs.spec?.template, (leaf, path) => leaf ?? (/^\d+$/.test(path.at(-1) ?? "") ? {} : leaf));
+  return summarize(known ?? {});
+}
+
+/** Only a hook on the StatefulSet sees its template after the user's transforms. It tells the one on `applied`. */
+export function reviewChange(
+  subject: string,
+  component: pulumi.Resource,
+): Record<"members" | "applied", pulumi.ResourceHookBinding> {
+  let update: TemplateUpdate | undefined;
+  const watch = hook(`${subject}-shows-its-template`, async ({ oldInputs, oldOutputs, newInputs }) => {
+    const [from, stored, to] = await Promise.all([
+      templateIn(oldInputs),
+      templateIn(oldOutputs),
+      templateIn(newInputs),
+    ]);
+    update = oldInputs?.spec ? { from, stored, to } : { isCreated: true, to };
   });
-  return { beforeCreate: review, beforeUpdate: review };
+  const review = hook(`${subject}-changes-safely`, async (change) => {
+    const { effects, risks } = await judgeChange(subject, change, update);
+    if (!pulumi.runtime.isDryRun()) return;
+    if (effects.length > 0) await pulumi.log.info(`Effect: ${effects.join("; ")}`, component);
+    for (const risk of risks) await pulumi.log.warn(risk, component);
+  });
+  return {
+    members: { beforeCreate: watch, beforeUpdate: watch },
+    applied: { beforeCreate: review, beforeUpdate: review },
+  };
 }
 
 export interface Place {

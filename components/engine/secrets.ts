@@ -5,7 +5,7 @@ import { adminSecretName, tenantSecretName } from "../contract/names";
 import { metadata } from "../manifests/common";
 import { tenants } from "../spec/derived";
 import type { Children } from "./children";
-import { tenantPart } from "./passwords";
+import { accepted, type PasswordPair, tenantPart } from "./passwords";
 
 const { Secret, SecretPatch } = k8s.core.v1;
 
@@ -46,14 +46,17 @@ export function foundPasswords(children: Children): pulumi.Output<Record<string,
 export function secrets(
   children: Children,
   admin: pulumi.Output<string>,
-  tenants: Record<string, pulumi.Output<string[]>>,
+  tenants: Record<string, PasswordPair>,
 ): k8s.core.v1.Secret[] {
-  const secret = (suffix: string, name: string, passwords: pulumi.Output<string[]>): k8s.core.v1.Secret => {
-    const stringData = passwords.apply(([password, previous]) => ({ password, "previous-password": previous }));
+  const secret = (suffix: string, name: string, passwords: PasswordPair): k8s.core.v1.Secret => {
+    const stringData = accepted(passwords).apply(([password, previous]) => ({
+      password,
+      "previous-password": previous,
+    }));
     return children.add(Secret, suffix, { metadata: metadata(children.spec, name), stringData });
   };
   return [
-    secret("admin", adminSecretName(children.spec), pulumi.all([admin])),
+    secret("admin", adminSecretName(children.spec), [admin]),
     ...Object.entries(tenants).map(([name, passwords]) =>
       secret(`tenant-${name}`, tenantSecretName(children.spec, name), passwords),
     ),

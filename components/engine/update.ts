@@ -7,13 +7,15 @@ import { INPUTS_KEY } from "../contract/names";
 import { reportOf } from "../contract/report";
 import { backupCronJob } from "../manifests/backup";
 import { program } from "../manifests/programs";
-import { memberTemplate, statefulSet } from "../manifests/stateful-set";
+import { statefulSet } from "../manifests/stateful-set";
 import { role, roleBinding, serviceAccount } from "../manifests/steward-access";
-import { applied, fingerprint } from "../manifests/steward-goal";
+import { fingerprint } from "../manifests/steward-goal";
 import { stewardFiles, stewardJob } from "../manifests/steward-job";
+import { saveApplied } from "./applied";
 import type { After, Children } from "./children";
 import { narrate } from "./narrate";
 import { ifSucceeded, ifUpdated } from "./partial";
+import type { PasswordPair } from "./passwords";
 import { reviewChange } from "./review";
 
 const { ConfigMap, ServiceAccount } = k8s.core.v1;
@@ -40,6 +42,7 @@ export function update(
   children: Children,
   before: pulumi.Resource[],
   watched: (k8s.core.v1.Secret | k8s.core.v1.Service)[],
+  passwords: Record<string, PasswordPair>,
 ): k8s.batch.v1.Job {
   const { spec, placeholders, prefix } = children;
   const access = [
@@ -60,6 +63,7 @@ export function update(
     binding,
     ifUpdated(files, `${prefix}-steward`, fingerprint(spec)),
   ]);
+  const hooks = reviewChange(children.name, children.parent);
   const manifest = statefulSet(spec);
   const members = children.addIrreplaceable(
     k8s.apps.v1.StatefulSet,
@@ -68,9 +72,13 @@ export function update(
     prepared,
     {
       protect: spec.protect || undefined,
+      hooks: hooks.members,
     },
   );
-  const backups = spec.backup ? [children.add(k8s.batch.v1.CronJob, "backup", backupCronJob(spec), prepared)] : [];
+  const schedule = (image: string, after: After): pulumi.Resource[] =>
+    spec.backup ? [children.add(k8s.batch.v1.CronJob, "backup", backupCronJob({ ...spec, image }), after)] : [];
+  const mayPause = spec.rollout.canary !== undefined;
+  const backups = mayPause ? [] : schedule(spec.image, prepared);
 
   const generation = placeholders.mark(members.metadata.generation.apply(String));
   const convergeJob = stewardJob(spec, "converge", filesName, `${generation} ${uids(prepare, members, ...watched)}`);
@@ -78,22 +86,10 @@ export function update(
     ...backups,
     ifUpdated(members, `${prefix}-members`, fingerprint(manifest)),
   ]);
-  saveApplied(children, converge, converged);
+  const report = converge.id.apply(() => converge.metadata.apply(reportOf));
+  // A backup in a pause must be one that the old image can read, should the change be reverted.
+  const pausedImage = report.apply(({ paused }) => pulumi.output(paused?.image ?? placeholders.fillText(spec.image)));
+  if (mayPause) schedule(placeholders.mark(pausedImage), [converge]);
+  saveApplied(children, { members, report, passwords }, { dependsOn: converged, hooks: hooks.applied });
   return converge;
-}
-
-/** What preview compares with. It is saved only after a green update, so a change that failed can be taken back. */
-function saveApplied(children: Children, converge: k8s.batch.v1.Job, converged: After): pulumi.Resource {
-  const { spec, placeholders, parent } = children;
-  // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
-  const pods = pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint));
-  const ran = converge.id.apply(() => converge.metadata.apply(reportOf).ran);
-  const state = { ...placeholders.fill<object>(applied(spec)), pods, ran };
-  return new pulumi.ComponentResource("zookeeper:index:Applied", `${children.prefix}-applied`, state, {
-    parent,
-    dependsOn: converged,
-    // A destroy begins here, so one that skips its preview stops before it has deleted anything.
-    protect: spec.protect || undefined,
-    hooks: reviewChange(children.name, parent),
-  });
 }

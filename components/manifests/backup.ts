@@ -87,13 +87,12 @@ export function helperPods(spec: Spec): Helpers {
 export function backupCronJob(spec: Spec): CronJob {
   const schedule = spec.backup?.schedule;
   return {
-    // Or the provider repeats Kubernetes's warning about each backup by hand, as a Job that the schedule did not make.
-    metadata: common.metadata(spec, backupName(spec), common.NO_AWAIT),
+    metadata: common.metadata(spec, backupName(spec)),
     spec: {
       // With no schedule it is only the template for a backup by hand.
       schedule: schedule ?? "@yearly",
       suspend: !schedule,
-      timeZone: "Etc/UTC",
+      timeZone: spec.backup?.timeZone ?? "Etc/UTC",
       concurrencyPolicy: "Forbid",
       successfulJobsHistoryLimit: 1,
       jobTemplate: {

@@ -6,7 +6,8 @@ import type { CustomManifest } from "./certificate";
 import { memberSelector, metadata, type Strings } from "./common";
 import { DASHBOARD } from "./dashboard";
 
-const OPERATOR_API = "monitoring.coreos.com/v1";
+export const OPERATOR_GROUP = "monitoring.coreos.com";
+const OPERATOR_API = `${OPERATOR_GROUP}/v1`;
 
 /** With the labels by which the user's Prometheus or Grafana finds it. */
 function discoverable(spec: Spec, name: string, defaults: Strings = {}): ObjectMeta {

@@ -94,12 +94,8 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
 }
 
 export function statefulSet(spec: Spec): StatefulSet {
-  const { changeCause } = spec.rollout;
   return {
-    metadata: common.metadata(spec, spec.name, {
-      ...common.NO_AWAIT,
-      ...(changeCause && { "kubernetes.io/change-cause": changeCause }),
-    }),
+    metadata: common.metadata(spec, spec.name, common.NO_AWAIT),
     spec: {
       replicas: spec.replicas,
       template: memberTemplate(spec),

@@ -34,7 +34,7 @@ export function role(spec: Spec): Role {
       allow("services", ["list"]),
       allow("events", ["list", "create"]),
       allow("statefulsets", ["get"], [spec.name], "apps"),
-      allow("controllerrevisions", ["get"], undefined, "apps"),
+      allow("controllerrevisions", ["get", "list", "patch"], undefined, "apps"),
       // Its own Job's name is made up at deploy time.
       allow("jobs", ["get", "patch"], undefined, "batch"),
       // Still needed just after backups are turned off.

@@ -49,6 +49,7 @@ export function goal(spec: Spec): Goal {
     disks: disks(spec),
     deleteDisksWithStack: spec.storage.reclaimPolicy === "Delete",
     canary: rollout.canary,
+    changeCause: rollout.changeCause,
     minReadySeconds: rollout.minReadySeconds,
     timeoutSeconds: rollout.timeoutSeconds,
     orders: ordersIn({ ...recovery, replaceDisk }),
@@ -70,6 +71,22 @@ export function goal(spec: Spec): Goal {
   };
 }
 
+function network({ external: { enabled, nodePort, perMember }, networkPolicy }: Spec): Applied["network"] {
+  const { namespaces, podLabels, cidrs } = networkPolicy;
+  const listed = [
+    ...namespaces.map((name) => `the namespace ${name}`),
+    ...podLabels.map(
+      (labels) =>
+        `pods with ${Object.entries(labels)
+          .map((pair) => pair.join("="))
+          .join()}`,
+    ),
+    ...cidrs,
+  ];
+  const allowed = listed.length > 0 ? listed : ["the ensemble's own namespace"];
+  return { external: { enabled, nodePort, perMember }, allowed: networkPolicy.enabled ? allowed : undefined };
+}
+
 export function applied(spec: Spec): Applied {
   const { replaceDisk, ...recovery } = spec.recovery;
   const { tls } = spec;
@@ -85,6 +102,13 @@ export function applied(spec: Spec): Applied {
         fingerprint([auth, principals, passwordVersion, acceptPrevious]),
       ]),
     ),
+    logins: Object.fromEntries(
+      tenants(spec).map(({ name, auth, principals, passwordVersion, acceptPrevious }) => [
+        name,
+        { auth, principals, passwordVersion, acceptPrevious },
+      ]),
+    ),
+    network: network(spec),
     tls: tls ? (tls.enabled ? "on" : "off") : "absent",
     backup: spec.backup && { beforeUpdates: spec.backup.beforeUpdates },
     reconciledAt: spec.rollout.reconciledAt,

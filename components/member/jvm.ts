@@ -1,13 +1,21 @@
 import { toMillicores } from "../contract/quantity";
 import { heapMiB, resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
-import { MAX_BUFFER } from "./zoo-cfg";
+import { fits, KEYS } from "../spec/zookeeper-keys";
 
 /** With no CPU limit, the JVM would size its thread pools for the whole node. A large heap needs threads to collect it. */
 function processors(spec: Spec): number {
   const { requests, limits } = resources(spec);
   const cores = toMillicores(limits.cpu ?? requests.cpu) / 1000;
   return Math.ceil(limits.cpu ? cores : Math.max(cores, heapMiB(spec) / 2048));
+}
+
+/** Only numbers and booleans, so no value can become a flag of its own. */
+function settingsAsFlags({ settings }: Spec): string[] {
+  return Object.entries(settings).flatMap(([key, value]) => {
+    const known = KEYS.get(key);
+    return known?.isFlag && fits(known.kind, value) ? [`-D${key}=${value}`] : [];
+  });
 }
 
 /** A java @argument file. */
@@ -34,7 +42,7 @@ export function jvmArgs(spec: Spec): string {
     "-Dlogback.configurationFile=/config/logback.xml",
     "-Djava.security.properties=/config/java.security",
     "-Dzookeeper.jmx.log4j.disable=true",
-    ...(spec.settings[MAX_BUFFER] ? [`-D${MAX_BUFFER}=${spec.settings[MAX_BUFFER]}`] : []),
+    ...settingsAsFlags(spec),
     "",
   ].join("\n");
 }

@@ -1,15 +1,14 @@
 import { PORTS } from "../contract/names";
 import { clientProtocol } from "../spec/derived";
 import type { Spec } from "../spec/schema";
-import { DEFAULT_SETTINGS } from "../spec/settings";
+import { DEFAULT_SETTINGS, METRICS_SETTINGS } from "../spec/settings";
+import { KEYS } from "../spec/zookeeper-keys";
 
 type Settings = Record<string, string | number | boolean>;
 
 const ALLOW_LIST = "4lw.commands.whitelist";
 /** The probes, the steward and the command ask these. */
 const NEEDED_WORDS = ["conf", "cons", "mntr", "ruok", "srvr"];
-/** Read before zoo.cfg is, so it must be a JVM flag. */
-export const MAX_BUFFER = "jute.maxbuffer";
 
 const LOOPBACK = "127.0.0.1";
 /** On a shared port ZooKeeper registers it too late, and then drops every client that shows a certificate. */
@@ -35,6 +34,8 @@ function common(spec: Spec): Settings {
       "ssl.quorum.hostnameVerification": false,
     }),
     ...spec.settings,
+    // Or no client could make an ephemeral znode.
+    ...(spec.settings.localSessionsEnabled === "true" && { localSessionsUpgradingEnabled: true }),
     [ALLOW_LIST]: [...new Set([...words, ...NEEDED_WORDS])].sort().join(","),
     standaloneEnabled: false,
     reconfigEnabled: true,
@@ -76,28 +77,25 @@ function kerberos({ kerberos }: Spec): Settings {
   };
 }
 
-function metrics(spec: Spec): Settings {
-  if (!spec.metrics.enabled) return {};
-  return {
-    "metricsProvider.className": "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
-    "metricsProvider.httpPort": PORTS.metrics,
-  };
-}
-
 /** Java reads the file as Latin-1. */
 const escape = (text: string): string =>
   text.replace(/[^ -~]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function render(settings: Settings): string {
   return Object.entries(settings)
-    .filter(([key]) => key !== MAX_BUFFER)
+    .filter(([key]) => !KEYS.get(key)?.isFlag)
     .map(([key, value]) => `${key}=${escape(String(value))}\n`)
     .sort()
     .join("");
 }
 
 export function memberConfig(spec: Spec): string {
-  return render({ ...clientPort(spec), ...kerberos(spec), ...metrics(spec), ...common(spec) });
+  return render({
+    ...clientPort(spec),
+    ...kerberos(spec),
+    ...(spec.metrics.enabled && METRICS_SETTINGS),
+    ...common(spec),
+  });
 }
 
 /** For the servers that copy, check and restore data. A small preallocation keeps their logs small. */

@@ -4,7 +4,9 @@ import type { Identity } from "../contract/names";
 import { orderKey, type Orders, ordersIn } from "../contract/orders";
 import type { Problem } from "../contract/problems";
 import { moveProblem, orderProblems, reusedIds, shrinkProblem, TLS_REMOVED } from "../contract/refusals";
+import type { Pause } from "../contract/report";
 import type { Spec } from "../spec/schema";
+import type { Summary } from "./template";
 
 /** What no update may change. A value is absent while it is an Output that preview cannot know. */
 export interface FixedFields extends Partial<Identity> {
@@ -12,18 +14,39 @@ export interface FixedFields extends Partial<Identity> {
   readonly reclaimPolicy?: string;
 }
 
-/** What the last green update left running, as far as judging the next one needs it. */
+export interface TenantLogin {
+  readonly auth: string;
+  readonly principals: readonly string[];
+  readonly passwordVersion: number;
+  readonly acceptPrevious: boolean;
+  /** Fingerprints of the current one and of the previous, which is "" if there is none. */
+  readonly passwords?: readonly (string | undefined)[];
+}
+
+/**
+ * What the last green update left running, as far as judging the next one needs it.
+ * The first release kept no `template`, `paused`, `logins` or `network`.
+ */
 export interface Applied {
   readonly disks: readonly Disk[];
-  /** Differs whenever the members' pod template does. */
+  /** Differs whenever the pod template that the config asks for does. */
   readonly pods: string;
+  /** The pod template as the cluster stores it. */
+  readonly template?: Summary;
   readonly canary?: number;
+  readonly paused?: Pause;
   readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
   readonly recovery: Omit<Spec["recovery"], "replaceDisk">;
   /** The orders that had run by then, as the steward reported them. */
   readonly ran?: Orders;
   /** Each tenant's name, and text that differs whenever its access does. */
   readonly tenants: Readonly<Record<string, string>>;
+  readonly logins?: Readonly<Record<string, TenantLogin>>;
+  readonly network?: {
+    readonly external: Omit<Spec["external"], "hosts">;
+    /** Who may connect, in words. Absent if anyone may. */
+    readonly allowed?: readonly string[];
+  };
   readonly tls: "absent" | "off" | "on";
   readonly backup?: { readonly beforeUpdates: boolean };
   readonly reconciledAt?: string;

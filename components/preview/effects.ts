@@ -1,22 +1,24 @@
 // What a change will do, in a reviewer's words.
-import { plural } from "../contract/problems";
 import { oneSpelling } from "../contract/spelling";
 import { type Applied, newFoundings, newlyReplaced } from "./change";
+import { byNetwork, byTemplate, byTenants } from "./clients";
+import { heldBack, restarts } from "./restarts";
+import type { Summary, TemplateUpdate } from "./template";
 
-function restart(old: Applied, next: Applied): string | undefined {
-  const staying = Math.min(old.disks.length, next.disks.length);
-  const resumed = old.canary !== undefined && (next.canary ?? Infinity) > old.canary;
-  const changed = old.pods !== next.pods;
-  if (!changed && !resumed) return undefined;
-  const paused = next.canary !== undefined && next.canary < staying;
-  let words = `rolling restart of ${plural(staying, "member")}, leader last`;
-  if (!changed) words = `a paused roll goes on${paused ? ` to ${plural(next.canary, "member")}` : ", leader last"}`;
-  else if (paused) words = `canary: restart of ${next.canary} of ${staying} members, then a pause`;
-  else if (old.canary !== undefined)
-    words = "rolling restart of the members that differ from the new spec, leader last";
-  if ((old.tls === "on") !== (next.tls === "on"))
-    words += `, three times, to turn TLS ${next.tls === "on" ? "on" : "off"}`;
-  return next.disks.length < 3 ? `${words}: an OUTAGE, since fewer than 3 members cannot spare one` : words;
+/** The template that the members may be running, and the one that they will. */
+function templates(old: Applied, next: Applied, update?: TemplateUpdate): [Summary, Summary] | undefined {
+  const [from, to] = [old.template ?? (update?.isCreated ? undefined : update?.from), update?.to ?? next.template];
+  return from && to && [from, to];
+}
+
+function downgrade({ minorVersion: from = 0 }: Summary, { minorVersion: to = Infinity, protocol }: Summary): string[] {
+  if (to >= from) return [];
+  const certificates =
+    protocol !== "plaintext" && to < 9 ? ", and clients get a renewed certificate only at a restart" : "";
+  return [
+    `a DOWNGRADE by \`image\` from 3.${from} to 3.${to}: ZooKeeper does not promise that an older release reads a newer one's ` +
+      `disks and backups, settings that it does not know stop working${certificates}. Take a backup, and try \`rollout.canary\` first`,
+  ];
 }
 
 function foundings(old: Applied | undefined, next: Applied): (string | undefined)[] {
@@ -29,35 +31,45 @@ function foundings(old: Applied | undefined, next: Applied): (string | undefined
   ];
 }
 
-function tenantChanges({ tenants: before }: Applied, { tenants: after }: Applied): string[] {
-  const changes = Object.keys({ ...before, ...after }).flatMap((name) => {
-    if (before[name] === after[name]) return [];
-    if (!after[name]) return [`tenant ${name} removed, its data kept`];
-    return [before[name] ? `tenant ${name}'s access changes` : `tenant ${name} added`];
-  });
-  const first = Object.keys(before).length === 0 && changes.length > 0;
-  return first ? [...changes, "the root is locked, so clients need a tenant's settings"] : changes;
+/** What may go wrong, depending on data that preview cannot see. */
+export function risks(old: Applied, next: Applied, update?: TemplateUpdate): string[] {
+  const [from, to] = templates(old, next, update) ?? [];
+  if (!from || !to) return [];
+  const crash = `A member that has logged a transaction of over ${to.maxBuffer + to.extraBuffer} bytes cannot start.`;
+  if (to.maxBuffer < from.maxBuffer)
+    return [
+      `settings.jute.maxbuffer: falls from ${from.maxBuffer} to ${to.maxBuffer}. A larger znode can no longer be written. ${crash} Keep ${from.maxBuffer} if clients have used it.`,
+    ];
+  if (to.extraBuffer < from.extraBuffer)
+    return [
+      `settings.jute.maxbuffer.extrasize: falls from ${from.extraBuffer} to ${to.extraBuffer}. ${crash} Keep ${from.extraBuffer} unless none was that large.`,
+    ];
+  return [];
 }
 
-export function effects(old: Applied | undefined, next: Applied): string[] {
+export function effects(old: Applied | undefined, next: Applied, update?: TemplateUpdate): string[] {
   if (!old) return foundings(old, next).filter((words) => words !== undefined);
   const [from, to] = [old.disks.length, next.disks.length];
   const [oldSize, newSize] = [old.disks[0]?.size, next.disks[0]?.size];
-  const restarts = restart(old, next);
+  const restart = restarts(old, next, update);
+  const pair = templates(old, next, update);
   const replaced = newlyReplaced(old, next).map((member) => {
     const zone = next.disks[member]?.zone;
     return `member ${member}'s disk is deleted, and it resyncs onto a fresh one${zone ? ` in ${zone}` : ""}`;
   });
   const { restore, fromEnsemble } = newFoundings(old, next);
-  const disturbs = restarts ?? replaced[0] ?? restore ?? fromEnsemble ?? to < from;
+  const disturbs = restart ?? replaced[0] ?? restore ?? fromEnsemble ?? to < from;
   return [
     next.backup?.beforeUpdates && disturbs && "a backup first",
     ...foundings(old, next),
-    from !== to && `${to > from ? "grow" : "shrink"} ${from} → ${to}${restarts ? "" : ", no restart"}`,
+    from !== to && `${to > from ? "grow" : "shrink"} ${from} → ${to}${restart ? "" : ", no restart"}`,
     oldSize !== newSize && `disks ${oldSize} → ${newSize}`,
     ...replaced,
-    restarts,
-    ...tenantChanges(old, next),
+    update?.isCreated && "the StatefulSet is missing, and is made again",
+    restart ?? heldBack(old, next, update),
+    ...(pair ? [...downgrade(...pair), ...byTemplate(...pair)] : []),
+    ...byTenants(old, next),
+    ...byNetwork(old, next),
     oneSpelling(old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
   ].filter((words) => typeof words === "string");
 }

@@ -34,7 +34,7 @@ export interface ZooKeeperEnsembleArgs {
   readonly podLabels?: Record<string, pulumi.Input<string>>;
   /** Further annotations on the members. A change restarts the members one at a time. */
   readonly podAnnotations?: Record<string, pulumi.Input<string>>;
-  /** Further zoo.cfg keys. Those that safety rests on are refused. A change restarts the members one at a time. */
+  /** Further zoo.cfg keys. Unsafe ones are refused, and doubtful ones get a warning. A change restarts the members one at a time. */
   readonly settings?: Record<string, string>;
   /** ZooKeeper's log level. A change restarts the members one at a time. One of error, warn, info, debug, trace. @default "info" */
   readonly logLevel?: string;
@@ -48,7 +48,7 @@ export interface ZooKeeperEnsembleArgs {
   readonly recovery?: RecoveryArgs;
   /** Turns backups on. A change restarts nothing. */
   readonly backup?: BackupArgs;
-  /** Consumers by name, each with a subtree of its own. A change restarts nothing. */
+  /** Up to 1,000 consumers by name, each with a subtree of its own. A change restarts nothing. */
   readonly tenants?: Record<string, TenantArgs>;
   /** TLS for clients and between members. A change restarts the members one at a time. */
   readonly tls?: TlsArgs;
@@ -139,8 +139,10 @@ export interface TenantArgs {
 }
 
 export interface BackupArgs {
-  /** A cron schedule, in UTC. Without one, backups are taken only by hand and before updates. */
+  /** A cron schedule. Without one, backups are taken only by hand and before updates. */
   readonly schedule?: string;
+  /** The schedule's zone, such as `Europe/Berlin`. By default UTC. */
+  readonly timeZone?: string;
   /** How many of the newest scheduled, manual and imported backups are kept. @default 3 */
   readonly keep?: number;
   /** How many backups from before updates are kept, and how many from before restores. By default `keep`. */
@@ -208,7 +210,7 @@ export interface RolloutArgs {
   readonly minReadySeconds?: number;
   /** How long any one step, such as a member's return, may take. @default 600 */
   readonly timeoutSeconds?: number;
-  /** Shown by `kubectl rollout history`. A change restarts nothing. */
+  /** Labels the next revision in `kubectl rollout history`. A change restarts nothing. */
   readonly changeCause?: string;
   /** Any text, such as a date. A change restarts the members one at a time. */
   readonly restartedAt?: string;

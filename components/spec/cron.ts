@@ -25,3 +25,10 @@ export function isSchedule(schedule: string): boolean {
     })
   );
 }
+
+export function scheduleAdvice(schedule: string): string {
+  const [, zone, fields] = /^(?:CRON_)?TZ=(\S+) +(.*)/.exec(schedule) ?? [];
+  return zone
+    ? `has a time zone, which Kubernetes refuses there. Write "${fields}", and set backup.timeZone: ${zone}.`
+    : 'is not a cron schedule. Write five fields, such as "0 */6 * * *".';
+}

@@ -2,7 +2,7 @@
 import type { Disk } from "../contract/goal";
 import type { ClientProtocol } from "../contract/member";
 import { memberHost, slug } from "../contract/names";
-import { fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
+import { defaultHeapMiB, fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { ordinals } from "../contract/quorum";
 import type { Spec } from "./schema";
 import { TENANT_KINDS } from "./schema-features";
@@ -45,12 +45,8 @@ export function resources({ resources: { requests, limits } }: Spec): {
   return { requests: { ...requests, cpu, memory: requests.memory ?? memory }, limits: { ...limits, memory } };
 }
 
-/** What the JVM needs beside its heap: classes, compiled code, thread stacks and buffers. */
-export const JVM_OVERHEAD = { least: 128 * MiB, usual: 192 * MiB };
-
 export function heapMiB(spec: Spec): number {
-  const limit = toBytes(resources(spec).limits.memory);
-  return Math.floor((spec.heap ? toBytes(spec.heap) : Math.min(limit * 0.75, limit - JVM_OVERHEAD.usual)) / MiB);
+  return spec.heap ? Math.floor(toBytes(spec.heap) / MiB) : defaultHeapMiB(toBytes(resources(spec).limits.memory));
 }
 
 export interface Tenant extends Omit<Spec["tenants"][string], "kind" | "auth"> {

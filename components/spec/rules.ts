@@ -3,9 +3,10 @@ import { KEY_PREFIX, MAX_NAME_LENGTH, slug } from "../contract/names";
 import type { Problem } from "../contract/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { criticalZone, ordinals } from "../contract/quorum";
-import { distinctZones, JVM_OVERHEAD, replacedMembers, resources, tenants, zoneOf } from "./derived";
+import { distinctZones, replacedMembers, resources, tenants, zoneOf } from "./derived";
 import type { Spec } from "./schema";
-import { DEFAULT_SETTINGS, settingProblem } from "./settings";
+import { DEFAULT_SETTINGS, METRICS_SETTINGS, settingProblem } from "./settings";
+import { settingsWarnings } from "./settings-warnings";
 
 type Rule = (spec: Spec) => (Problem | false)[];
 
@@ -38,10 +39,12 @@ const names: Rule = ({ name, priorityClass }) => [
   ),
 ];
 
+const LEAST_BESIDE_HEAP = 128 * MiB;
+
 const memory: Rule = (spec) => {
   const { requests, limits } = resources(spec);
   const limit = toBytes(limits.memory);
-  const room = Math.floor((limit - JVM_OVERHEAD.least) / MiB) * MiB;
+  const room = Math.floor((limit - LEAST_BESIDE_HEAP) / MiB) * MiB;
   const aboveLimit = Object.entries(limits).map(([kind, most]) => {
     const read = kind === "cpu" ? toMillicores : toBytes;
     const message = `${requests[kind]} is above the limit of ${most}. Lower it, or raise resources.limits.${kind}.`;
@@ -134,7 +137,8 @@ const settings: Rule = (spec) => {
   const { minSessionTimeout: min, maxSessionTimeout: max } = { ...DEFAULT_SETTINGS, ...spec.settings };
   return [
     ...Object.entries(spec.settings).map(([key, value]) => {
-      const problem = settingProblem(key, value);
+      const isOurs = spec.metrics.enabled && METRICS_SETTINGS[key] === value;
+      const problem = !isOurs && settingProblem(key, value);
       return when(problem, `settings.${key}`, `${value} ${problem}`);
     }),
     when(
@@ -169,7 +173,15 @@ const orders: Rule = (spec) => {
   ];
 };
 
+/** Each adds to the steward's ConfigMap, which holds 1 MiB, and to its Job, which etcd stores up to 1.5 MiB. */
+const MOST_TENANTS = 1000;
+
 const security: Rule = (spec) => [
+  when(
+    tenants(spec).length > MOST_TENANTS,
+    "tenants",
+    `${tenants(spec).length} are more than Kubernetes can store for the steward. Keep at most ${MOST_TENANTS}, and give the rest another ensemble.`,
+  ),
   when(
     spec.tls && !spec.tls.secretName && !spec.tls.issuer,
     "tls.secretName",
@@ -238,5 +250,6 @@ export function specWarnings(spec: Spec): string[] {
       "external.hosts",
       "is empty, so outside TLS clients dial node addresses that the certificate may not name. List the hosts they use.",
     ),
+    ...settingsWarnings(spec.settings),
   ].flatMap((warning) => (warning ? [`${warning.key}: ${warning.message}`] : []));
 }

@@ -1,6 +1,6 @@
 // The sections that are off until they are set.
 import { z } from "zod";
-import { isSchedule } from "./cron";
+import { isSchedule, scheduleAdvice } from "./cron";
 import * as v from "./values";
 
 const id = v.token.describe("Any text that this order has not had before, such as a date.");
@@ -50,9 +50,10 @@ export const recovery = v.section("Recovery", {
 
 export const backup = v.section("Backup", {
   schedule: v.line
-    .refine(isSchedule, 'is not a cron schedule. Write five fields, such as "0 */6 * * *".')
+    .refine(isSchedule, { error: ({ input }) => scheduleAdvice(String(input)) })
     .optional()
-    .describe("A cron schedule, in UTC. Without one, backups are taken only by hand and before updates."),
+    .describe("A cron schedule. Without one, backups are taken only by hand and before updates."),
+  timeZone: v.timeZone.optional().describe("The schedule's zone, such as `Europe/Berlin`. By default UTC."),
   keep: v
     .wholeNumber(1, 1000)
     .default(3)

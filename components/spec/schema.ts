@@ -75,7 +75,9 @@ const rollout = v.section("Rollout", {
     .wholeNumber(10, 86_400)
     .default(600)
     .describe("How long any one step, such as a member's return, may take."),
-  changeCause: v.line.optional().describe("Shown by `kubectl rollout history`. A change restarts nothing."),
+  changeCause: v.line
+    .optional()
+    .describe("Labels the next revision in `kubectl rollout history`. A change restarts nothing."),
   restartedAt: v.token.optional().describe(`Any text, such as a date. ${ROLLS}`),
   reconciledAt: v.token
     .optional()
@@ -112,7 +114,9 @@ export const schema = v.section("ZooKeeperEnsemble", {
   placement: placement.prefault({}).describe(`Which nodes members may use. ${ROLLS}`),
   podLabels: v.labels.default({}).describe(`Further labels on the members. ${ROLLS}`),
   podAnnotations: v.map(v.qualifiedKey, v.anyText).default({}).describe(`Further annotations on the members. ${ROLLS}`),
-  settings: settings.default({}).describe(`Further zoo.cfg keys. Those that safety rests on are refused. ${ROLLS}`),
+  settings: settings
+    .default({})
+    .describe(`Further zoo.cfg keys. Unsafe ones are refused, and doubtful ones get a warning. ${ROLLS}`),
   logLevel: v
     .oneOf("error", "warn", "info", "debug", "trace")
     .default("info")
@@ -124,7 +128,7 @@ export const schema = v.section("ZooKeeperEnsemble", {
   backup: backup.optional().describe("Turns backups on. A change restarts nothing."),
   tenants: tenants
     .default({})
-    .describe("Consumers by name, each with a subtree of its own. A change restarts nothing."),
+    .describe("Up to 1,000 consumers by name, each with a subtree of its own. A change restarts nothing."),
   tls: tls.optional().describe(`TLS for clients and between members. ${ROLLS}`),
   kerberos: kerberos.optional().describe(`Kerberos for clients. ${ROLLS}`),
   networkPolicy: networkPolicy.prefault({ enabled: false }).describe("Who may connect. A change restarts nothing."),

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { PORTS } from "../contract/names";
 import * as v from "./values";
+import { KEYS } from "./zookeeper-keys";
 
 const RESERVED: [RegExp, string][] = [
   [/^zookeeper\./, 'gets the prefix "zookeeper." from ZooKeeper itself. Leave the prefix out.'],
@@ -30,6 +32,21 @@ const RESERVED: [RegExp, string][] = [
   [/^metricsProvider\.(className|httpPort)$/, "is set by the metrics section. Remove it, and use that."],
 ];
 
+/** What the members have anyway. Such a line of a zoo.cfg is dropped, so it restarts nothing. */
+const OWN_VALUES = new Set(
+  `clientPort=2181 dataDir=/data forceSync=true admin.enableServer=false standaloneEnabled=false reconfigEnabled=true
+  quorumListenOnAllIPs=true electionPortBindRetry=0 db.autocreate=false skipACL=false leaderServes=true electionAlg=3
+  peerType=participant readonlymode.enabled=false snapshot.trust.empty=false multiAddress.enabled=false
+  DigestAuthenticationProvider.enabled=true`.split(/\s+/),
+);
+
+export const METRICS_SETTINGS: Readonly<Record<string, string>> = {
+  "metricsProvider.className": "org.apache.zookeeper.metrics.prometheus.PrometheusMetricsProvider",
+  "metricsProvider.httpPort": `${PORTS.metrics}`,
+};
+
+export const isReserved = (key: string): boolean => RESERVED.some(([pattern]) => pattern.test(key));
+
 const WHOLE_NUMBERS =
   /^(tickTime|(init|sync)Limit|m(in|ax)SessionTimeout|max(Client)?Cnxns|snapCount|preAllocSize|autopurge\.\w+|jute\.maxbuffer(\.extrasize)?)$/;
 const POSITIVE = /^(tickTime|(init|sync)Limit|m(in|ax)SessionTimeout|jute\.maxbuffer)$/;
@@ -44,19 +61,29 @@ export function settingProblem(key: string, value: string): string | undefined {
   return undefined;
 }
 
+/** ZooKeeper reads hex for some keys only, and takes "yes" for false. */
+function asZooKeeperReads(key: string, value: unknown): unknown {
+  const kind = KEYS.get(key)?.kind ?? "text";
+  if (kind === "boolean") return v.asTruth(value);
+  const isHex = kind !== "text" && typeof value === "string" && /^\s*0x[\da-f]+\s*$/i.test(value);
+  return isHex || typeof value === "number" ? String(Number(value)) : value;
+}
+
 /** `pulumi config set --path settings.autopurge.purgeInterval` nests a dotted key. */
-function flatten(input: unknown): unknown {
-  const entries = (map: Record<string, unknown>, prefix: string): [string, unknown][] =>
-    Object.entries(map).flatMap(([key, value]): [string, unknown][] =>
-      v.isMap(value)
-        ? entries(value, `${prefix}${key}.`)
-        : [[prefix + key.trim(), typeof value === "number" ? String(value) : value]],
-    );
-  return v.isMap(input) ? Object.fromEntries(entries(input, "")) : input;
+function flatten(map: Record<string, unknown>, prefix = ""): [string, unknown][] {
+  return Object.entries(map).flatMap(([key, value]): [string, unknown][] =>
+    v.isMap(value) ? flatten(value, `${prefix}${key}.`) : [[prefix + key.trim(), value]],
+  );
+}
+
+function tidy(input: unknown): unknown {
+  if (!v.isMap(input)) return input;
+  const others = flatten(input).filter(([key, value]) => !OWN_VALUES.has(`${key}=${String(v.asTruth(value)).trim()}`));
+  return Object.fromEntries(others.map(([key, value]) => [key, asZooKeeperReads(key, value)]));
 }
 
 export const settings = z.preprocess(
-  flatten,
+  tidy,
   v.map(
     z.string().regex(/^\w[-\w.]*$/, "is not a zoo.cfg key. Use letters, digits, dots, hyphens and _."),
     // ZooKeeper drops one level of backslashes each time it rewrites zoo.cfg, so no escape would last.

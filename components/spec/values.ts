@@ -37,7 +37,7 @@ export function wholeNumber(min: number, max: number, what = "a whole number"): 
 }
 
 const TRUTHS: Record<string, boolean> = { true: true, yes: true, on: true, false: false, no: false, off: false };
-const asTruth = (value: unknown): unknown => TRUTHS[spell(value).toLowerCase()] ?? value;
+export const asTruth = (value: unknown): unknown => TRUTHS[spell(value).toLowerCase()] ?? value;
 export const flag = z.preprocess(asTruth, z.boolean("is neither true nor false. Use one of those."));
 
 export function oneOf<const Choice extends string>(...choices: Choice[]): z.ZodType<Choice> {
@@ -161,4 +161,20 @@ export const cidr = z.preprocess(
     const [, address = "", bits] = /^(.+)\/(\d+)$/.exec(range) ?? [];
     return isIP(address) > 0 && Number(bits) <= (isIP(address) === 4 ? 32 : 128);
   }, "is not an address range. Write it like 10.0.0.0/16, or 10.0.0.7/32 for one address."),
+);
+
+/** Kubernetes minds the case of a zone's name, and takes no offset. */
+function zoneNamed(typed: string): string | undefined {
+  try {
+    const known = new Intl.DateTimeFormat("en", { timeZone: typed }).resolvedOptions().timeZone;
+    const isOtherName = known.toLowerCase() !== typed.toLowerCase() && /^[A-Z][a-z]+(\/[A-Z][a-z]+)+$/.test(typed);
+    return /^[+-]/.test(known) ? undefined : isOtherName ? typed : known;
+  } catch {
+    return undefined;
+  }
+}
+
+export const timeZone = z.preprocess(
+  (value) => zoneNamed(spell(value)) ?? value,
+  z.string(NOT_TEXT).refine(zoneNamed, "is not a time zone's name. Write it like Europe/Berlin."),
 );

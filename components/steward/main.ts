@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import { Failure } from "../contract/failure";
 import { type Goal, GOAL_FILE, type Helpers, type JobGoal } from "../contract/goal";
-import { REPORT_KEY } from "../contract/names";
+import { HALTED_EXIT_CODE, REPORT_KEY } from "../contract/names";
 import { Actor } from "./cluster/act";
 import { loadAccess } from "./cluster/credentials";
 import { Journal } from "./cluster/journal";
@@ -57,7 +57,7 @@ async function giveUp(error: unknown): Promise<never> {
   const before = steps[0] ? `Its last steps: ${steps.join("; ").slice(-300)}.\n` : "";
   writeFileSync("/dev/termination-log", before + words);
   await Promise.allSettled([journal.failure(words), held?.release()]);
-  process.exit(1);
+  process.exit(topic === "an-update-is-halted" ? HALTED_EXIT_CODE : 1);
 }
 
 // It keeps nothing in memory that matters, so it can stop at any point.

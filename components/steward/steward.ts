@@ -13,6 +13,7 @@ import type { ClusterState, Observer } from "./cluster/observe";
 import type { Access } from "./ensemble/access";
 import { applyTenants, OPEN } from "./ensemble/tenants";
 import { nextStep } from "./plan/next-step";
+import type { Step } from "./plan/step";
 import { CODES, ZooKeeperError } from "./wire/session";
 
 const POLL_MS = 200;
@@ -20,6 +21,8 @@ const POLL_MS = 200;
 const QUIET = { afterSeconds: 20, pollMs: 1000 };
 /** A Role that was just made takes a moment to be honoured. */
 const REFUSAL_PATIENCE_MS = 5000;
+
+const DISTURBING: readonly Step["do"][] = ["restart", "stop", "startBackup", "startRestore"];
 
 function isRefusal(error: unknown): boolean {
   if (error instanceof ZooKeeperError) return error.code === CODES.NoAuth || error.code === CODES.AuthFailed;
@@ -68,13 +71,14 @@ export class Steward {
   }
 
   /** Through a member's name, as a client would. */
-  private async proveWrite({ pods }: ClusterState): Promise<Report["nodeAddresses"]> {
+  private async proveWrite({ pods }: ClusterState, isPaused: boolean): Promise<Report["nodeAddresses"]> {
     const { goal, access, journal } = this.parts;
     await access.asAdmin(access.endpoint(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
-      await applyTenants(session, goal.tenants);
+      // First, since it also makes a local session one that any leader knows.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
+      await applyTenants(session, goal.tenants);
     });
-    await journal.step("The ensemble meets its spec and takes writes");
+    await journal.step(`The ensemble ${isPaused ? "is paused by rollout.canary," : "meets its spec"} and takes writes`);
     return goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal))?.status?.hostIP ?? "");
   }
 
@@ -83,19 +87,24 @@ export class Steward {
     const cluster = await observer.observe();
     lease.check(cluster.observation.record);
     journal.follow(cluster);
+    // The history is no reason to stop.
+    if (goal.phase === "converge")
+      await observer.revisions.label(goal, cluster.observation.statefulSet?.revision).catch(console.log);
     const step = nextStep(cluster.observation, goal);
     if (step.do === "fail") throw new Failure(step.topic, step.message);
     if (step.do === "finish") {
-      const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster) : [];
+      const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster, Boolean(step.paused)) : [];
       const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
-      return { nodeAddresses, notes: step.note ? [...this.notes, step.note] : this.notes, ran, steps: journal.steps };
+      const notes = step.note ? [...this.notes, step.note] : this.notes;
+      return { nodeAddresses, notes, ran, paused: step.paused, steps: journal.steps };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();
       await this.wait(cluster, step.why, step.topic);
       return undefined;
     }
+    if (DISTURBING.includes(step.do)) await journal.howToHalt();
     if (step.why) await journal.step(step.why);
     await actor.act(step, cluster);
     if (step.do === "writeRecord" && step.note) this.notes.push(step.note);

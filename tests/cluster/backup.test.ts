@@ -156,7 +156,10 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const told = (await ensemble.steps()).length;
     await ensemble.up({ rollout: { restartedAt: "first", canary: 2 } });
     const steps = (await ensemble.steps()).slice(told).join("\n");
-    assert.match(steps, /^Taking a backup first\nThe backup is taken\nRestarting zookeeper-\d: /);
+    assert.match(
+      steps,
+      /^Ctrl-C does not stop .*\nTaking a backup first\nThe backup is taken\nRestarting zookeeper-\d: /,
+    );
     assert.match(onVolume().sort().join(" "), new RegExp(`^\\w+ ${chosen.name} \\w+-before-update other$`));
     await writer.assertIntact(ensemble.outputs.connectString);
   });

@@ -12,6 +12,7 @@ import { createMany } from "../support/faults";
 import { Authority, putTlsSecret } from "../support/pki";
 import { Project, scratchFolder } from "../support/project";
 import { failure, kubectl, run, until } from "../support/shell";
+import type { Config } from "../support/stack";
 
 const DATA = "what-only-hdfs-may-read";
 
@@ -24,7 +25,8 @@ describe("the packed command and the update's steps, in another project, with te
 
   function start(program: string, ...args: string[]) {
     const child = spawn(program, args, { cwd: project.folder });
-    const started = { child, printed: "", ended: once(child, "close") };
+    const started = { child, printed: "", said: "", ended: once(child, "close") };
+    child.stderr.on("data", (chunk: Buffer) => (started.said += chunk.toString()));
     child.stdout.on("data", (chunk: Buffer) => (started.printed += chunk.toString()));
     return started;
   }
@@ -54,6 +56,20 @@ describe("the packed command and the update's steps, in another project, with te
     assert.equal(stderr, "Using zk in the namespace coded, context prod, from the stack coded.\n");
     assert.match(stdout, /State: healthy\n.*Steward: finished .* ago\n.* {2}Making zk-\d a voter\n/s);
     assert.match(await failure(command("status", "codde")), /The stack codde cannot be read.*has files for: coded/s);
+  });
+
+  it("previews the restart that a transform causes, a downgrade and a lockout", async () => {
+    const effect = async (change: Config) => /Effect: (.*)/.exec((await project.preview(change)).stdout)?.[1];
+    assert.equal(
+      await effect({ "coded:labels": { team: "data" } }),
+      "rolling restart of 3 members, because `podLabels.team` changed outside the config, as by a transform",
+    );
+    const change = { image: "zookeeper:3.8.6", tenants: { hdfs: { passwordVersion: 2 }, hbase: {} } };
+    assert.match(
+      (await effect({ "coded:change": change })) ?? "",
+      /^rolling restart of 3 members, because `image` changed; a DOWNGRADE .*; LOCKOUT by `tenants.hdfs.passwordVersion`/,
+    );
+    project.writeConfig();
   });
 
   it("runs one of ZooKeeper's commands as the super user or a tenant, and ends as that does", async () => {
@@ -124,7 +140,10 @@ describe("the packed command and the update's steps, in another project, with te
     };
     const { stdout } = await project.up({ "coded:change": change }, { onOutput }).finally(() => watch.child.kill());
     assert.match((await imagesAtFirstStep) ?? "", /3\.9\.6/);
-    assert.match(stdout, /Restarting zk-\d: its image, settings and log level changed \(2 of 3\)/);
+    assert.match(
+      stdout,
+      /Restarting zk-\d: `image`, `logLevel` and `settings.4lw.commands.whitelist` changed \(2 of 3\)/,
+    );
     assert.deepEqual(stdout.match(/.*kubernetes:.*warning:.*/g), null);
     const reports = watch.printed
       .split("\n")
@@ -151,12 +170,71 @@ describe("the packed command and the update's steps, in another project, with te
       assert.equal(content.includes(secret), false, secret);
   });
 
+  it("names what to install for a PodMonitor, once ZooKeeper's part of the update is done", async () => {
+    const change = { ...(project.config["coded:change"] as object), metrics: { podMonitor: true } };
+    const message = await failure(project.up({ "coded:change": change }));
+    assert.match(message, /meets its spec[^]*metrics.podMonitor: true needs the Prometheus Operator/);
+    assert.doesNotMatch(message, /Restarting/);
+  });
+
   it("prints the steps at the end where there is no kubectl", async () => {
     const bare = scratchFolder("path");
     symlinkSync(process.execPath, join(bare, "node"));
     const pulumi = dirname(await run("which", ["pulumi"]));
-    project.automation.workspace.envVars.PATH = [pulumi, bare].join(delimiter);
-    const { stdout } = await project.up({ "coded:change": { rollout: { canary: 1 } } });
-    assert.match(stdout, /Restarting zk-\d: its image, settings and log level changed \(1 of 3\)/);
+    const { envVars } = project.automation.workspace;
+    envVars.PATH = [pulumi, bare].join(delimiter);
+    const { stdout } = await project
+      .up({ "coded:change": { rollout: { canary: 1 } } })
+      .finally(() => delete envVars.PATH);
+    assert.match(
+      stdout,
+      /Restarting zk-\d: `image`, `logLevel` and `settings.4lw.commands.whitelist` changed \(1 of 3\)/,
+    );
+  });
+
+  const versions = ({ members }: Report) => members.map(({ version }) => version).sort();
+
+  it("says that a canary has paused, and takes a backup meanwhile with the old image", async () => {
+    const report = await json<Report>("status", "coded");
+    assert.deepEqual([report.state, versions(report)], ["paused", ["3.8.6", "3.8.6", "3.9.6"]]);
+    assert.doesNotMatch(report.steward!.steps.join(), /meets its spec/);
+    assert.equal((await json<Listed>("backups", "coded", "take")).zookeeperVersion, "3.8.6");
+    assert.equal(await kubectl("-n coded get cronjob zk-backup -o jsonpath={.spec.timeZone}"), "Asia/Kolkata");
+  });
+
+  it("halts a cancelled roll after its present step, and the next update carries on, with a rename in it too", async () => {
+    const pods = ["zk-0", "zk-1", "zk-2"];
+    const hold = (list: string) =>
+      kubectl("-n coded patch pod --type=merge -p", `{"metadata":{"finalizers":${list}}}`, ...pods);
+    const lasting = () =>
+      kubectl("-n coded get statefulset/zk secret/zk-admin secret/zk-tenant-hdfs -o jsonpath={.items[*].metadata.uid}");
+    const [before, abort] = [await lasting(), new AbortController()];
+    let printed = "";
+    const onOutput = (text: string) => (printed += text);
+    await hold('["example.com/hold"]');
+    const update = failure(
+      project.up({ "coded:change": {}, "coded:renamed": "renamed" }, { onOutput, signal: abort.signal }),
+    );
+    await until("a restart", () => printed.includes("(2 of 3)"));
+    abort.abort();
+    await update;
+
+    const [, advice = ""] = /Ctrl-C does not stop .* npx pulumi-zookeeper (halt [-\w ]+)/.exec(printed) ?? [];
+    const halt = start(bin(), ...advice.trim().split(" "));
+    await until("the request to halt", () => halt.said.includes("finishes its present step"));
+    await hold("null");
+    assert.deepEqual(await halt.ended, [0, null]);
+    assert.match(halt.printed, /The update is halted/);
+    const report = await json<Report>("status", "-n", "coded", "--name", "zk");
+    assert.deepEqual(
+      [report.state, report.steward?.state, versions(report)],
+      ["paused", "halted", ["3.8.6", "3.9.6", "3.9.6"]],
+    );
+    assert.equal(await command("halt", "-n", "coded", "--name", "zk"), "No update is running.");
+
+    assert.match((await project.preview()).stdout, /Effect: .*restart of .*, because `image`/);
+    await project.up();
+    assert.deepEqual(versions(await json<Report>("status", "coded")), ["3.9.6", "3.9.6", "3.9.6"]);
+    assert.deepEqual([await lasting(), await client.read("/private")], [before, DATA]);
   });
 });

@@ -1,14 +1,20 @@
 // One ensemble without tenants, from the package's git URL, serves all of these.
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { parse } from "yaml";
+import { sizeProblems } from "../../components/manifests/limits";
+import { program } from "../../components/manifests/programs";
+import { statefulSet } from "../../components/manifests/stateful-set";
+import { stewardFiles, stewardJob } from "../../components/manifests/steward-job";
 import { fourLetters, withClient } from "../support/client";
 import { small, STORAGE } from "../support/ensemble";
 import { Installation, platformProperties, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
 import { Project, scratchFolder } from "../support/project";
 import { failure, kubectl, ROOT, run } from "../support/shell";
+import { specOf } from "../support/spec";
 import { committed, type Config, Stack } from "../support/stack";
 
 const NAME = "previews";
@@ -81,7 +87,9 @@ describe("an ensemble installed from a git URL", () => {
 
   it("says the effect once, and shows none of the steward's code even in a full diff", async () => {
     const { stdout, stderr } = await stack.preview({ logLevel: "warn" }, { diff: true });
-    assert.deepEqual((stdout + stderr).match(/Effect: .*/g), ["Effect: rolling restart of 3 members, leader last"]);
+    assert.deepEqual((stdout + stderr).match(/Effect: .*/g), [
+      "Effect: rolling restart of 3 members, because `logLevel` changed",
+    ]);
     assert.doesNotMatch(stdout, /require\(/);
   });
 
@@ -96,14 +104,50 @@ describe("an ensemble installed from a git URL", () => {
     const text = await comment(stack, { replicas: 5, storage: { ...STORAGE, size: "2Gi" } }, env);
     assert.equal(text.split("\n")[0], `### ${NAME}: grow 3 → 5, no restart; disks 1Gi → 2Gi`);
     assert.match(text, /^update StatefulSet zookeeper-members$/m);
-    assert.doesNotMatch(text, /Job|steward|Applied/);
+    const [changes, refresh] = text.split("**The refresh failed");
+    assert.doesNotMatch(changes!, /Job|steward|Applied/);
+    assert.match(refresh ?? "", /forbidden/);
+  });
+
+  it("has put no warning among the Events that the docs say to watch", async () => {
+    const [watch = ""] =
+      /(?<=^kubectl -n hadoop ).*(?= --watch)/m.exec(readFileSync(join(ROOT, "docs/monitoring.md"), "utf8")) ?? [];
+    const events = await kubectl(`-n ${NAME} ${watch}`);
+    assert.match(events, /meets its spec/);
+    assert.doesNotMatch(events, /Warning/);
+  });
+
+  it("can store what the steward and the members need at the limits", async () => {
+    const names = Array.from({ length: 1000 }, (_, index) => `t${index}`.padEnd(40, "x"));
+    const tenants = Object.fromEntries(names.map((name) => [name, {}]));
+    const settings = { filler: "x".repeat(115_000) };
+    const spec = specOf({ namespace: NAME, name: "z".repeat(45), tenants, settings, backup: {} });
+    assert.deepEqual(sizeProblems(spec), []);
+    const job = stewardJob(spec, "converge", "files", names.map(() => randomUUID()).join(" "));
+    const metadata = { name: "largest", namespace: NAME };
+    const items = [
+      { ...stewardFiles(spec, program("steward")), apiVersion: "v1", kind: "ConfigMap", metadata },
+      { apiVersion: "batch/v1", kind: "Job", metadata, spec: { ...job.spec, suspend: true } },
+      { apiVersion: "apps/v1", kind: "StatefulSet", metadata, spec: { ...statefulSet(spec).spec, replicas: 0 } },
+    ];
+    const made = await run("kubectl", ["create", "-f", "-"], {
+      input: JSON.stringify({ apiVersion: "v1", kind: "List", items }),
+    });
+    assert.equal(made.match(/largest created/g)?.length, 3);
   });
 
   it("comments with no cluster, on an effect and on a refusal", async () => {
     const effect = await comment(stack, { logLevel: "warn" }, noCluster);
-    assert.equal(effect.split("\n")[0], `### ${NAME}: rolling restart of 3 members, leader last`);
+    assert.equal(effect.split("\n")[0], `### ${NAME}: rolling restart of 3 members, because \`logLevel\` changed`);
     const refusal = await failure(comment(stack, { storage: { ...STORAGE, size: "512Mi" } }, noCluster));
     assert.match(refusal, /refused or failed.*storage\.size: 512Mi is smaller than the current 1Gi/s);
+  });
+
+  it("comments on a StatefulSet that was deleted by hand", async () => {
+    await kubectl(`-n ${NAME} delete statefulset zookeeper`);
+    const text = await comment(stack, {});
+    assert.equal(text.split("\n")[0], `### ${NAME}: the StatefulSet is missing, and is made again`);
+    assert.doesNotMatch(text, /refresh failed/);
   });
 });
 

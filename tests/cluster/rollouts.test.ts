@@ -60,18 +60,29 @@ describe("rolling updates, under a client that writes throughout", () => {
         rollout: { canary: 2, changeCause: "Upgrade to 3.9.6" },
       });
       assert.deepEqual((await versions()).sort(), ["3.8.6", "3.9.6", "3.9.6"]);
-      await zk.up({ rollout: undefined });
+      await zk.up({ rollout: { changeCause: "Upgrade to 3.9.6" } });
     });
     assert.deepEqual(await versions(), ["3.9.6", "3.9.6", "3.9.6"]);
-    assert.match(await zk.kubectl("rollout history statefulset/zookeeper"), /Upgrade to 3\.9\.6/);
+    assert.match(
+      await zk.kubectl("rollout history statefulset/zookeeper"),
+      /Upgrade to 3\.9\.6: `image` and `podLabels.team` changed/,
+    );
   });
 
   it("rolls back to 3.8 with a new heap and setting, letting each member soak", async () => {
-    const change = { image: OLD, heap: "160m", settings: { maxClientCnxns: 333 }, rollout: { minReadySeconds: 3 } };
+    const change = {
+      image: OLD,
+      heap: "160m",
+      settings: { maxClientCnxns: 333 },
+      rollout: { minReadySeconds: 3, changeCause: "Upgrade to 3.9.6" },
+    };
     await roll(() => zk.up(change), 3);
     assert.deepEqual(await versions(), ["3.8.6", "3.8.6", "3.8.6"]);
     assert.match(await zk.ask(0, "conf"), /maxClientCnxns=333/);
     assert.match(await zk.kubectl("exec zookeeper-0 -- cat /config/jvm.args"), /-Xmx160m/);
+    const words = "`image`, `heap` and `settings.maxClientCnxns` changed";
+    assert.match(await zk.kubectl("rollout history statefulset/zookeeper"), new RegExp(`\\n\\d+ +${words}$`));
+    assert.match((await zk.steps()).join("\n"), new RegExp(`Restarting zookeeper-\\d: ${words} \\(3 of 3\\)`));
   });
 
   it("fails on a missing image, and heals on a revert with no restart of the others", async () => {

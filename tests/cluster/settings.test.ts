@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
+import { statusReport } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
 import { apply, failure, kubectl, sandbox, until } from "../support/shell";
 
@@ -76,6 +77,21 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
     assert.deepEqual(await second.lives(), neighbour);
     assert.equal(await withClient(second.outputs.connectString, {}, (client) => client.read("/owner")), "second");
     await first.kubectl("get configmap hadoop-conf");
+  });
+
+  it("rolls to local sessions and a setting that only a JVM flag can make, and still compares the members' data", async () => {
+    const writer = await first.startWriter();
+    const settings = { localSessionsEnabled: true, "znode.container.checkIntervalMs": 1000, forceSync: "yes" };
+    await first.up({ settings });
+    await writer.assertIntact(first.outputs.connectString, { elections: 1 });
+    await writer.stop();
+    const { ordinal } = await first.leader();
+    assert.match(await first.kubectl(`logs zookeeper-${ordinal}`), /Using checkIntervalMs=1000 /);
+    const zxid = async () => BigInt(/Zxid: (\w+)/.exec(await first.ask(ordinal, "srvr"))![1]!);
+    const before = await zxid();
+    assert.equal((await statusReport(first)).state, "healthy");
+    // Each member is compared on a session's opening, a refused create and the session's end.
+    assert.ok((await zxid()) - before >= 9n);
   });
 
   it("changes reclaimPolicy both ways without touching the namespace or a member", async () => {

@@ -49,9 +49,9 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.5/);
     zk.useProgram(ROOT);
     const { stdout } = await zk.preview();
-    assert.deepEqual(
-      [...new Set(stdout.match(/Effect: .*/g))],
-      ["Effect: a backup first; rolling restart of 3 members, leader last"],
+    assert.match(
+      [...new Set(stdout.match(/Effect: .*/g))].join("\n"),
+      /^Effect: a backup first; rolling restart of 3 members, because `image`, [^;\n]* the component's release changed$/,
     );
     await zk.up();
     // The outputs name the nodes that the members are on.

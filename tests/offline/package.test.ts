@@ -27,10 +27,18 @@ describe("the package", () => {
     assert.match(await run("node", ["-p", "require(process.argv[1]).program('steward')", built]), /Founding a new/);
   });
 
+  it("has types that bring none of zod's into a consumer's build", async () => {
+    const types = join(installed("packed"), "dist/components/index.d.ts");
+    const flags = ["--listFilesOnly", "--module", "nodenext", types];
+    const files = await run("npx", ["--no", "--", "tsc", ...flags], { cwd: fetched("projects", "packed") });
+    assert.match(files, /dist\/components\/spec\/args\.d\.ts/);
+    assert.doesNotMatch(files, /node_modules\/(zod|kubernetes-types)\//);
+  });
+
   it("has a command whose every part explains itself, and refuses what it does not know in one line", async () => {
     const command = (...args: string[]) =>
       run("npx", ["--no", "--", "pulumi-zookeeper", ...args], { cwd: fetched("projects", "packed") });
-    for (const name of ["status", "shell", "top", "backups", "bundle"]) {
+    for (const name of ["status", "shell", "top", "backups", "halt", "bundle"]) {
       assert.match(await command(name, "--help"), new RegExp(`^Usage: pulumi-zookeeper ${name} .*--namespace`, "s"));
     }
     assert.match(await failure(command("stats")), /unknown command 'stats'\n\(Did you mean status\?\)/);

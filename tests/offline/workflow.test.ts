@@ -32,6 +32,10 @@ describe("the GitHub workflow", () => {
     });
   });
 
+  it("refreshes before each update, so that a green one has met the spec", () => {
+    assert.deepEqual(JSON.stringify(jobs).match(/pulumi up \S+/g), ["pulumi up --refresh", "pulumi up --refresh"]);
+  });
+
   it("tests first, deploys dev before prod, and lets one merge finish before the next starts", () => {
     assert.deepEqual([jobs.preview?.needs, jobs.dev?.needs, jobs.prod?.needs], ["test", "test", "dev"]);
     assert.deepEqual(workflow.concurrency, {

@@ -59,7 +59,10 @@ describe("what the first release stored", () => {
     const old = stored<Applied>("applied");
     for (const next of SPELLINGS.map(applied)) {
       assert.deepEqual(changeProblems(old, next), []);
-      assert.deepEqual(effects(old, next), ["a backup first", "rolling restart of 3 members, leader last"]);
+      assert.deepEqual(effects(old, next), [
+        "a backup first",
+        "rolling restart of 3 members, because the pod template changed",
+      ]);
     }
   });
 });

@@ -4,6 +4,7 @@ import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
 import { Failure } from "../../contract/failure";
 import type { Helpers, JobGoal } from "../../contract/goal";
+import { serverOf } from "../../contract/member";
 import * as names from "../../contract/names";
 import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
 import { bootFile, decode, encode, type EnsembleRecord } from "../../contract/record";
@@ -180,10 +181,9 @@ export class Actor {
       }
       case "startBackup": {
         const spared = goal.founding?.kind === "restore" ? [goal.founding.backup] : [];
-        return this.startHelper(cluster, this.helpers.backup, names.updateBackupPodName(goal), [
-          step.reason,
-          ...spared,
-        ]);
+        const pod = structuredClone(this.helpers.backup);
+        if (step.image) Object.assign(serverOf(pod) ?? {}, { image: step.image });
+        return this.startHelper(cluster, pod, names.updateBackupPodName(goal), [step.reason, ...spared]);
       }
       case "startRestore": {
         const { order, text } = step;

@@ -32,6 +32,8 @@ export function certificateProblems({ cert, key, ca }: KeyPair, names: readonly 
   }
   const [leaf] = chain;
   if (!leaf || !roots[0]) return [`has no certificate in ${leaf ? "ca.crt" : "tls.crt"}`];
+  if (!leaf.checkPrivateKey(privateKey) && chain.some((link) => link.checkPrivateKey(privateKey)))
+    return ["has its chain in the wrong order: tls.crt must begin with the members' own certificate, not a CA's"];
   const missing = names.filter((name) => !(isIP(name) ? leaf.checkIP(name) : leaf.checkHost(name)));
   // Node calls the extended usages `keyUsage`, and leaves them out when any use is allowed.
   const usages = leaf.keyUsage as readonly string[] | undefined;

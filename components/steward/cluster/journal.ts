@@ -67,6 +67,12 @@ export class Journal {
     if (this.log(message)) this.steps[await this.tell(EVENT_REASONS.step, message)] = message;
   }
 
+  async howToHalt(): Promise<void> {
+    const { name, namespace } = this.goal;
+    const message = `Ctrl-C does not stop this update. This does: npx pulumi-zookeeper halt --namespace ${namespace} --name ${name}`;
+    if (!Object.values(this.steps).includes(message)) await this.step(message);
+  }
+
   async failure(message: string): Promise<void> {
     this.log(message);
     await this.tell(EVENT_REASONS.step, message, "Warning");

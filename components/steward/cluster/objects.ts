@@ -1,6 +1,6 @@
 // Reads Kubernetes objects into what the plan needs of them.
 import type { ConfigMap, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import { containerOf } from "../../contract/member";
+import { containerOf, serverOf } from "../../contract/member";
 import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
 import { decode, copyOf } from "../../contract/record";
 import type { ClaimState, PodState } from "../plan/observation";
@@ -17,6 +17,7 @@ export function podState(
   return {
     uid: metadata.uid ?? "",
     revision: metadata.labels?.["controller-revision-hash"],
+    image: serverOf({ spec })?.image,
     ip: status?.podIP,
     terminating,
     scheduled: Boolean(spec?.nodeName),

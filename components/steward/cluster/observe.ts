@@ -45,7 +45,7 @@ export class Observer {
     private readonly kube: Kube,
     private readonly servers: Servers,
     private readonly jobCreated: string,
-    private readonly revisions = new Revisions(kube),
+    readonly revisions = new Revisions(kube),
   ) {}
 
   private secondsUnchanged(topic: string, value: string): number {
@@ -189,6 +189,7 @@ export class Observer {
         ...restorePod,
         bytes: isAboutToCopy ? await servedBytesOf(kube, restoreName) : undefined,
       },
+      isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),
       quietSeconds,
       clock: Math.floor((now - CLOCK_START) / 1000),
     };

@@ -2,12 +2,14 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { Cause } from "../../contract/failure";
+import { hasLocalSessions } from "../../contract/member";
 import { type Identity, memberHost } from "../../contract/names";
 import { dissenters } from "../../contract/quorum";
 import type { Leader } from "../plan/observation";
 import { ask, membership, type Status, status } from "../wire/connection";
-import { Session } from "../wire/session";
+import { CODES, Session, unless } from "../wire/session";
 import type { Access } from "./access";
+import { OPEN } from "./tenants";
 
 export interface Server extends Status {
   readonly synced: boolean;
@@ -19,6 +21,10 @@ export interface Server extends Status {
 
 const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
 const CATCH_UP_TRIES = 5;
+
+/** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
+const makeGlobal = (session: Session): Promise<unknown> =>
+  session.create("/zookeeper", Buffer.alloc(0), OPEN, "ephemeral").catch(unless(CODES.NodeExists));
 
 /** In a tie, a voter that has not been compared yet may still break it. */
 export function causeOfDifference(
@@ -71,8 +77,11 @@ export class Servers {
       return found ?? Promise.reject(new Error("it has stopped serving"));
     };
     const before = await count();
-    const session = new Session(endpoint);
-    await session.open().finally(() => session.close());
+    if (hasLocalSessions(pod)) await this.access.asAdmin(endpoint, makeGlobal);
+    else {
+      const session = new Session(endpoint);
+      await session.open().finally(() => session.close());
+    }
     return (await count()) !== before;
   }
 

@@ -1,4 +1,4 @@
-import { isHealthy, pendingFounding, type Rule, type PlanContext } from "./context";
+import { isHealthy, oldImage, pendingFounding, type Rule, type PlanContext } from "./context";
 import { fail, type Step } from "./step";
 
 export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
@@ -11,7 +11,7 @@ export function afterBackup<Then extends Step | undefined>(context: PlanContext,
   const { goal, record, leader, backupPod } = context;
   if (!goal.backup?.beforeUpdates || !leader || record.founding || record.backedUp === goal.update) return step;
   const reason = pendingFounding(context) ? "before-restore" : "before-update";
-  if (!backupPod) return { do: "startBackup", reason, why: "Taking a backup first" };
+  if (!backupPod) return { do: "startBackup", reason, image: oldImage(context), why: "Taking a backup first" };
   const change = { backedUp: goal.update };
   if (backupPod.terminating) return { do: "wait", why: "an earlier backup to stop", topic: "a-backup-fails" };
   if (backupPod.succeeded) return { do: "writeRecord", change, why: "The backup is taken" };

@@ -28,6 +28,12 @@ export function isOutdated({ statefulSet }: PlanContext, { pod }: Member): boole
   return pod !== undefined && pod.revision !== statefulSet?.revision;
 }
 
+/** The image that a revert would go back to, which must be able to read any backup taken meanwhile. */
+export function oldImage(context: PlanContext): string | undefined {
+  const old = context.members.filter((member) => isServing(member) && isOutdated(context, member));
+  return (old.find(({ pod }) => pod?.revision === context.record.currentRevision) ?? old[0])?.pod?.image;
+}
+
 export function isMarkedForRestart({ record }: PlanContext, { pod }: Member): boolean {
   return pod !== undefined && (record.podsToRestart === "all" || record.podsToRestart.includes(pod.uid));
 }

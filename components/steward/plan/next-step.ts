@@ -2,9 +2,10 @@
 import type { JobGoal } from "../../contract/goal";
 import { removeOldBackupPod } from "./backup";
 import * as claims from "./claims";
-import { isOutdated, namesOf, type Rule, type PlanContext } from "./context";
+import { isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
+import { unlessHalted } from "./halt";
 import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
@@ -56,7 +57,12 @@ const settle: Rule = (context) => {
   if (old.length > 0) {
     const updated = wanted.filter((member) => !old.includes(member));
     const note = `Paused by rollout.canary. On the new spec: ${namesOf(context, updated) || "no member"}. On the old: ${namesOf(context, old)}. Remove the key to go on, or revert the change.`;
-    return { do: "finish", note };
+    const keys = [...new Set(old.flatMap(({ changes = [] }) => changes))];
+    return {
+      do: "finish",
+      note,
+      paused: { behind: old.map(({ ordinal }) => ordinal), keys, image: oldImage(context) },
+    };
   }
   if (
     record.currentRevision === statefulSet?.revision &&
@@ -97,5 +103,5 @@ const POLICY: Record<JobGoal["phase"], Rule> = {
 export function nextStep(observation: Observation, goal: JobGoal): Step {
   const wanted = observation.members.filter(({ ordinal }) => ordinal < goal.disks.length);
   const context: PlanContext = { ...observation, goal, wanted };
-  return POLICY[goal.phase](context) ?? { do: "finish" };
+  return unlessHalted(context, POLICY[goal.phase](context) ?? { do: "finish" });
 }

@@ -5,6 +5,7 @@ import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 export interface PodState {
   readonly uid: string;
   readonly revision?: string;
+  readonly image?: string;
   readonly ip?: string;
   readonly terminating: boolean;
   readonly scheduled: boolean;
@@ -52,7 +53,7 @@ export interface Member {
   readonly freeBytes?: number;
   /** Whether its Service's name leads to it, as its peers need. */
   readonly addressable: boolean;
-  /** The parts in which the newest template differs from its pod's, such as "image". */
+  /** The keys in which the newest template differs from its pod's, such as "image". */
   readonly changes?: readonly string[];
   /** Its Service was made again since its server started, so it has an old address for itself. */
   readonly hasMoved?: boolean;
@@ -87,6 +88,8 @@ export interface Observation {
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
   readonly restorePod?: HelperState;
+  /** Whether the user has asked this steward to stop. */
+  readonly isHalted?: boolean;
   /** How long no member's pod or role has changed. */
   readonly quietSeconds: number;
   /** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */

@@ -1,4 +1,5 @@
 import { TLS_STAGES } from "../../contract/record";
+import { describeChange } from "../../contract/template";
 import { afterBackup } from "./backup";
 import {
   hasSyncedMajority,
@@ -84,7 +85,7 @@ function isDue(context: PlanContext, member: Member): boolean {
 
 function reasonToRestart(context: PlanContext, member: Member): string {
   if (!isOutdated(context, member)) return `TLS between members moves to the stage "${context.record.tls}"`;
-  return `its ${new Intl.ListFormat("en-GB").format(member.changes ?? []) || "pod template"} changed`;
+  return describeChange(member.changes ?? []);
 }
 
 /** The leader goes last and keeps its vote, so it can return to a successor that fails. */

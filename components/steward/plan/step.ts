@@ -3,6 +3,7 @@ import type { Cause, Topic } from "../../contract/failure";
 import type { Disk, FoundingOrder } from "../../contract/goal";
 import type { Problem } from "../../contract/problems";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
+import type { Pause } from "../../contract/report";
 
 export type ClaimOwner = number | "backup";
 
@@ -19,7 +20,7 @@ export type Action = { readonly why?: string } & (
   | { readonly do: "restart"; readonly member: number }
   /** A deletion, for when the budget must not stand in the way. */
   | { readonly do: "stop"; readonly member: number }
-  | { readonly do: "startBackup"; readonly reason: SafetyReason }
+  | { readonly do: "startBackup"; readonly reason: SafetyReason; readonly image?: string }
   | {
       readonly do: "startRestore";
       readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;
@@ -33,7 +34,7 @@ export type Step =
   /** A `bounded` wait ends by itself, so it does not count toward the timeout. */
   | { readonly do: "wait"; readonly why: string; readonly topic: Topic; readonly bounded?: boolean }
   | ({ readonly do: "fail" } & Cause)
-  | { readonly do: "finish"; readonly note?: string };
+  | { readonly do: "finish"; readonly note?: string; readonly paused?: Pause };
 
 export function fail(topic: Topic, message: string): Step {
   return { do: "fail", topic, message };

@@ -7,7 +7,9 @@ const LOOKING = "This ZooKeeper instance is not currently serving requests\n\nDi
 
 function serving(mode: string, zxid = "0x500000010", voters = 3) {
   const servers = Array.from({ length: voters }, (_, index) => `server.${index + 1}=host:2888:3888:participant\n`);
-  return { answer: `Connections: 5\nZxid: ${zxid}\nMode: ${mode}\n\n${servers.join("")}\nDisk:  268435456 1073741824` };
+  return {
+    answer: `Zookeeper version: 3.9.6-abc, built on\nConnections: 5\nZxid: ${zxid}\nMode: ${mode}\n\n${servers.join("")}\nDisk:  268435456 1073741824`,
+  };
 }
 
 function facts(...members: Partial<MemberFacts>[]): Facts {
@@ -32,10 +34,10 @@ describe("the status command", () => {
     assert.equal(
       render(report({ ...facts(behind, leader, down), backup: { last: "2026-01-02T06:30:00Z" } })),
       [
-        "MEMBER  ZONE  NODE  ROLE      VOTER  REVISION      LAG  CLIENTS  DISK",
-        "zk-0    a     n0    follower  yes    before (old)  3    4        25% of 1Gi",
-        "zk-1    b     n1    leader    yes    new           0    4        25% of 1Gi",
-        "zk-2    c     n2    down      yes    new           -    -        -",
+        "MEMBER  ZONE  NODE  ROLE      VOTER  VERSION  REVISION      LAG  CLIENTS  DISK",
+        "zk-0    a     n0    follower  yes    3.9.6    before (old)  3    4        25% of 1Gi",
+        "zk-1    b     n1    leader    yes    3.9.6    new           0    4        25% of 1Gi",
+        "zk-2    c     n2    down      yes    -        new           -    -        -",
         "",
         "zk-2 is down: CrashLoopBackOff",
         "State: degraded. See docs/runbook.md#no-spare-member",
@@ -48,6 +50,13 @@ describe("the status command", () => {
 
   it("lets three members in three zones lose either", () => {
     assert.deepEqual(verdict(leader, follower, follower), ["healthy", true, true]);
+  });
+
+  it("calls members on an old spec paused, unless a steward is at work", () => {
+    const mixed = facts(leader, { ...follower, revision: "zk-before" }, follower);
+    const state = (state: "working" | "finished" | "halted") =>
+      report({ ...mixed, steward: { state, steps: [] } }).state;
+    assert.deepEqual([state("working"), state("finished"), state("halted")], ["healthy", "paused", "paused"]);
   });
 
   it("does not let them lose a zone that holds two", () => {

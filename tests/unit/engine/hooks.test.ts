@@ -2,11 +2,12 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import { Placeholders } from "../../../components/engine/placeholders";
 import { readArgs } from "../../../components/engine/read-args";
-import { claimPlace, judgeChange, judgeFixedFields } from "../../../components/engine/review";
+import { claimPlace, judgeChange as judge, judgeFixedFields } from "../../../components/engine/review";
 import { applied } from "../../../components/manifests/steward-goal";
 import { failure } from "../../support/shell";
 import { specOf } from "../../support/spec";
 
+const judgeChange = async (...args: Parameters<typeof judge>) => (await judge(...args)).effects;
 const { unknown } = pulumi as unknown as { unknown: object };
 const state = applied(specOf({ replicas: 1 }));
 const onClass = (storageClass: unknown, wrap = (disks: object[]): unknown => disks) => ({

@@ -58,6 +58,7 @@ describe("the config parser", () => {
       { protect: "Yes", storage: { reclaimPolicy: "delete" } },
       { protect: true, storage: { reclaimPolicy: "Delete" } },
     ],
+    [{ backup: { timeZone: " europe/berlin" } }, { backup: { timeZone: "Europe/Berlin" } }],
     [{ heap: "1g" }, { heap: "1Gi" }],
     [{ heap: "512m" }, { heap: "512Mi" }],
     [
@@ -112,6 +113,12 @@ describe("the config parser", () => {
     [{ settings: { tickTime: "2s" } }, /^settings.tickTime: 2s is not a whole number/],
     [{ settings: { maxSessionTimeout: 60 } }, /below the minSessionTimeout of 4000/],
     [{ backup: { schedule: "0 0 0 * * *" } }, /is not a cron schedule/],
+    [
+      { backup: { schedule: "CRON_TZ=UTC 0 18 * * *" } },
+      /has a time zone.* Write "0 18 \* \* \*", and set backup.timeZone: UTC/,
+    ],
+    [{ backup: { timeZone: "+05:30" } }, /^backup.timeZone: \+05:30 is not a time zone's name/],
+    [{ backup: { timeZone: "Europe/Bonn" } }, /is not a time zone's name/],
     [{ backup: { schedule: "0 24 * * *" } }, /is not a cron schedule/],
     [{ backup: { schedule: "0 0 * * funday" } }, /is not a cron schedule/],
     [{ recovery: { restore: { backup: "latest" } } }, /^recovery.restore.id: is missing/],

@@ -41,6 +41,11 @@ describe("The certificate check", () => {
     assert.equal(problems({ ...good, ca: foreign.ca }), "has a certificate that ca.crt did not sign");
   });
 
+  it("names a chain that begins with its root", () => {
+    assert.match(problems({ ...good, cert: good.ca + good.cert }), /^has its chain in the wrong order[^\n]*$/);
+    assert.equal(problems({ ...good, cert: good.cert + good.ca }), "");
+  });
+
   it("refuses a certificate for servers only, since members are each other's clients", async () => {
     assert.match(problems(await authority.issue(NAMES, { usages: "serverAuth" })), /does not allow client auth/);
   });

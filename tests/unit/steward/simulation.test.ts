@@ -111,6 +111,13 @@ describe("the steward, against a simulated ensemble", () => {
       (seen, goal) =>
         goal.phase === "prepare" && goal.founding && seen.leader ? { do: "finish" } : nextStep(seen, goal),
     ],
+    ["going on after a halt", /halted steward began/, (seen, goal) => nextStep({ ...seen, isHalted: false }, goal)],
+    [
+      "halting in the middle of a step",
+      /halt left a member out/,
+      (seen, goal) =>
+        seen.isHalted ? { do: "fail", topic: "an-update-is-halted", message: "" } : nextStep(seen, goal),
+    ],
     [
       "knowing an order by its id alone",
       /skipped in silence/,

@@ -45,6 +45,8 @@ const update = fc.record({
   faults: fc.array(fault, { maxLength: 6 }),
   /** The second at which the steward is killed. Its last call lands only as the next one starts. */
   killedAt: sometimes(3, fc.nat(60)),
+  /** The second at which the user asks for a halt. */
+  haltedAt: sometimes(5, fc.nat(60)),
   /** Whether observations come late, or lack an answer. */
   blurred: sometimes(2, yes),
   thenDestroy: sometimes(8, yes),

@@ -41,7 +41,7 @@ export class Steward {
   }
 
   /** `unheard` is a member whose answer is lost. */
-  observe(unheard: number): Observation {
+  observe(unheard: number, isHalted = false): Observation {
     const { cluster, goal, born } = this;
     const { record, servers, time, pods, claims, helpers } = cluster;
     const { leader, answers } = this.answers(unheard);
@@ -101,6 +101,7 @@ export class Steward {
       statefulSet: cluster.statefulSet,
       backupPod: helper(helpers.backup),
       restorePod: helper(helpers.restore),
+      isHalted,
       quietSeconds,
       clock: time + 1,
     };
@@ -124,6 +125,25 @@ export class Steward {
     const holds = ({ writes = -1, hasHole = false } = {}) => writes >= servers.acknowledged && !hasHole;
     const holders = voters.filter((voter) => voter !== ordinal && holds(claims[voter]?.data));
     assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
+  }
+
+  /** Once asked to halt, it takes no voter away, and it stops with a whole ensemble unless that has a fault of its own. */
+  judgeHalted(step: Step, isUntroubled: boolean) {
+    const { servers, pods, record } = this.cluster;
+    if (record.founding) return;
+    const stopsVoter = "member" in step && pods[step.member]?.server?.leader && servers.voters.includes(step.member);
+    const isHeard = isUntroubled || !("member" in step);
+    const disturbs =
+      stopsVoter ||
+      step.do === "startRestore" ||
+      (step.do === "writeRecord" && step.change.founding?.order && step.why?.startsWith("Stopping"));
+    assert.ok(!(disturbs && isHeard), "a halted steward began something");
+    if (step.do !== "fail" || step.topic !== "an-update-is-halted" || !isUntroubled || this.goal.phase === "prepare")
+      return;
+    assert.ok(
+      this.goal.disks.every((_, ordinal) => servers.voters.includes(ordinal) && pods[ordinal]?.server?.leader),
+      "a halt left a member out",
+    );
   }
 
   /** Against the world as it was when the steward looked. What has gone wrong since, it cannot know. */

@@ -28,6 +28,8 @@ export class Story {
   private current: Update & { began: number } = { began: 0 };
   private electionsHeldUntil = 0;
   private callInFlight?: () => void;
+  /** Whether the ensemble was whole when this update began, and nothing has gone wrong since. */
+  private isUntroubled = false;
   private seed = 0;
 
   constructor(private readonly rules: Rules) {}
@@ -69,7 +71,7 @@ export class Story {
   /** Ends with no step if the steward is killed or times out. */
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
-    const { blurred, killedAt = Infinity, began } = this.current;
+    const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
     const steward = new Steward(cluster, goal);
     // The lease makes a new steward outwait the last one's call.
     this.tick();
@@ -77,10 +79,12 @@ export class Story {
     this.callInFlight = undefined;
     for (let steps = 0, waited = 0; steps < MOST_STEPS && waited < TIMEOUT_STEPS; steps++) {
       this.tick();
-      const seen = steward.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1);
+      const isHalted = cluster.time > began + haltedAt;
+      const seen = steward.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1, isHalted);
       const step = this.rules.policy(seen, goal);
       if (step.do !== "wait" || waited === 0) this.log.push(JSON.stringify(step));
       steward.judge(step);
+      if (isHalted) steward.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
       const call = () => step.do !== "wait" && steward.act(step, seen);
@@ -110,11 +114,15 @@ export class Story {
     const { goal, template } = file;
     const update = file.newId();
     this.current = { ...troubles, began: cluster.time };
+    this.isUntroubled &&=
+      !troubles.faults?.length && !troubles.blurred && troubles.hole === undefined && !isBad(template);
+    const wasUntroubled = this.isUntroubled;
     if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
       this.ordered.set(goal.replaceDisk.key, cluster.time);
     this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined })}`);
     for (const phase of ["prepare", "converge"] as const) {
       const end = this.job({ ...goal, phase, update });
+      this.isUntroubled = wasUntroubled && end?.do === "finish";
       if (end?.do !== "finish") return end?.do === "fail" ? end.message : "The steward was stopped.";
       // A founding ends every vote.
       const leaversVote =
@@ -168,6 +176,7 @@ export class Story {
       );
     }
     cluster.backup = cluster.servers.acknowledged;
+    this.isUntroubled = true;
   }
 
   /** No empty ensemble may form, and the order that the steward names must work. */
@@ -195,10 +204,12 @@ export class Story {
         if (!update.thenDestroy || file.deleteDisks) continue;
         this.log.push("DESTROY");
         this.callInFlight = undefined;
+        this.isUntroubled = false;
         cluster.destroy(this.rules.recordOrphans);
       }
       this.mend();
       if (then === "lose most disks" && file.replicas >= 3) this.loseMostDisks(updates[0]!);
+      if (then) this.isUntroubled = false;
       if (then === "lose the record") cluster.record = EMPTY_RECORD;
     }
   }

@@ -1,0 +1,43 @@
+// `halt`: asks the steward to stop after its present step, and waits until it has.
+import { setTimeout as pause } from "node:timers/promises";
+import type { Job } from "kubernetes-types/batch/v1";
+import { HALT_KEY, instanceSelector, recordName } from "../components/contract/names";
+import { newest, statefulSetOf } from "./ensemble";
+import type { Kubectl } from "./kubectl";
+import { stewardWork } from "./status/steward";
+
+const POLL_MS = 500;
+/** Pulumi starts converge within this long of prepare's end. */
+const BETWEEN_JOBS_MS = 20_000;
+
+const phaseOf = (job: Job): string | undefined =>
+  job.spec?.template.spec?.containers.find(({ name }) => name === "steward")?.command?.at(-1);
+
+async function runningJob(kubectl: Kubectl): Promise<string | undefined> {
+  for (; ; await pause(POLL_MS)) {
+    const jobs = (await kubectl.list<Job>("jobs", `--selector=${instanceSelector(kubectl.target)}`)).filter(phaseOf);
+    const running = newest(jobs.filter(({ status }) => !status?.conditions?.length));
+    if (running) return running.metadata?.name;
+    const last = newest(jobs);
+    const sinceEnd = Date.now() - Date.parse(last?.status?.completionTime ?? "");
+    if (!(last && phaseOf(last) === "prepare" && sinceEnd < BETWEEN_JOBS_MS)) return undefined;
+  }
+}
+
+export async function halt(kubectl: Kubectl): Promise<void> {
+  let asked: string | undefined;
+  for (let job; (job = await runningJob(kubectl)); await pause(POLL_MS)) {
+    if (job === asked) continue;
+    await kubectl.run(["annotate", "--overwrite", "configmap", recordName(kubectl.target), `${HALT_KEY}=${job}`]);
+    if (!asked) console.error("The steward finishes its present step, and then stops.");
+    asked = job;
+  }
+  if (!asked) {
+    // A mistyped namespace must not read as "all is quiet".
+    await statefulSetOf(kubectl);
+    return console.log("No update is running.");
+  }
+  const { state, steps = [] } = (await stewardWork(kubectl)) ?? {};
+  console.log(state === "finished" ? "The update ended before it could be halted." : steps.join("\n"));
+  process.exitCode = state === "failed" ? 1 : 0;
+}

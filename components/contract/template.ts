@@ -1,0 +1,105 @@
+// Which keys of the config make two pod templates differ. Preview and the steward both ask here, and so agree.
+import { createHash } from "node:crypto";
+import type { PodTemplateSpec } from "kubernetes-types/core/v1";
+import { serverOf, settingsOf } from "./member";
+import { fileKey, KEY_PREFIX, PROTOCOL_KEY, RESTARTED_AT_KEY } from "./names";
+import { defaultHeapMiB, toBytes } from "./quantity";
+
+/** A fingerprint for each key. */
+export type Parts = Readonly<Record<string, string>>;
+
+/** Causes that are no key. */
+const RELEASE = "the component's release";
+export const TEMPLATE = "the pod template";
+const WHOLE = "*";
+const MOST_NAMED = 6;
+
+/** The lines of zoo.cfg that follow from a section. */
+const SECTIONS = {
+  tls: /^settings\.(ssl|(secureC|c)lientPort|client\.|serverCnxnFactory|authProvider\.x509)/,
+  kerberos: /^settings\.(kerberos\.remove|authProvider\.sasl|sessionRequireClientSASLAuth)/,
+  "metrics.enabled": /^settings\.metricsProvider\.(className|httpPort)/,
+};
+
+const sorted = (_: string, value: unknown): unknown =>
+  value?.constructor === Object
+    ? Object.entries(value)
+        .filter(([, item]) => item !== undefined)
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+    : value;
+const hash = (value: unknown): string =>
+  createHash("sha256")
+    .update(JSON.stringify([value], sorted))
+    .digest("hex")
+    .slice(0, 12);
+const under = (prefix: string, entries: Iterable<[string, unknown]>): Record<string, unknown> =>
+  Object.fromEntries([...entries].map(([key, value]) => [`${prefix}.${key}`, value]));
+
+export function partsOf(template: PodTemplateSpec): Parts {
+  const { annotations = {}, labels = {} } = template.metadata ?? {};
+  const { affinity, nodeSelector, tolerations, priorityClassName, imagePullSecrets, containers, volumes, ...rest } =
+    template.spec ?? {};
+  const { image, resources } = serverOf(template) ?? {};
+  const settings = settingsOf(template);
+  const file = (name: string): string | undefined => annotations[fileKey(name)];
+  const secret = (volume: string): unknown => volumes?.find(({ name }) => name === volume)?.secret?.secretName;
+  const heap = Number(/-Xmx(\d+)m/.exec(file("jvm.args") ?? "")?.[1]);
+  const apart = affinity?.podAntiAffinity;
+  const values = {
+    image,
+    resources,
+    heap: heap === defaultHeapMiB(toBytes(resources?.limits?.memory ?? "")) ? undefined : heap,
+    ...under("settings", settings),
+    logLevel: /<root level="(\w+)"/.exec(file("logback.xml") ?? "")?.[1],
+    tls: [annotations[PROTOCOL_KEY], secret("tls"), settings.get("ssl.clientAuth")],
+    kerberos: [file("jaas.conf"), file("krb5.conf"), secret("kerberos"), settings.get("sessionRequireClientSASLAuth")],
+    "metrics.enabled": settings.get("metricsProvider.className"),
+    zones: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms?.map(
+      ({ matchExpressions }) => matchExpressions?.map(({ values }) => values),
+    ),
+    "storage.topologyKey": apart?.preferredDuringSchedulingIgnoredDuringExecution?.[0]?.podAffinityTerm?.topologyKey,
+    "placement.allowSharedHosts": apart?.requiredDuringSchedulingIgnoredDuringExecution,
+    "placement.nodeSelector": nodeSelector,
+    "placement.tolerations": tolerations,
+    "priorityClass.name": priorityClassName,
+    imagePullSecrets,
+    ...under("podLabels", Object.entries(labels)),
+    ...under(
+      "podAnnotations",
+      Object.entries(annotations).filter(([key]) => !key.startsWith(KEY_PREFIX)),
+    ),
+    "rollout.restartedAt": annotations[RESTARTED_AT_KEY],
+    [RELEASE]: Object.fromEntries(
+      Object.entries(annotations).filter(([key]) => key.startsWith(KEY_PREFIX) && key.endsWith(".sh")),
+    ),
+    [TEMPLATE]: [rest, containers?.filter(({ name }) => name !== "zookeeper")],
+    [WHOLE]: [labels, annotations, template.spec],
+  };
+  return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hash(value)]));
+}
+
+/** Stored parts have lost their order. */
+function rank(key: string): string {
+  const first = ["image", "resources", "heap"].indexOf(key);
+  return first >= 0 ? `${first}` : `${key.includes(" ") ? 4 : 3}${key}`;
+}
+
+/** Empty only if the templates are the same. */
+export function changedKeys(old: Parts, next: Parts): string[] {
+  if (old[WHOLE] === next[WHOLE]) return [];
+  const changed = Object.keys({ ...old, ...next }).filter((key) => key !== WHOLE && old[key] !== next[key]);
+  const follows = (key: string): boolean =>
+    Object.entries(SECTIONS).some(([section, lines]) => changed.includes(section) && lines.test(key));
+  const named = changed.filter((key) => !follows(key));
+  return named.length > 0 ? named : [TEMPLATE];
+}
+
+/** Such as "`image` and `heap` changed". */
+export function describeChange(keys: readonly string[]): string {
+  const names = [...new Set(keys)]
+    .sort((a, b) => (rank(a) < rank(b) ? -1 : 1))
+    .map((key) => (key.includes(" ") ? key : `\`${key}\``));
+  const shown =
+    names.length > MOST_NAMED + 1 ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} more`] : names;
+  return `${new Intl.ListFormat("en-GB").format(shown) || TEMPLATE} changed`;
+}

@@ -1,0 +1,92 @@
+// What a change does to clients: who is locked out, and by which key.
+import type { Applied, TenantLogin } from "./change";
+import type { Summary } from "./template";
+
+const lockout = (key: string, who: string): string => `LOCKOUT by \`${key}\` of ${who}`;
+const missing = <Item>(before: readonly Item[], after: readonly Item[]): Item[] =>
+  before.filter((item) => !after.includes(item));
+const present = (words: (string | false | undefined)[]): string[] => words.filter((one) => typeof one === "string");
+
+export function byTemplate(old: Summary, next: Summary): string[] {
+  return present([
+    old.protocol !== "tls" &&
+      next.protocol === "tls" &&
+      lockout("tls", "clients without TLS, unless `tls.allowPlaintext` is set"),
+    old.protocol !== "plaintext" && next.protocol === "plaintext" && lockout("tls.enabled", "clients that use TLS"),
+    !old.needsCertificate &&
+      next.needsCertificate &&
+      lockout("tls.requireClientCertificate", "TLS clients with no certificate"),
+    !old.needsKerberos && next.needsKerberos && lockout("kerberos.required", "clients without a ticket"),
+    old.kerberos &&
+      old.kerberos !== next.kerberos &&
+      lockout(next.kerberos ? "kerberos.principal" : "kerberos", "clients that log in to the old principal"),
+    old.localSessions !== next.localSessions &&
+      "until the roll ends, `settings.localSessionsEnabled` may end sessions that have made no ephemeral znode",
+  ]);
+}
+
+function byLogin(name: string, old: TenantLogin, next: TenantLogin): string | undefined {
+  const [key, clients] = [`tenants.${name}`, `tenant ${name}'s clients`];
+  if (old.auth !== next.auth)
+    return next.auth === "open"
+      ? `tenant ${name} opens to every client`
+      : lockout(`${key}.auth`, `${clients}, until they log in by ${next.auth}`);
+  const principals = next.auth === "sasl" ? missing(old.principals, next.principals) : [];
+  if (principals.length > 0) return lockout(`${key}.principals`, `${principals.join(", ")}, from tenant ${name}`);
+  const [dropped] = missing(old.passwords ?? [], next.passwords ?? []).filter(Boolean);
+  if (!dropped) return undefined;
+  if (dropped !== old.passwords?.[0]) {
+    const cause = old.acceptPrevious
+      ? `${key}.${next.acceptPrevious ? "passwordVersion" : "acceptPrevious"}`
+      : `previousTenantPasswords.${name}`;
+    return lockout(cause, `${clients} that still use the previous password`);
+  }
+  const [cause, cure] =
+    old.passwordVersion === next.passwordVersion
+      ? [`tenantPasswords.${name}`, "Put the old one in `previousTenantPasswords`"]
+      : [`${key}.passwordVersion`, "Raise it by one, with `acceptPrevious: true`,"];
+  return lockout(cause, `${clients}, until they have the new password. ${cure} to avoid that`);
+}
+
+export function byTenants(old: Applied, next: Applied): string[] {
+  const changes = Object.keys({ ...old.tenants, ...next.tenants }).map((name) => {
+    if (!next.tenants[name]) return `tenant ${name} removed, its data kept`;
+    if (!old.tenants[name]) return `tenant ${name} added`;
+    const [before, after] = [old.logins?.[name], next.logins?.[name]];
+    const isChanged =
+      old.tenants[name] !== next.tenants[name] || (before && before.passwords?.join() !== after?.passwords?.join());
+    const unsure = before ? "" : ", which may lock its clients out";
+    return (
+      (before && after && byLogin(name, before, after)) ?? (isChanged && `tenant ${name}'s access changes${unsure}`)
+    );
+  });
+  const isLast = Object.keys(next.tenants).length === 0 && changes.length > 0;
+  const isFirst = Object.keys(old.tenants).length === 0 && changes.length > 0;
+  return present([
+    ...changes,
+    isFirst && "the root is locked, so clients need a tenant's settings",
+    isLast && "the root opens to every client",
+  ]);
+}
+
+export function byNetwork({ network: old }: Applied, { network: next }: Applied): string[] {
+  if (!old || !next) return [];
+  const [before, after] = [old.external, next.external];
+  const shutOut =
+    next.allowed &&
+    (old.allowed ? missing(old.allowed, next.allowed).join(", ") : "every client that it does not list");
+  return present([
+    before.enabled && !after.enabled && lockout("external.enabled", "clients outside the cluster"),
+    before.enabled &&
+      after.enabled &&
+      after.nodePort !== undefined &&
+      after.nodePort !== before.nodePort &&
+      lockout("external.nodePort", `outside clients that dial another port than ${after.nodePort}`),
+    before.enabled &&
+      after.enabled &&
+      before.perMember &&
+      !after.perMember &&
+      lockout("external.perMember", "outside clients that dial a member's own port"),
+    shutOut ? lockout("networkPolicy", shutOut) : undefined,
+  ]);
+}

@@ -1,0 +1,33 @@
+// `pulumi-zookeeper halt`: what is under way is finished, and nothing new is begun.
+import { isHealthy, isReady, isServing, isVoter, type PlanContext } from "./context";
+import { fail, type Step } from "./step";
+
+const HALTED = fail("an-update-is-halted", "The update is halted, as asked. The next pulumi up carries on.");
+
+function beginsSomething({ members, leader }: PlanContext, step: Step): boolean {
+  switch (step.do) {
+    case "restart":
+    case "stop":
+      return members.some(
+        (member) => member.ordinal === step.member && isServing(member) && leader?.voters.includes(step.member),
+      );
+    case "setVoters":
+      return step.voters.length < (leader?.voters.length ?? 0);
+    case "writeRecord":
+      return Boolean(step.change.founding?.order ?? (step.why && step.change.tls));
+    default:
+      return step.do === "startRestore";
+  }
+}
+
+export function unlessHalted(context: PlanContext, step: Step): Step {
+  const { isHalted, record, members, wanted, goal } = context;
+  // In the middle of a founding no member serves, so its end is the nearest safe state.
+  if (!isHalted || record.founding || step.do === "fail") return step;
+  if (step.do === "finish") return goal.phase === "prepare" ? HALTED : step;
+  const isWhole = members
+    .filter((member) => wanted.includes(member) || isVoter(context, member))
+    .every((member) => isHealthy(context, member) && isReady(member));
+  // Bookkeeping has no `why`, and must not be left undone.
+  return beginsSomething(context, step) || (isWhole && step.why) ? HALTED : step;
+}

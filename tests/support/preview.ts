@@ -1,0 +1,22 @@
+// What the engine hands to preview's rules, with no engine.
+import { memberTemplate } from "../../components/manifests/stateful-set";
+import { applied } from "../../components/manifests/steward-goal";
+import type { Applied } from "../../components/preview/change";
+import { summarize } from "../../components/preview/template";
+import type { Spec } from "../../components/spec/schema";
+import { tenants } from "../../components/spec/derived";
+
+export const summaryOf = (spec: Spec) => summarize(memberTemplate(spec));
+
+export function stateOf(spec: Spec, more: Partial<Applied> = {}): Applied {
+  const logins = tenants(spec).map(({ name, auth, passwordVersion: version, acceptPrevious }) => {
+    const passwords = auth === "digest" ? [`v${version}`, acceptPrevious ? `v${version - 1}` : ""] : undefined;
+    return [name, { ...applied(spec).logins![name]!, passwords }] as const;
+  });
+  return { ...applied(spec), template: summaryOf(spec), logins: Object.fromEntries(logins), ...more };
+}
+
+/** The arguments of `effects` and `risks`, when the StatefulSet has the spec `from`. */
+export function change(from: Spec, to: Spec, green = stateOf(from)) {
+  return [green, stateOf(to), { from: summaryOf(from), stored: summaryOf(from), to: summaryOf(to) }] as const;
+}

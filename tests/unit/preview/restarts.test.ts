@@ -1,0 +1,94 @@
+// Preview's words against what the real policy does to a simulated ensemble.
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { memberTemplate } from "../../../components/manifests/stateful-set";
+import { fingerprint, goal } from "../../../components/manifests/steward-goal";
+import { changeProblems } from "../../../components/preview/change";
+import { restarts } from "../../../components/preview/restarts";
+import type { Spec } from "../../../components/spec/schema";
+import { nextStep } from "../../../components/steward/plan/next-step";
+import { change, stateOf } from "../../support/preview";
+import { SEED, specOf } from "../../support/spec";
+import { Cluster, ORDINALS } from "../steward/simulation/cluster";
+import { Steward } from "../steward/simulation/steward";
+
+const CHOICES = {
+  replicas: [3, 5, 1, 2, 4],
+  image: ["zookeeper:3.9.6", "zookeeper:3.8.6"],
+  stewardImage: ["node:24-slim", "node:22-slim"],
+  imagePullSecrets: [[], ["mirror"]],
+  heap: ["1536Mi", "1Gi"],
+  resources: [{ requests: { memory: "2Gi" } }, { limits: { memory: "4Gi" } }, { requests: { cpu: 2 } }],
+  storage: [{ reclaimPolicy: "Delete" }, { topologyKey: "rack" }],
+  external: [false, { perMember: true }],
+  priorityClass: [{ value: 5 }, { name: "high" }],
+  placement: [{ allowSharedHosts: true }, { nodeSelector: { a: "b" } }, { tolerations: [{ operator: "Exists" }] }],
+  podLabels: [{ a: "b" }],
+  podAnnotations: [{ a: "b" }],
+  settings: [{ tickTime: 500 }, { clientPort: 2181 }, { snapCount: 9 }, { "znode.container.maxPerMinute": 1 }],
+  logLevel: ["info", "warn"],
+  protect: [true],
+  rollout: [{ canary: 0 }, { canary: 1 }, { canary: 2 }, { canary: 4 }, { restartedAt: "a" }, { changeCause: "a" }],
+  backup: [{}, { schedule: "@daily" }],
+  tenants: [{ hdfs: {} }],
+  tls: [{ secretName: "a" }, { secretName: "a", enabled: false }, { secretName: "b", allowPlaintext: true }],
+  kerberos: [{ principal: "zk/zk@A", keytabSecretName: "k", krb5Conf: "x" }],
+  networkPolicy: [{}],
+  metrics: [true, { enabled: false, dashboard: true }],
+};
+const edit = fc.oneof(
+  ...Object.entries(CHOICES).map(([key, values]) => ({
+    weight: key === "rollout" || key === "replicas" ? 5 : 1,
+    arbitrary: fc.constantFrom<unknown>(undefined, ...values).map((value) => [key, value] as const),
+  })),
+);
+const edits = (maxLength: number) => fc.array(edit, { minLength: 1, maxLength });
+
+/** A green update. Returns how many of the members that stay it has restarted. */
+function up(cluster: Cluster, spec: Spec) {
+  const before = cluster.pods.slice(0, spec.replicas).map((pod) => pod?.uid);
+  const asked = { ...goal(spec), backup: spec.backup && { beforeUpdates: true }, update: cluster.newUid() };
+  // The simulation reads "bad" and "certificate" in a revision's name.
+  const revision = `${BigInt(`0x${fingerprint(memberTemplate(spec))}`)}${spec.tls ? "-certificate" : ""}`;
+  const run = (phase: "prepare" | "converge") => {
+    const steward = new Steward(cluster, { ...asked, phase });
+    for (const deadline = cluster.time + 1000; ++cluster.time < deadline;) {
+      for (const ordinal of ORDINALS) cluster.advance(ordinal);
+      for (const ordinal of ORDINALS) cluster.probe(ordinal);
+      for (const server of cluster.servers.running) server.lagging = false;
+      cluster.advanceHelpers();
+      const seen = steward.observe(-1);
+      const step = nextStep(seen, steward.goal);
+      if (step.do === "finish") return step;
+      if (step.do === "fail") assert.fail(step.message);
+      if (step.do !== "wait") steward.act(step, seen);
+    }
+    return assert.fail("the update did not end");
+  };
+  run("prepare");
+  cluster.statefulSet = { replicas: spec.replicas, revision, deletesClaims: asked.deleteDisksWithStack };
+  const { paused } = run("converge");
+  return { paused, restarted: before.filter((uid, ordinal) => uid && uid !== cluster.pods[ordinal]?.uid).length };
+}
+
+describe("preview and the steward", () => {
+  it("agree, for any two specs, on whether members restart and how many, and then on the rest of a paused roll", () => {
+    const counts = new Set<number>();
+    const agree = fc.property(edits(8), edits(4), fc.option(fc.nat(5), { nil: undefined }), (first, second, canary) => {
+      const [from, to] = [first, [...first, ...second]].map((all) => specOf(Object.fromEntries(all))) as [Spec, Spec];
+      fc.pre(changeProblems(stateOf(from), stateOf(to)).length === 0);
+      const cluster = new Cluster();
+      const compare = (old: Spec, next: Spec, { paused }: ReturnType<typeof up>) => {
+        const words = restarts(...change(old, next, stateOf(old, { paused })));
+        const done = up(cluster, next);
+        assert.equal(Number(/restart of (\d)/.exec(words ?? "restart of 0")?.[1]), done.restarted, words);
+        if (old !== to) assert.doesNotMatch(words ?? "", /the pod template/);
+        counts.add(done.restarted);
+        return done;
+      };
+      compare(to, { ...to, rollout: { ...to.rollout, canary } }, compare(from, to, up(cluster, from)));
+    });
+    fc.assert(agree, { seed: SEED, numRuns: 600 });
+    assert.deepEqual([...counts].sort(), [0, 1, 2, 3, 4, 5]);
+  });
+});
