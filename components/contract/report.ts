@@ -11,6 +11,8 @@ export interface Pause {
   readonly behind: readonly number[];
   readonly keys: readonly string[];
   readonly image?: string;
+  /** Whether TLS between members has stages left, each of which restarts them all. */
+  readonly turnsTls?: boolean;
 }
 
 /** A Job that ends green leaves this in an annotation on itself. */

@@ -1,7 +1,6 @@
 // What preview compares with. It is saved only after a green update, so a change that failed can be taken back.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import type { Report } from "../contract/report";
 import { memberTemplate } from "../manifests/stateful-set";
 import { applied, fingerprint } from "../manifests/steward-goal";
@@ -30,7 +29,7 @@ export function saveApplied(
     ...placeholders.fill<object>(asked),
     // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
     pods: pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint)),
-    template: members.spec.apply((stored) => stored && summarize(stored.template as PodTemplateSpec)),
+    template: members.spec.apply((stored) => stored && summarize(stored.template)),
     logins: Object.fromEntries(logins) as object,
     ran: report.ran,
     paused: report.paused,

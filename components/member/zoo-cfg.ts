@@ -33,7 +33,7 @@ function common(spec: Spec): Settings {
       // Several Services select each pod, so no name can be told from its address. The CA alone guards the quorum.
       "ssl.quorum.hostnameVerification": false,
     }),
-    ...spec.settings,
+    ...Object.fromEntries(Object.entries(spec.settings).filter(([key]) => !(key in METRICS_SETTINGS))),
     // Or no client could make an ephemeral znode.
     ...(spec.settings.localSessionsEnabled === "true" && { localSessionsUpgradingEnabled: true }),
     [ALLOW_LIST]: [...new Set([...words, ...NEEDED_WORDS])].sort().join(","),

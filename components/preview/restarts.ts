@@ -26,6 +26,8 @@ function whoRestarts(old: Applied, next: Applied, fresh: boolean, unfinished: bo
   const outdated = fresh ? staying : behind.filter((ordinal) => ordinal < size).length;
   // A joiner starts on the new template, and so counts as a canary.
   const due = Math.min(outdated, (next.canary ?? size) - (size - outdated));
+  if (old.paused?.turnsTls && (outdated === 0 || due === outdated))
+    return `a paused roll goes on: restart of ${plural(staying, "member")}`;
   if (due <= 0) return undefined;
   if (due < outdated) return `canary: restart of ${due} of ${size} members, then a pause`;
   return `${fresh ? "rolling" : "a paused roll goes on:"} restart of ${plural(due, "member")}`;
@@ -37,11 +39,11 @@ export function restarts(old: Applied, next: Applied, update?: TemplateUpdate): 
   if (!who) return undefined;
   const keys = [...fresh, ...unfinished, ...(old.paused?.keys ?? [])];
   const isByTransform = fresh.length > 0 && unfinished.length === 0 && old.pods === next.pods;
+  const turnsTls = (old.tls === "on") !== (next.tls === "on") || old.paused?.turnsTls;
+  const times = `${old.paused ? "up to " : ""}three times, to turn TLS ${next.tls === "on" ? "on" : "off"}`;
   const words = [
     who,
-    ...((old.tls === "on") !== (next.tls === "on")
-      ? [`three times, to turn TLS ${next.tls === "on" ? "on" : "off"}`]
-      : []),
+    ...(turnsTls ? [times] : []),
     `because ${describeChange(keys)}${isByTransform ? " outside the config, as by a transform" : ""}`,
   ].join(", ");
   return next.disks.length < 3 ? `${words}: an OUTAGE, since fewer than 3 members cannot spare one` : words;

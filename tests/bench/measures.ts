@@ -213,7 +213,7 @@ export async function withManyZnodes(znodes: number): Promise<Figures> {
     for (let parent = 0; parent < znodes / 1000; parent++)
       await createMany(client, `${await client.create(`/${parent}`)}/`, 1000);
   });
-  const asked = [addresses[(await stack.followers())[0]!]!];
+  const asked = [addresses[(await stack.followers())[0]]!];
   const top = () => run("node", [`${ROOT}/dist/cli/main.js`, "top", "--namespace", stack.namespace]);
   const busy = await underWrites(asked, async () => console.error(await top()));
   const idle = await underWrites(asked, () => pause(busy.seconds * 1000));

@@ -58,11 +58,9 @@ const settle: Rule = (context) => {
     const updated = wanted.filter((member) => !old.includes(member));
     const note = `Paused by rollout.canary. On the new spec: ${namesOf(context, updated) || "no member"}. On the old: ${namesOf(context, old)}. Remove the key to go on, or revert the change.`;
     const keys = [...new Set(old.flatMap(({ changes = [] }) => changes))];
-    return {
-      do: "finish",
-      note,
-      paused: { behind: old.map(({ ordinal }) => ordinal), keys, image: oldImage(context) },
-    };
+    const turnsTls = record.tls !== (goal.tls?.enabled ? "require" : "off");
+    const behind = old.map(({ ordinal }) => ordinal);
+    return { do: "finish", note, paused: { behind, keys, image: oldImage(context), turnsTls } };
   }
   if (
     record.currentRevision === statefulSet?.revision &&

@@ -1,6 +1,7 @@
 // Preview's words against what the real policy does to a simulated ensemble.
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { stringify } from "yaml";
 import { memberTemplate } from "../../../components/manifests/stateful-set";
 import { fingerprint, goal } from "../../../components/manifests/steward-goal";
 import { changeProblems } from "../../../components/preview/change";
@@ -48,8 +49,9 @@ const edits = (maxLength: number) => fc.array(edit, { minLength: 1, maxLength })
 function up(cluster: Cluster, spec: Spec) {
   const before = cluster.pods.slice(0, spec.replicas).map((pod) => pod?.uid);
   const asked = { ...goal(spec), backup: spec.backup && { beforeUpdates: true }, update: cluster.newUid() };
+  const stored = stringify(memberTemplate(spec), { sortMapEntries: true, aliasDuplicateObjects: false });
   // The simulation reads "bad" and "certificate" in a revision's name.
-  const revision = `${BigInt(`0x${fingerprint(memberTemplate(spec))}`)}${spec.tls ? "-certificate" : ""}`;
+  const revision = `${BigInt(`0x${fingerprint(stored)}`)}${spec.tls ? "-certificate" : ""}`;
   const run = (phase: "prepare" | "converge") => {
     const steward = new Steward(cluster, { ...asked, phase });
     for (const deadline = cluster.time + 1000; ++cluster.time < deadline;) {

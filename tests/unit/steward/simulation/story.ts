@@ -125,10 +125,8 @@ export class Story {
       this.isUntroubled = wasUntroubled && end?.do === "finish";
       if (end?.do !== "finish") return end?.do === "fail" ? end.message : "The steward was stopped.";
       // A founding ends every vote.
-      const leaversVote =
-        !cluster.record.founding &&
-        cluster.statefulSet &&
-        cluster.servers.voters.some((voter) => voter >= file.replicas);
+      const leavers = ORDINALS.slice(file.replicas, cluster.statefulSet?.replicas ?? 0);
+      const leaversVote = !cluster.record.founding && leavers.some((leaver) => cluster.servers.voters.includes(leaver));
       assert.ok(!leaversVote, "a voter's pod was removed");
       cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
     }
