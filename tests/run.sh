@@ -17,6 +17,8 @@ suite() {
 on_fresh_sandbox() {
   local status=0
   export SANDBOX_NAME=test-${LANE:?}
+  # These three run their programs as a user does, from source on the machine's own Node.
+  [[ $1 =~ /(stacks|upgrade|package)\.test ]] || export QUICK_START=1
   bash sandbox/sandbox.sh down 2>/dev/null
   bash sandbox/sandbox.sh up && bash sandbox/sandbox.sh exec mocha -r tsx/cjs -r tests/support/on-failure.ts "$1" || status=$?
   bash sandbox/sandbox.sh down
@@ -43,9 +45,10 @@ SANDBOX_NAME=test-0 bash sandbox/sandbox.sh down
 bash tests/needs.sh
 bash tests/support/fetch.sh
 
-# The longest files first, so that the lanes end together.
-mapfile -t cluster_files < <(ls -S tests/cluster/*.test.ts)
-(($#)) || set -- tests/{unit,offline} "${cluster_files[@]}" tests/sandbox
+# The short suites go last, so that the lanes end together.
+last=(tests/cluster/{outputs-and-previews,tenants,stacks,package}.test.ts)
+mapfile -t first < <(printf '%s\n' tests/cluster/*.test.ts | grep -vFf <(printf '%s\n' "${last[@]}"))
+(($#)) || set -- tests/unit "${first[@]}" "${last[@]}" tests/{offline,sandbox}
 printf '%s\n' "$@" | xargs -n 1 -P "$LANES" --process-slot-var LANE bash tests/run.sh --one
 
 failed=$(count failing)

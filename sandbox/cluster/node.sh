@@ -76,6 +76,8 @@ restrict_oom_score_adj = true # Root may lack CAP_SYS_RESOURCE.
 disable_apparmor = true
 disable_hugetlb_controller = true
 cni = { bin_dir = "$TOOLS/kubernetes/conda/lib/cni", conf_dir = "/run/cni.d" }
+containerd.default_runtime_name = "crun" # Each probe starts the runtime, and runc needs several times the CPU.
+containerd.runtimes.crun = { runtime_type = "io.containerd.runc.v2", options = { BinaryName = "crun" } }
 TOML
   daemon "$name-containerd" containerd --config /run/containerd.toml
   wait_for 60 containerd test -S /run/containerd/containerd.sock

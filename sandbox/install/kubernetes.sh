@@ -4,7 +4,7 @@ set -euo pipefail
 version=1.34.3
 
 micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge \
-  kubernetes-{server,node,client}=$version etcd runc cni-plugins coredns
+  kubernetes-{server,node,client}=$version etcd crun cni-plugins coredns
 
 # Unpacked, not installed: the package would start a service on the host and displace Docker's containerd.
 apt-get update

@@ -182,10 +182,11 @@ describe("the packed command and the update's steps, in another project, with te
     symlinkSync(process.execPath, join(bare, "node"));
     const pulumi = dirname(await run("which", ["pulumi"]));
     const { envVars } = project.automation.workspace;
+    const { PATH = process.env.PATH! } = envVars;
     envVars.PATH = [pulumi, bare].join(delimiter);
     const { stdout } = await project
       .up({ "coded:change": { rollout: { canary: 1 } } })
-      .finally(() => delete envVars.PATH);
+      .finally(() => (envVars.PATH = PATH));
     assert.match(
       stdout,
       /Restarting zk-\d: `image`, `logLevel` and `settings.4lw.commands.whitelist` changed \(1 of 3\)/,
@@ -198,7 +199,9 @@ describe("the packed command and the update's steps, in another project, with te
     const report = await json<Report>("status", "coded");
     assert.deepEqual([report.state, versions(report)], ["paused", ["3.8.6", "3.8.6", "3.9.6"]]);
     assert.doesNotMatch(report.steward!.steps.join(), /meets its spec/);
-    assert.equal((await json<Listed>("backups", "coded", "take")).zookeeperVersion, "3.8.6");
+    const { name } = await json<Listed>("backups", "coded", "take");
+    const listed = await json<Listed[]>("backups", "coded", "list");
+    assert.equal(listed.find((backup) => backup.name === name)?.zookeeperVersion, "3.8.6");
     assert.equal(await kubectl("-n coded get cronjob zk-backup -o jsonpath={.spec.timeZone}"), "Asia/Kolkata");
   });
 

@@ -15,7 +15,7 @@ import { Installation, platformProperties, RESOURCE_MANAGER, ZKFC } from "../sup
 import { Project, scratchFolder } from "../support/project";
 import { failure, kubectl, ROOT, run } from "../support/shell";
 import { specOf } from "../support/spec";
-import { committed, type Config, Stack } from "../support/stack";
+import { committed, type Config, quickStart, Stack } from "../support/stack";
 
 const NAME = "previews";
 const folder = scratchFolder(NAME);
@@ -24,7 +24,7 @@ const folder = scratchFolder(NAME);
 function comment(stack: Stack, change: Config, env: Record<string, string> = {}) {
   stack.writeConfig({ ...stack.config, ...change });
   const args = [join(ROOT, "tools/preview-comment.ts"), stack.automation.name];
-  return run(join(ROOT, "node_modules/.bin/tsx"), args, { cwd: stack.folder, env });
+  return run(join(ROOT, "node_modules/.bin/tsx"), args, { cwd: stack.folder, env: { ...quickStart(), ...env } });
 }
 
 /** The built-in `view` role, and no more. */

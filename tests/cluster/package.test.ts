@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fourLetters, withClient } from "../support/client";
-import { fetched, Project, scratchFolder } from "../support/project";
+import { fetched } from "../support/fetched";
+import { Project, scratchFolder } from "../support/project";
 import { failure, run } from "../support/shell";
 
 describe("the package in another project", () => {

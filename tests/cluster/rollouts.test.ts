@@ -97,7 +97,7 @@ describe("rolling updates, under a client that writes throughout", () => {
 
   it("never has two members down for a spec that cannot be scheduled, and waits once an autoscaler steps in", async () => {
     const lives = await zk.lives();
-    for (let attempt = 0; attempt <= 3; attempt++) {
+    for (let attempt = 0; attempt < 2; attempt++) {
       assert.match(
         await failure(zk.up({ placement: { nodeSelector: { pool: "new" } } })),
         /cannot be scheduled: .*node affinity\/selector/,

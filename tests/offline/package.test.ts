@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ComponentProvider } from "@pulumi/pulumi/provider/experimental";
 import { ZooKeeperEnsemble } from "../../components";
-import { fetched, fetchParts } from "../support/project";
+import { fetched, fetchParts } from "../support/fetched";
 import { failure, ROOT, run } from "../support/shell";
 
 describe("the package", () => {

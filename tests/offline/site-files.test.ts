@@ -4,7 +4,8 @@ import { sharedSiteFiles, tenantSiteFiles } from "../../components/clients/site-
 import { tenants } from "../../components/spec/derived";
 import { parse } from "../../components/spec/parse";
 import { Installation } from "../support/hadoop/daemons";
-import { fetchParts, scratchFolder } from "../support/project";
+import { fetchParts } from "../support/fetched";
+import { scratchFolder } from "../support/project";
 
 const ADDRESSES = [
   { host: "a.example.com", port: 30001 },

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { fetched, fetchParts } from "../support/project";
+import { fetched, fetchParts } from "../support/fetched";
 import { ROOT, run } from "../support/shell";
 
 interface Workflow {

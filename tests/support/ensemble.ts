@@ -2,10 +2,13 @@
 import { join } from "node:path";
 import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { read } from "./api";
 import { type ClientOptions, fourLetters } from "./client";
 import { kubectl, until } from "./shell";
 import { type Config, Stack } from "./stack";
 import { Writer } from "./writer";
+
+type Stored = { metadata: ObjectMeta };
 
 export const ZONES = ["us-west-2a", "us-west-2b", "us-west-2c"];
 export const STORAGE = { size: "1Gi", provisioner: "ebs.csi.aws.com", reclaimPolicy: "Delete" };
@@ -39,24 +42,28 @@ export class Ensemble extends Stack {
     return kubectl(`-n ${this.namespace} ${command}`, ...rest);
   }
 
-  async get<Item = { metadata: ObjectMeta }>(what: string) {
+  async get<Item = Stored>(what: string) {
     return JSON.parse(await this.kubectl(`get ${what} -o json`)) as Item;
   }
 
-  async list<Item = { metadata: ObjectMeta }>(what: string) {
+  async list<Item = Stored>(what: string) {
     return (await this.get<{ items: Item[] }>(what)).items;
   }
 
-  pods() {
-    return this.list<Pod>(`pods -l app=${this.name}`);
+  private read<Reply>(path: string, group = "api/v1") {
+    return read<Reply>(`/${group}/namespaces/${this.namespace}/${path}`);
+  }
+
+  async pods() {
+    return (await this.read<{ items: Pod[] }>(`pods?labelSelector=app=${this.name}`)).items;
   }
 
   pod(ordinal: number) {
-    return this.get<Pod>(`pod ${this.name}-${ordinal}`);
+    return this.read<Pod>(`pods/${this.name}-${ordinal}`);
   }
 
   claim(ordinal: number) {
-    return this.get<PersistentVolumeClaim>(`pvc zookeeper-data-${this.name}-${ordinal}`);
+    return this.read<PersistentVolumeClaim>(`persistentvolumeclaims/zookeeper-data-${this.name}-${ordinal}`);
   }
 
   /** For each member, text that changes when its pod is replaced or its container restarts. */
@@ -68,8 +75,9 @@ export class Ensemble extends Stack {
 
   /** The StatefulSet's and the members' claims'. */
   async uids() {
-    const objects = [await this.get(`statefulset ${this.name}`), ...(await this.list(`pvc -l app=${this.name}`))];
-    return objects.map(({ metadata }) => metadata.uid);
+    const statefulSet = await this.read<Stored>(`statefulsets/${this.name}`, "apis/apps/v1");
+    const claims = await this.read<{ items: Stored[] }>(`persistentvolumeclaims?labelSelector=app=${this.name}`);
+    return [statefulSet, ...claims.items].map(({ metadata }) => metadata.uid);
   }
 
   async zoneOf(ordinal: number) {
@@ -137,8 +145,8 @@ export class Ensemble extends Stack {
 
   /** What the steward has told the user, oldest first. */
   async steps() {
-    const events = await this.list<{ metadata: ObjectMeta; message: string }>(
-      `events --field-selector reason=Steward,involvedObject.name=${this.name}`,
+    const { items: events } = await this.read<{ items: (Stored & { message: string })[] }>(
+      `events?fieldSelector=reason=Steward,involvedObject.name=${this.name}`,
     );
     return events
       .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))

@@ -6,7 +6,7 @@ here=$(dirname "$(realpath "$0")")
 source "$here/../../sandbox/common.sh"
 checkout=$(realpath "$here/../..")
 package_files=(cli components index.ts package{,-lock}.json tsconfig{,.build}.json tools/build.ts
-  PulumiPlugin.yaml .gitignore)
+  Pulumi{,Plugin}.yaml .gitignore)
 
 fetch_jars() {
   local profile
@@ -20,19 +20,28 @@ fetch_actionlint() {
   micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge actionlint
 }
 
-# Two projects that depend on this checkout as it is now: one on its `npm pack`, one on its git URL.
+fetch_node() {
+  micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge nodejs=24
+  mkdir bin
+  ln -s ../conda/bin/node bin
+}
+
+# This checkout as it is now: its program compiled, a project that depends on its `npm pack`, and one on its git URL.
 fetch_projects() {
   local pinned name
   # The plugins in the sandbox match the versions in the lock file.
   mapfile -t pinned < <(jq -r '.packages as $all | (.packages[""].peerDependencies | keys[]), "typescript", "ts-node"
     | "\(.)@\($all["node_modules/" + .].version)"' "$checkout/package-lock.json")
-  mkdir source packed cloned
+  mkdir source compiled packed cloned
   (cd "$checkout" && cp -r --parents "${package_files[@]}" "$OLDPWD/source")
   git -C source init --quiet
   git -C source add .
   git -C source -c user.name=test -c user.email=test@example.com commit --quiet --message test
   ln -s "$checkout/node_modules" source/node_modules
   (cd source && npm pack --silent --pack-destination .. >/dev/null)
+  ln -s ../source/{node_modules,dist/components} compiled
+  source/node_modules/.bin/esbuild source/index.ts --outdir=compiled --format=cjs --log-level=error
+  sed '/nodeargs:/d; s/index.ts/index.js/' source/Pulumi.yaml >compiled/Pulumi.yaml
   local -A sources=([packed]=$(echo "$PWD"/*.tgz) [cloned]=git+file://$PWD/source)
   for name in packed cloned; do
     echo '{ "private": true }' >$name/package.json
@@ -55,12 +64,12 @@ part() {
 }
 
 mkdir -p "$SANDBOX_CACHE/tests"
-(($#)) || set -- jars actionlint projects
+(($#)) || set -- jars actionlint node projects
 for name; do
   case $name in
     jars) part jars "$here/hadoop/pom.xml" ;;
-    actionlint) part actionlint ;;
+    actionlint | node) part "$name" ;;
     projects) part projects <(cd "$checkout" && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
-    *) die "usage: fetch.sh [jars] [actionlint] [projects]" ;;
+    *) die "usage: fetch.sh [jars] [actionlint] [node] [projects]" ;;
   esac
 done

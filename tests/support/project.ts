@@ -1,25 +1,11 @@
 // Programs of a user's, in projects that fetch.sh has installed the package into.
-import { cpSync, existsSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
-import { assertInSandbox, ROOT, run } from "./shell";
-import { type Config, Stack } from "./stack";
-
-const { SANDBOX_CACHE, XDG_CACHE_HOME } = process.env;
-const CACHE = SANDBOX_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-zookeeper");
-
-type Part = "jars" | "actionlint" | "projects";
-
-/** Only outside the sandbox, which has no route to a registry. */
-export const fetchParts = (...parts: Part[]) => run("bash", [join(__dirname, "fetch.sh"), ...parts]);
-
-/** A path in what fetch.sh has fetched. */
-export function fetched(part: Part, ...path: string[]) {
-  const folder = join(CACHE, "tests", part);
-  if (!existsSync(join(folder, "complete"))) throw new Error(`Run first: bash tests/support/fetch.sh ${part}`);
-  return join(folder, ...path);
-}
+import { fetched } from "./fetched";
+import { assertInSandbox, ROOT } from "./shell";
+import { type Config, quickStart, Stack } from "./stack";
 
 export function scratchFolder(name: string) {
   const folder = mkdtempSync(join(tmpdir(), `zookeeper-${name}-`));
@@ -36,7 +22,9 @@ export class Project extends Stack {
       symlinkSync(fetched("projects", install, entry), join(workDir, entry));
     cpSync(join(ROOT, "examples/hadoop/tsconfig.json"), join(workDir, "tsconfig.json"));
     cpSync(join(ROOT, program), workDir, { recursive: true });
-    return new Project(await LocalWorkspace.createStack({ stackName, workDir }), config);
+    // Only a run checks the examples' types.
+    const envVars = program.startsWith("examples") ? {} : quickStart();
+    return new Project(await LocalWorkspace.createStack({ stackName, workDir }, { envVars }), config);
   }
 
   /** examples/hadoop, reading `ensemble`. */

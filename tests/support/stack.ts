@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { LocalWorkspace, type Stack as AutomationStack, type UpOptions } from "@pulumi/pulumi/automation";
 import { parse, stringify } from "yaml";
 import type { MemberInfo, TenantAccess } from "../../components";
+import { fetched } from "./fetched";
 import { assertInSandbox, ROOT, run } from "./shell";
 
 export type Config = Record<string, unknown>;
@@ -32,10 +33,22 @@ export function committed(stack: "dev" | "prod"): Config {
 const PROGRAM = ["Pulumi.yaml", "index.ts", "components", "tools", "node_modules", "package.json", "tsconfig.json"];
 
 function linkProgram(checkout: string, workDir: string) {
-  for (const entry of PROGRAM) {
+  for (const entry of [...PROGRAM, "index.js"]) {
     rmSync(join(workDir, entry), { force: true });
-    symlinkSync(join(checkout, entry), join(workDir, entry));
+    if (existsSync(join(checkout, entry))) symlinkSync(join(checkout, entry), join(workDir, entry));
   }
+}
+
+/** Set by tests/run.sh. Compiled, and on a Node that caches its own compiling, a program needs 40% of the CPU. */
+const { QUICK_START, PATH } = process.env;
+
+export function quickStart(): Record<string, string> {
+  if (!QUICK_START) return {};
+  return {
+    PATH: `${fetched("node", "bin")}:${PATH}`,
+    NODE_COMPILE_CACHE: fetched("node", "cache"),
+    PULUMI_NODEJS_TRANSPILE_ONLY: "true",
+  };
 }
 
 /** For a value that the stack file has without quotes, whatever YAML then makes of it. */
@@ -48,14 +61,17 @@ export class Stack {
     readonly automation: AutomationStack,
     /** What the next command runs with. A key with a colon is another package's. */
     public config: Config,
-  ) {}
+  ) {
+    // It would start the CLI once more after each command, for a summary that no test reads.
+    automation.info = () => Promise.resolve(undefined);
+  }
 
   protected static async prepare(stackName: string) {
     assertInSandbox();
     const workDir = mkdtempSync(join(tmpdir(), `zookeeper-${stackName}-`));
-    linkProgram(ROOT, workDir);
+    linkProgram(QUICK_START ? fetched("projects", "compiled") : ROOT, workDir);
     process.once("exit", () => rmSync(workDir, { recursive: true, force: true }));
-    return LocalWorkspace.createStack({ stackName, workDir });
+    return LocalWorkspace.createStack({ stackName, workDir }, { envVars: quickStart() });
   }
 
   static async create(name: string, config: Config) {
@@ -106,6 +122,7 @@ export class Stack {
 
   /** For what the Automation API has no method for. */
   pulumi(...args: string[]) {
-    return run("pulumi", ["--non-interactive", "--stack", this.automation.name, ...args], { cwd: this.folder });
+    const options = { cwd: this.folder, env: this.automation.workspace.envVars };
+    return run("pulumi", ["--non-interactive", "--stack", this.automation.name, ...args], options);
   }
 }

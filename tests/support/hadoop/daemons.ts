@@ -5,7 +5,7 @@ import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Properties, SiteFiles } from "../../../components";
 import type { KeyPair } from "../pki";
-import { fetched } from "../project";
+import { fetched } from "../fetched";
 import { run, until } from "../shell";
 
 export const IDS = [1, 2] as const;

@@ -1,0 +1,19 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { run } from "./shell";
+
+const { SANDBOX_CACHE, XDG_CACHE_HOME } = process.env;
+const CACHE = SANDBOX_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-zookeeper");
+
+type Part = "jars" | "actionlint" | "node" | "projects";
+
+/** Only outside the sandbox, which has no route to a registry. */
+export const fetchParts = (...parts: Part[]) => run("bash", [join(__dirname, "fetch.sh"), ...parts]);
+
+/** A path in what fetch.sh has fetched. */
+export function fetched(part: Part, ...path: string[]) {
+  const folder = join(CACHE, "tests", part);
+  if (!existsSync(join(folder, "complete"))) throw new Error(`Run first: bash tests/support/fetch.sh ${part}`);
+  return join(folder, ...path);
+}
