@@ -1,5 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { SiteFiles, TenantAccess } from "./clients/outputs";
+import { withoutStack } from "./contract/problems";
 import type { ZooKeeperEnsemble } from "./ensemble";
 
 type Outputs = Omit<ZooKeeperEnsemble, keyof pulumi.ComponentResource>;
@@ -16,14 +17,15 @@ export function pickTenant(tenants: Record<string, TenantAccess>, name: string):
   const access = tenants[name];
   if (access) return access;
   const known = Object.keys(tenants).join(", ") || "none";
-  throw new pulumi.RunError(`The ensemble has no tenant "${name}". Its tenants: ${known}.`);
+  throw withoutStack(new pulumi.RunError(`The ensemble has no tenant "${name}". Its tenants: ${known}.`));
 }
 
 export function usable(files: SiteFiles | undefined): SiteFiles {
-  if (!files) throw new pulumi.RunError("The ensemble has no external addresses. Deploy it with external.enabled.");
+  if (!files)
+    throw withoutStack(new pulumi.RunError("The ensemble has no external addresses. Deploy it with external.enabled."));
   const contents = Object.values(files);
   if (contents.length > 0 && contents.every((properties) => Object.keys(properties).length === 0))
-    throw new pulumi.RunError("The ensemble has tenants, so it has no shared settings. Name a tenant.");
+    throw withoutStack(new pulumi.RunError("The ensemble has tenants, so it has no shared settings. Name a tenant."));
   return files;
 }
 

@@ -1,3 +1,4 @@
+import { withoutStack } from "../contract/problems";
 import type { Properties, SiteFiles } from "./outputs";
 
 const ESCAPES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#13;" };
@@ -7,7 +8,9 @@ const escape = (text: string): string => text.replace(/[&<>\r]/g, (character) =>
 function property(name: string, value: string): string {
   // The value may be a password, so the message leaves it out.
   if (NOT_IN_XML.test(name + value))
-    throw new Error(`The property ${JSON.stringify(name)} has a character that XML cannot hold. Remove it.`);
+    throw withoutStack(
+      new Error(`The property ${JSON.stringify(name)} has a character that XML cannot hold. Remove it.`),
+    );
   return `  <property>\n    <name>${escape(name)}</name>\n    <value>${escape(value)}</value>\n  </property>\n`;
 }
 

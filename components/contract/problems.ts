@@ -13,3 +13,8 @@ export function listProblems(subject: string, problems: readonly Problem[]): str
   const lines = problems.map(({ key, message }) => `\n  ${key}: ${message}`);
   return `${plural(problems.length, "problem")} in the configuration of "${subject}":${lines.join("")}`;
 }
+
+/** For what may be thrown inside `apply`. On such a stack, Pulumi's call of `util.inspect` spins for half a minute. */
+export function withoutStack(error: Error): Error {
+  return Object.assign(error, { stack: undefined });
+}

@@ -3,14 +3,17 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { INPUTS_KEY } from "../contract/names";
+import { withoutStack } from "../contract/problems";
 
 type Metadata = Partial<k8s.types.output.meta.v1.ObjectMeta> | undefined;
 export type Child = pulumi.CustomResource & { metadata: pulumi.Output<Metadata>; status?: pulumi.Output<unknown> };
 
 function leftOut(name: string): never {
-  throw new pulumi.RunError(
-    `This update leaves out ${name}, which the ensemble's pending change needs. ` +
-      "Run it without --target or --exclude, or take that change back first.",
+  throw withoutStack(
+    new pulumi.RunError(
+      `This update leaves out ${name}, which the ensemble's pending change needs. ` +
+        "Run it without --target or --exclude, or take that change back first.",
+    ),
   );
 }
 
@@ -33,9 +36,11 @@ export function ifSucceeded(job: k8s.batch.v1.Job, name: string): pulumi.Output<
 export function refuseReplacement(child: Child, name: string, isCreated: () => boolean, record: Child): void {
   pulumi.all([record.id, child.metadata]).apply(([, metadata]) => {
     if (!(pulumi.runtime.isDryRun() && isCreated() && metadata?.resourceVersion)) return;
-    throw new pulumi.RunError(
-      `${name} cannot be replaced, since the quorum would go with it. Run the update without --replace, and restart ` +
-        "members with rollout.restartedAt. If Pulumi has only lost track of the object, add --skip-preview.",
+    throw withoutStack(
+      new pulumi.RunError(
+        `${name} cannot be replaced, since the quorum would go with it. Run the update without --replace, and restart ` +
+          "members with rollout.restartedAt. If Pulumi has only lost track of the object, add --skip-preview.",
+      ),
     );
   });
 }

@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { listProblems, type Problem } from "../contract/problems";
+import { listProblems, type Problem, withoutStack } from "../contract/problems";
 import { sizeProblems } from "../manifests/limits";
 import { parse } from "../spec/parse";
 import { OUTPUT_KEYS, type Spec } from "../spec/schema";
@@ -7,7 +7,7 @@ import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
 
 /** Pulumi prints this kind of error without a stack trace. */
 export function refuse(subject: string, problems: readonly Problem[]): never {
-  throw new pulumi.RunError(listProblems(subject, problems));
+  throw withoutStack(new pulumi.RunError(listProblems(subject, problems)));
 }
 
 function mayBeOutput(path: string[]): boolean {

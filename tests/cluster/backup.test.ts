@@ -76,7 +76,7 @@ describe("an ensemble with backups, TLS and a network policy", function () {
     const { output, exitCode } = await status(ensemble);
     assert.equal(exitCode, 0, output);
     const { ordinal } = await ensemble.leader();
-    const line = `^zookeeper-${ordinal} +${ZONES[ordinal]} +node-\\d +leader +yes +\\w+ +0 +\\d+ +\\d+% of `;
+    const line = `^zookeeper-${ordinal} +${ZONES[ordinal]} +node-\\d +leader +yes +3\\.9\\.6 +\\w+ +0 +\\d+ +\\d+% of `;
     assert.match(output, new RegExp(line, "m"));
     assert.match(
       output,

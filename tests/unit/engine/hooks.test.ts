@@ -70,10 +70,10 @@ describe("an Output with no value", () => {
         readArgs("zk", args, new Placeholders()).resolved as unknown as { promise(): Promise<{ image: string }> }
       ).promise();
     assert.equal((await read({ image: pulumi.output(undefined) })).image, specOf({}).image);
-    assert.match(
-      await failure(read({ storage: { storageClassName: pulumi.output(undefined) } })),
-      /storage.storageClassName: is an Output with no value/,
-    );
+    await assert.rejects(read({ storage: { storageClassName: pulumi.output(undefined) } }), {
+      message: /storage.storageClassName: is an Output with no value/,
+      stack: undefined,
+    });
   });
 });
 
