@@ -53,11 +53,15 @@ function runnerEnvironment(request: RunRequest, options: RuntimeOptions): NodeJS
 async function run(request: RunRequest): Promise<RunResponse> {
   const options: RuntimeOptions = request.getInfo()?.getOptions()?.toJavaScript() ?? {};
   const nodeArguments = options.nodeargs?.match(/\S+/g) ?? [];
-  program = spawn(process.execPath, [...nodeArguments, ...runnerArguments(request)], {
-    cwd: request.getPwd(),
-    env: runnerEnvironment(request, options),
-    stdio: ["ignore", "inherit", "inherit"],
-  });
+  program = spawn(
+    process.env.SANDBOX_PROGRAM_NODE ?? process.execPath,
+    [...nodeArguments, ...runnerArguments(request)],
+    {
+      cwd: request.getPwd(),
+      env: runnerEnvironment(request, options),
+      stdio: ["ignore", "inherit", "inherit"],
+    },
+  );
   const [code, signal] = (await once(program, "exit")) as [number | null, string | null];
   const response = new RunResponse();
   if (code === EXIT_REPORTED) response.setBail(true);

@@ -182,11 +182,10 @@ describe("the packed command and the update's steps, in another project, with te
     symlinkSync(process.execPath, join(bare, "node"));
     const pulumi = dirname(await run("which", ["pulumi"]));
     const { envVars } = project.automation.workspace;
-    const { PATH = process.env.PATH! } = envVars;
     envVars.PATH = [pulumi, bare].join(delimiter);
     const { stdout } = await project
       .up({ "coded:change": { rollout: { canary: 1 } } })
-      .finally(() => (envVars.PATH = PATH));
+      .finally(() => delete envVars.PATH);
     assert.match(
       stdout,
       /Restarting zk-\d: `image`, `logLevel` and `settings.4lw.commands.whitelist` changed \(1 of 3\)/,

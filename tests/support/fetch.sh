@@ -22,8 +22,6 @@ fetch_actionlint() {
 
 fetch_node() {
   micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge nodejs=24
-  mkdir bin
-  ln -s ../conda/bin/node bin
 }
 
 # This checkout as it is now: its program compiled, a project that depends on its `npm pack`, and one on its git URL.

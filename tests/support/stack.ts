@@ -40,12 +40,12 @@ function linkProgram(checkout: string, workDir: string) {
 }
 
 /** Set by tests/run.sh. Compiled, and on a Node that caches its own compiling, a program needs 40% of the CPU. */
-const { QUICK_START, PATH } = process.env;
+const { QUICK_START } = process.env;
 
 export function quickStart(): Record<string, string> {
   if (!QUICK_START) return {};
   return {
-    PATH: `${fetched("node", "bin")}:${PATH}`,
+    SANDBOX_PROGRAM_NODE: fetched("node", "conda/bin/node"),
     NODE_COMPILE_CACHE: fetched("node", "cache"),
     PULUMI_NODEJS_TRANSPILE_ONLY: "true",
   };
