@@ -49,7 +49,9 @@ bash tests/support/fetch.sh
 last=(tests/cluster/{outputs-and-previews,tenants,stacks,package}.test.ts)
 mapfile -t first < <(printf '%s\n' tests/cluster/*.test.ts | grep -vFf <(printf '%s\n' "${last[@]}"))
 (($#)) || set -- tests/unit "${first[@]}" "${last[@]}" tests/{offline,sandbox}
-printf '%s\n' "$@" | xargs -n 1 -P "$LANES" --process-slot-var LANE bash tests/run.sh --one
+in_lanes() { xargs -r -n 1 -P "$1" --process-slot-var LANE bash tests/run.sh --one; }
+printf '%s\n' "$@" | sed '/overload.test/d' | in_lanes "$LANES"
+printf '%s\n' "$@" | sed '/overload.test/!d' | in_lanes 1
 
 failed=$(count failing)
 broken=$(wc -l <"$RESULTS/failed")

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Client } from "../support/client";
 import { listBackups, status, takeBackup } from "../support/commands";
 import { Ensemble, ZONES } from "../support/ensemble";
 import { createMany, limitDisk, newestSnapshot, whileStopped } from "../support/faults";
@@ -143,54 +142,5 @@ describe("an ensemble with a damaged member", () => {
     rmSync(filler);
     await replace(ordinal);
     await writer.assertIntact(zk.outputs.connectString);
-  });
-});
-
-describe("an ensemble with one very large session", () => {
-  const PATH = `/${"hive-lock-".repeat(14)}`;
-  let zk: Ensemble, writer: Writer;
-
-  async function closeSessionWith(ephemerals: number) {
-    const client = await Client.connect(zk.outputs.connectString, { sessionTimeout: 60_000 });
-    for (let first = 0; first < ephemerals; first += 1000)
-      await client.createEphemerals(Array.from({ length: 1000 }, (_, index) => `${PATH}${first + index}`));
-    await client.close();
-  }
-
-  before(async () => {
-    zk = await Ensemble.create("session", { resources: { requests: { cpu: "10m", memory: "1Gi" } } });
-    await zk.up();
-    writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });
-  });
-
-  it("keeps serving when 160,000 ephemerals close at once, and every member can restart", async () => {
-    await closeSessionWith(160_000);
-    const isEmpty = async (ordinal: number) => /^zk_ephemerals_count\t0$/m.test(await zk.ask(ordinal, "mntr"));
-    await until("the ephemerals to go", async () => (await Promise.all([0, 1, 2].map(isEmpty))).every(Boolean), 300);
-    await writer.assertRecovered(zk.outputs.connectString);
-    await zk.up({ rollout: { restartedAt: "after the session" } });
-    await writer.assertRecovered(zk.outputs.connectString);
-  });
-
-  it("names a full heap and its cure", async () => {
-    await createMany(writer.client, "/large-", 300, 200_000);
-    const cause = /zookeeper-\d has a full heap.*resources\.limits\.memory.*runbook.md#the-heap-is-nearly-full/s;
-    assert.match(await failure(zk.up({ heap: "32Mi" })), cause);
-    assert.match((await status(zk)).output, cause);
-  });
-
-  it("names the limit that a larger one broke, and heals when that is raised", async () => {
-    await writer.stop();
-    await zk.automation.destroy();
-    // Members that fail one election after another would take all of the machine.
-    const resources = { requests: { cpu: "10m", memory: "384Mi" }, limits: { cpu: "400m" } };
-    await zk.up({ resources, heap: undefined, settings: { "jute.maxbuffer.extrasize": 1024 } });
-    writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });
-    await closeSessionWith(16_000);
-    const message = await failure(zk.reconcile());
-    assert.match(message, /settings\.jute\.maxbuffer\.extrasize.*runbook.md#a-transaction-is-too-large/s);
-    assert.doesNotMatch(message, /fromMember/);
-    await zk.up({ settings: undefined });
-    await writer.assertRecovered(zk.outputs.connectString);
   });
 });
