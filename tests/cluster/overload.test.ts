@@ -19,7 +19,7 @@ describe("an ensemble with one very large session", () => {
   }
 
   before(async () => {
-    zk = await Ensemble.create("session", { resources: { requests: { cpu: "10m", memory: "1Gi" } } });
+    zk = await Ensemble.create("session", { resources: undefined });
     await zk.up();
     writer = await zk.startWriter(undefined, { sessionTimeout: 120_000 });
   });
