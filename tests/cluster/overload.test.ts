@@ -1,4 +1,4 @@
-// tests/run.sh runs this file alone. Beside another, these members get too little CPU to answer their liveness probe.
+// tests/run.sh runs this file alone. Its members keep both cores busy, which would stretch the gaps that other tests bound.
 import assert from "node:assert/strict";
 import { Client } from "../support/client";
 import { status } from "../support/commands";
@@ -8,11 +8,13 @@ import { failure, until } from "../support/shell";
 import type { Writer } from "../support/writer";
 
 describe("an ensemble with one very large session", () => {
-  const PATH = `/${"hive-lock-".repeat(14)}`;
+  // Not at the root, where ZooKeeper would keep metrics for each, and `mntr` would take all its time.
+  const PATH = `/locks/${"hive-lock-".repeat(14)}`;
   let zk: Ensemble, writer: Writer;
 
   async function closeSessionWith(ephemerals: number) {
     const client = await Client.connect(zk.outputs.connectString, { sessionTimeout: 60_000 });
+    await client.create("/locks");
     for (let first = 0; first < ephemerals; first += 1000)
       await client.createEphemerals(Array.from({ length: 1000 }, (_, index) => `${PATH}${first + index}`));
     await client.close();
