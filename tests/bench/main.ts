@@ -44,6 +44,11 @@ async function main() {
   for (const { result } of trials) keep(BASELINE, result.figures, result.trace);
   await Promise.all(baselines.map((baseline) => baseline.remove()));
 
+  const stalled = ({ gaps }: Trace) => gaps.reduce((sum, [, gap]) => sum + gap, 0);
+  const median = (runs: Trace[] = []) => runs.toSorted((a, b) => stalled(a) - stalled(b))[Math.floor(runs.length / 2)]!;
+  if (options.chart)
+    writeFileSync(options.chart, chart({ [BASELINE]: median(traces[BASELINE]), [PROJECT]: median(traces[PROJECT]) }));
+
   for (const size of options.sizes.split(",").filter(Boolean)) keep(`${size} MB`, await withData(Number(size)));
   if (Number(options.znodes)) keep(`${options.znodes} znodes`, await withManyZnodes(Number(options.znodes)));
 
@@ -51,11 +56,6 @@ async function main() {
   console.log(
     [table({ [BASELINE]: baseline, [PROJECT]: project }), table(sized), JSON.stringify(results, null, 2)].join("\n\n"),
   );
-
-  const stalled = ({ gaps }: Trace) => gaps.reduce((sum, [, gap]) => sum + gap, 0);
-  const median = (runs: Trace[] = []) => runs.toSorted((a, b) => stalled(a) - stalled(b))[Math.floor(runs.length / 2)]!;
-  if (options.chart)
-    writeFileSync(options.chart, chart({ [BASELINE]: median(traces[BASELINE]), [PROJECT]: median(traces[PROJECT]) }));
 }
 
 main().then(
