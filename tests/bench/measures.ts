@@ -210,8 +210,9 @@ export async function withManyZnodes(znodes: number): Promise<Figures> {
   const { stack, addresses } = project;
   await project.deploy();
   await withClient(addresses.join(), { sessionTimeout: 60_000 }, async (client) => {
-    for (let parent = 0; parent < znodes / 1000; parent++)
-      await createMany(client, `${await client.create(`/${parent}`)}/`, 1000);
+    // Few enough parents that `top` opens the root, and enough that it uses every count it allows itself.
+    for (let parent = 0; parent < 100; parent++)
+      await createMany(client, `${await client.create(`/${parent}`)}/`, znodes / 100);
   });
   const asked = [addresses[(await stack.followers())[0]]!];
   const top = () => run("node", [`${ROOT}/dist/cli/main.js`, "top", "--namespace", stack.namespace]);
