@@ -44,8 +44,7 @@ async function main() {
   for (const { result } of trials) keep(BASELINE, result.figures, result.trace);
   await Promise.all(baselines.map((baseline) => baseline.remove()));
 
-  const stalled = ({ gaps }: Trace) => gaps.reduce((sum, [, gap]) => sum + gap, 0);
-  const median = (runs: Trace[] = []) => runs.toSorted((a, b) => stalled(a) - stalled(b))[Math.floor(runs.length / 2)]!;
+  const median = (runs: Trace[] = []) => runs.toSorted((a, b) => a.summed - b.summed)[Math.floor(runs.length / 2)]!;
   if (options.chart)
     writeFileSync(options.chart, chart({ [BASELINE]: median(traces[BASELINE]), [PROJECT]: median(traces[PROJECT]) }));
 

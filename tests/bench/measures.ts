@@ -10,7 +10,7 @@ import { type Subject, thisProject, watchModes } from "./subjects";
 
 export type Figures = Record<string, number>;
 /** Seconds into the roll, and the length of the gap that ended then. */
-export type Trace = { seconds: number; gaps: [number, number][] };
+export type Trace = { seconds: number; gaps: [number, number][]; summed: number };
 
 const WRITE_INTERVAL_MS = 25;
 /** A gap above this is one in which writes had to wait. */
@@ -93,7 +93,7 @@ export function trial(subject: Subject) {
     await kubectl(`-n ${namespace} wait pods -l app=zookeeper --for=condition=Ready --timeout=10m`);
     await Promise.all(addresses.map((address) => firstWrite([address])));
   };
-  const result = { figures: {} as Figures, trace: { seconds: 0, gaps: [] } as Trace };
+  const result = { figures: {} as Figures, trace: { seconds: 0, gaps: [], summed: 0 } as Trace };
   const note = (figures: Figures) => Object.assign(result.figures, figures);
 
   async function deploy() {
@@ -104,7 +104,7 @@ export function trial(subject: Subject) {
   async function disturb() {
     await settle();
     const { seconds, gaps, summed, longest } = await underWrites(addresses, () => subject.roll());
-    result.trace = { seconds, gaps };
+    result.trace = { seconds, gaps, summed };
     note({
       "Rolling restart, s": seconds,
       "Time without writes in a roll, summed, s": summed,
