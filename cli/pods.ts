@@ -24,7 +24,9 @@ export async function trouble(
   ]);
   const evidence = { pod, claim, events, now: Date.now(), stewardStarted: started, ownerUid: job?.metadata?.uid };
   const late = isSlow && Date.now() - started > START_SECONDS * 1000;
-  return diagnose(evidence)?.message ?? (late ? `did not start in ${START_SECONDS} s.` : undefined);
+  const cause = diagnose(evidence);
+  if (cause && !cause.mayPass) return cause.message;
+  return late ? `did not start in ${START_SECONDS} s.${cause ? ` It ${cause.message}` : ""}` : undefined;
 }
 
 /** Starts a pod, gives `work` its name, and deletes it. */

@@ -26,7 +26,13 @@ export type Topic = (typeof TOPICS)[number];
 export interface Cause {
   readonly topic: Topic;
   readonly message: string;
+  /** Kubernetes tries again and may succeed, so this explains a wait and does not end it. */
+  readonly mayPass?: boolean;
 }
+
+/** The first cause that is final, or else the first. */
+export const gravest = (...causes: (Cause | undefined)[]): Cause | undefined =>
+  causes.find((cause) => cause && !cause.mayPass) ?? causes.find(Boolean);
 
 /** An error that trying again will not mend. */
 export class Failure extends Error implements Cause {

@@ -13,9 +13,10 @@ export interface Evidence {
   readonly stewardStarted: number;
 }
 
-/** Long enough for the kubelet's second pull, a provisioner's retry, or an autoscaler's next scan. */
+/** Long enough for an autoscaler's next scan, and for a first retry to make an error not worth telling. */
 export const GRACE_SECONDS = 15;
 const PULL_IS_HOPELESS = /not found|manifest unknown|denied|unauthorized|forbidden|no such host/i;
+const IMAGE_IS_HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
 
 export const timeOf = (event: Event): number =>
   Date.parse(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? "");
@@ -51,10 +52,13 @@ export function startFailure(evidence: Evidence): Cause | undefined {
   const status = activeContainer(pod);
   const { reason = "", message = "" } = status?.state?.waiting ?? {};
   if (reason === "CreateContainerConfigError")
-    return { topic: "a-member-crashes", message: `cannot start: ${message}` };
-  if (!/Image/.test(reason)) return undefined;
-  const detail = message || latest(evidence, pod.metadata?.uid, "Failed")?.message;
-  const isFinal = !/^(ErrImagePull|ImagePullBackOff)$/.test(reason) || PULL_IS_HOPELESS.test(detail ?? "");
-  if (!isFinal && secondsSince(evidence, pod.status?.startTime) < GRACE_SECONDS) return undefined;
-  return { topic: "an-image-cannot-be-pulled", message: `cannot pull ${status?.image}: ${detail}` };
+    return { topic: "a-member-crashes", message: `cannot start: ${message}`, mayPass: /timed out/.test(message) };
+  if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
+  // While it backs off, an older kubelet gives the registry's answer only in an Event.
+  const pulls = evidence.events.filter((event) => event.message?.startsWith("Failed to pull image"));
+  const lastPull = latest({ ...evidence, events: pulls }, pod.metadata?.uid, "Failed")?.message;
+  const detail = (reason === "ImagePullBackOff" ? lastPull : undefined) ?? message;
+  const mayPass = !IMAGE_IS_HOPELESS.includes(reason) && !PULL_IS_HOPELESS.test(detail);
+  if (mayPass && secondsSince(evidence, pod.status?.startTime) < GRACE_SECONDS) return undefined;
+  return { topic: "an-image-cannot-be-pulled", message: `cannot pull ${status?.image}: ${detail}`, mayPass };
 }

@@ -53,7 +53,7 @@ export async function followJob(kubectl: Kubectl, name: string, listener: Listen
     const about = `--field-selector=involvedObject.uid=${(pod ?? job).metadata?.uid}`;
     const { items: events } = await get<{ items: Event[] }>("events", about);
     const cause = startFailure({ pod, events, ownerUid: job.metadata?.uid, now: Date.now(), stewardStarted: 0 });
-    if (!cause) continue;
+    if (!cause || cause.mayPass) continue;
     await listener.onStartFailure(cause);
     await kubectl(["patch", "job", name, "--patch", '{"spec":{"activeDeadlineSeconds":1}}']);
     return;

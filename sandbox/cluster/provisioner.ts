@@ -10,6 +10,8 @@ import { Api } from "./api";
 const DRIVER = "ebs.csi.aws.com";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
+/** On a class: provisioning fails with this text for as long as it is there. */
+const FAILS_WITH = "sandbox/fails-with";
 const ZONE = "topology.kubernetes.io/zone";
 const VOLUMES = "/api/v1/persistentvolumes";
 
@@ -61,6 +63,22 @@ function chooseZone(claim: PersistentVolumeClaim, storageClass: StorageClass): s
   return candidates.find((node) => allows(storageClass, node))?.metadata?.labels?.[ZONE];
 }
 
+/** As the CSI sidecar does when a zone is short of room: it says so, and asks the scheduler to choose again. */
+async function refuse({ metadata = {} }: PersistentVolumeClaim, message: string): Promise<void> {
+  const { name, namespace, uid } = metadata;
+  await api.write("POST", `/api/v1/namespaces/${namespace}/events`, {
+    metadata: { generateName: `${name}.` },
+    involvedObject: { kind: "PersistentVolumeClaim", name, namespace, uid },
+    type: "Warning",
+    reason: "ProvisioningFailed",
+    message,
+    lastTimestamp: new Date().toISOString(),
+  });
+  await api.write("PATCH", `/api/v1/namespaces/${namespace}/persistentvolumeclaims/${name}`, {
+    metadata: { annotations: { [SELECTED_NODE]: null } },
+  });
+}
+
 async function provision(claim: PersistentVolumeClaim): Promise<void> {
   const { metadata = {}, spec = {} } = claim;
   const name = `pvc-${metadata.uid}`;
@@ -71,6 +89,8 @@ async function provision(claim: PersistentVolumeClaim): Promise<void> {
   if (spec.accessModes?.some((mode) => mode.endsWith("Many"))) return;
   const zone = chooseZone(claim, storageClass);
   if (!zone) return;
+  const error = storageClass.metadata?.annotations?.[FAILS_WITH];
+  if (error) return refuse(claim, error);
 
   const path = join(state, "volumes", name);
   mkdirSync(path, { recursive: true, mode: 0o755 });

@@ -42,8 +42,26 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
     assert.deepEqual(await first.automation.outputs(), {});
   });
 
-  it("comes up once those are mended, with outputs that resolve", async () => {
-    await Promise.all([first.up({ zones: ZONES }), second.up({ storage: { size: "1Gi" } })]);
+  it("outwaits a provisioner that fails for a while, and says why it waits", async () => {
+    await apply({
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
+      metadata: { name: "flaky", annotations: { "sandbox/fails-with": "rpc error: code = ResourceExhausted" } },
+      provisioner: "ebs.csi.aws.com",
+      volumeBindingMode: "WaitForFirstConsumer",
+    });
+    const mend = async () => {
+      await until("the steward to say what it waits for", async () =>
+        /Waiting for .*small-0 has an unbound claim .*ResourceExhausted/.test(await second.kubectl("get events")),
+      );
+      await kubectl("annotate storageclass flaky sandbox/fails-with-");
+    };
+    await Promise.all([second.up({ storage: { size: "1Gi", storageClassName: "flaky" } }), mend()]);
+    await second.untilReady([0]);
+  });
+
+  it("comes up once the zone is mended, with outputs that resolve", async () => {
+    await first.up({ zones: ZONES });
     assert.equal(second.outputs.connectString, "small-0.two.svc.corp.internal:2181");
     await withClient(first.outputs.connectString, {}, (client) => client.create("/owner", "first"));
     await withClient(second.outputs.connectString, {}, (client) => client.create("/owner", "second"));

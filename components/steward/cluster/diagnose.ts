@@ -1,6 +1,6 @@
 // Tells a pod that will never start from one that is only slow.
 import type { Pod } from "kubernetes-types/core/v1";
-import type { Cause } from "../../contract/failure";
+import { type Cause, gravest } from "../../contract/failure";
 import {
   activeContainer,
   type Evidence,
@@ -14,6 +14,14 @@ import { causeOfCrash } from "./crash";
 
 const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
 const LOG_LINES = 12;
+/** The CSI codes by which a driver says that the request itself is wrong. */
+const DRIVER_REFUSES = /code = (InvalidArgument|OutOfRange)/;
+const SOURCE_IS_MISSING = /(secret|configmap) "[^"]*" not found|non-existent/;
+const RESIZED = ["VolumeResizeSuccessful", "FileSystemResizeRequired", "FileSystemResizeSuccessful"];
+
+const secondsWaited = (evidence: Evidence): number =>
+  secondsSince(evidence, evidence.claim?.metadata?.creationTimestamp, evidence.pod?.metadata?.creationTimestamp);
+const ofDisk = (message: string, mayPass: boolean): Cause => ({ topic: "a-disk-cannot-be-used", message, mayPass });
 
 function crash(pod: Pod): Cause | undefined {
   const status = activeContainer(pod);
@@ -29,48 +37,45 @@ function crash(pod: Pod): Cause | undefined {
   return { topic: "a-member-crashes", message: `${once ? "failed" : "keeps crashing"} (${how}):\n    ${log}` };
 }
 
-function storage(evidence: Evidence): Cause | undefined {
-  const { claim, pod } = evidence;
-  const { uid, name, creationTimestamp } = claim?.metadata ?? {};
-  const waited = secondsSince(evidence, creationTimestamp, pod?.metadata?.creationTimestamp);
-  const failed = latest(evidence, uid, "ProvisioningFailed");
-  if (claim?.status?.phase === "Pending") {
-    const isFinal = /storageclass.*not found/i.test(failed?.message ?? "") && waited > 3;
-    // A provisioner that is not installed never says so.
-    const event = failed ?? latest(evidence, uid, "ExternalProvisioning");
-    const patience = failed ? GRACE_SECONDS : 6 * GRACE_SECONDS;
-    if (event && (isFinal || waited > patience)) {
-      return { topic: "a-disk-cannot-be-used", message: `has an unbound claim ${name}: ${event.message}` };
-    }
-  }
-  const resize = latest(evidence, uid, "VolumeResizeFailed");
-  if (
-    resize &&
-    timeOf(resize) > evidence.stewardStarted &&
-    evidence.now - evidence.stewardStarted > GRACE_SECONDS * 1000
-  ) {
-    return { topic: "a-disk-cannot-be-used", message: `cannot grow ${name}: ${resize.message}` };
-  }
-  const mount = latest(evidence, pod?.metadata?.uid, "FailedMount");
-  if (
-    pod?.status?.phase === "Pending" &&
-    /not found|non-existent/.test(mount?.message ?? "") &&
-    waited > GRACE_SECONDS
-  ) {
-    return { topic: "a-disk-cannot-be-used", message: `cannot mount a volume: ${mount?.message}` };
-  }
-  return undefined;
+function provisioning(evidence: Evidence): Cause | undefined {
+  const { metadata, status } = evidence.claim ?? {};
+  // A provisioner that is not installed never says so.
+  const event =
+    latest(evidence, metadata?.uid, "ProvisioningFailed") ?? latest(evidence, metadata?.uid, "ExternalProvisioning");
+  if (status?.phase !== "Pending" || !event) return undefined;
+  const { message = "" } = event;
+  const hasNoClass = /storageclass.*not found/i.test(message);
+  if (secondsWaited(evidence) <= (hasNoClass ? 3 : GRACE_SECONDS)) return undefined;
+  return ofDisk(`has an unbound claim ${metadata?.name}: ${message}`, !hasNoClass && !DRIVER_REFUSES.test(message));
+}
+
+function growth(evidence: Evidence): Cause | undefined {
+  const { claim, now, stewardStarted } = evidence;
+  const event = latest(evidence, claim?.metadata?.uid, "VolumeResizeFailed", ...RESIZED);
+  if (event?.reason !== "VolumeResizeFailed" || timeOf(event) <= stewardStarted) return undefined;
+  if (now - stewardStarted <= GRACE_SECONDS * 1000) return undefined;
+  return ofDisk(`cannot grow ${claim?.metadata?.name}: ${event.message}`, !DRIVER_REFUSES.test(event.message ?? ""));
+}
+
+function mounting(evidence: Evidence): Cause | undefined {
+  const { metadata, status } = evidence.pod ?? {};
+  // The kubelet pulls only once every volume is mounted.
+  const reasons = ["FailedAttachVolume", "FailedMount", "SuccessfulAttachVolume", "Pulling"];
+  const { reason = "", message = "" } = latest(evidence, metadata?.uid, ...reasons) ?? {};
+  if (status?.phase !== "Pending" || !reason.startsWith("Failed")) return undefined;
+  if (secondsWaited(evidence) <= GRACE_SECONDS) return undefined;
+  return ofDisk(`cannot mount a volume: ${message}`, !SOURCE_IS_MISSING.test(message));
 }
 
 function scheduling(evidence: Evidence, pod: Pod): Cause | undefined {
-  const { uid, creationTimestamp } = pod.metadata ?? {};
   const condition = pod.status?.conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
   if (!condition || pod.status?.nominatedNodeName) return undefined;
-  const verdict = latest(evidence, uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
+  const verdict = latest(evidence, pod.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
   if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
-  const waited = secondsSince(evidence, creationTimestamp, evidence.claim?.metadata?.creationTimestamp);
-  if (waited < GRACE_SECONDS || evidence.now - evidence.stewardStarted < 3000) return undefined;
-  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}` };
+  if (secondsWaited(evidence) < GRACE_SECONDS || evidence.now - evidence.stewardStarted < 3000) return undefined;
+  // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
+  const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
+  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
 }
 
 export function diagnose(evidence: Evidence): Cause | undefined {
@@ -85,5 +90,6 @@ export function diagnose(evidence: Evidence): Cause | undefined {
     pod.status?.phase === "Failed" && pod.spec?.restartPolicy === "Never"
       ? { topic: "a-member-crashes", message: `failed: ${pod.status.message ?? pod.status.reason}` }
       : undefined;
-  return startFailure(evidence) ?? crash(pod) ?? storage(evidence) ?? scheduling(evidence, pod) ?? rejected;
+  const ofDisks = [provisioning(evidence), growth(evidence), mounting(evidence)];
+  return gravest(startFailure(evidence), crash(pod), ...ofDisks, scheduling(evidence, pod), rejected);
 }

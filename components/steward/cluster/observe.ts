@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
-import { type Cause, Failure } from "../../contract/failure";
+import { type Cause, Failure, gravest } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { containerOf } from "../../contract/member";
 import * as names from "../../contract/names";
@@ -158,14 +158,13 @@ export class Observer {
         pod.spec?.volumes?.find((volume) => volume.name === "backups")?.persistentVolumeClaim?.claimName,
       );
       const isLate = now - Date.parse(pod.metadata?.creationTimestamp ?? "") > limitSeconds * 1000;
-      const late: Cause | undefined = isLate
-        ? { topic: "a-backup-fails", message: `did not end in ${limitSeconds} s.` }
-        : undefined;
+      const cause = diagnose({ ...evidence, pod, claim });
+      const message = `did not end in ${limitSeconds} s.${cause ? ` It ${cause.message}` : ""}`;
       return {
         ...podState(pod, this.jobCreated, now),
         order: pod.metadata?.annotations?.[ORDER_KEY],
         succeeded: pod.status?.phase === "Succeeded",
-        cause: diagnose({ ...evidence, pod, claim }) ?? late,
+        cause: gravest(cause, isLate ? { topic: "a-backup-fails", message } : undefined),
       };
     };
 

@@ -15,8 +15,12 @@ export function afterBackup<Then extends Step | undefined>(context: PlanContext,
   const change = { backedUp: goal.update };
   if (backupPod.terminating) return { do: "wait", why: "an earlier backup to stop", topic: "a-backup-fails" };
   if (backupPod.succeeded) return { do: "writeRecord", change, why: "The backup is taken" };
-  if (!backupPod.cause) return { do: "wait", why: "the backup", topic: "a-backup-fails", bounded: true };
-  const message = `The backup before this update ${backupPod.cause.message}`;
+  const { cause } = backupPod;
+  if (!cause || cause.mayPass) {
+    const why = `the backup${cause ? `, which ${cause.message}` : ""}`;
+    return { do: "wait", why, topic: "a-backup-fails", bounded: true };
+  }
+  const message = `The backup before this update ${cause.message}`;
   const isWhole = context.members.every((member) =>
     leader.voters.includes(member.ordinal) || (member.pod && context.wanted.includes(member))
       ? isHealthy(context, member)

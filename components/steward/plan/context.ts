@@ -1,5 +1,5 @@
 // Questions that several rules ask of an observation.
-import type { Topic } from "../../contract/failure";
+import { gravest, type Topic } from "../../contract/failure";
 import type { FoundingOrder, JobGoal } from "../../contract/goal";
 import { podName } from "../../contract/names";
 import { majority } from "../../contract/quorum";
@@ -81,6 +81,9 @@ export function waitFor(context: PlanContext, members: readonly Member[], what: 
   const causes = members.flatMap((member) =>
     member.cause ? [{ ...member.cause, message: `${nameOf(context, member)} ${member.cause.message}` }] : [],
   );
-  if (causes[0]) return fail(causes[0].topic, causes.map(({ message }) => message).join("\n"));
-  return { do: "wait", why: `${namesOf(context, members)} ${what}`, topic: topic ?? "a-member-does-not-answer" };
+  const cause = gravest(...causes);
+  const lines = causes.map(({ message }) => message);
+  if (cause && !cause.mayPass) return fail(cause.topic, lines.join("\n"));
+  const why = [`${namesOf(context, members)} ${what}`, ...lines].join(". ");
+  return { do: "wait", why, topic: cause?.topic ?? topic ?? "a-member-does-not-answer" };
 }

@@ -65,10 +65,11 @@ export function sourceOf(
   const isBackup = order.kind === "restore";
   const why = isBackup ? `Checking and loading the backup ${order.backup}` : "Copying the other ensemble's data";
   if (!pod) return { step: { do: "startRestore", order, text: textOf(order), why } };
-  if (pod.cause && !pod.terminating)
+  if (pod.cause && !pod.cause.mayPass && !pod.terminating)
     return { step: fail("a-restore-fails", `recovery.${order.kind} ${pod.cause.message}`) };
   if (pod.readySeconds === undefined || !pod.ip) {
-    const why = isBackup ? "the backup to load, and its sessions to expire" : "the copy";
+    const what = isBackup ? "the backup to load, and its sessions to expire" : "the copy";
+    const why = pod.cause ? `${what}. Its pod ${pod.cause.message}` : what;
     return { step: { do: "wait", why, topic: "a-restore-fails" } };
   }
   const host = pod.ip.includes(":") ? `[${pod.ip}]` : pod.ip;

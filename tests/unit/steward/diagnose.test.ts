@@ -23,10 +23,21 @@ const unschedulable: Pod = {
   status: { conditions: [{ type: "PodScheduled", status: "False", message: "0/3 nodes are available" }] },
 };
 
-function after(seconds: number, evidence: Partial<Evidence>) {
+function causeAfter(seconds: number, evidence: Partial<Evidence>) {
   const stewardStarted = Date.parse(START);
-  return diagnose({ events: [], stewardStarted, now: stewardStarted + seconds * 1000, ...evidence })?.message;
+  return diagnose({ events: [], stewardStarted, now: stewardStarted + seconds * 1000, ...evidence });
 }
+
+/** What the user reads, behind "for now" if the steward waits on. */
+function after(seconds: number, evidence: Partial<Evidence>) {
+  const cause = causeAfter(seconds, evidence);
+  return cause?.mayPass ? `for now ${cause.message}` : cause?.message;
+}
+
+const later = (of: Event, seconds = 1): Event => ({
+  ...of,
+  lastTimestamp: new Date(Date.parse(START) + seconds * 1000).toISOString(),
+});
 
 describe("diagnosing a member that is not up", () => {
   const pullFails = (message: string) => ({
@@ -41,7 +52,25 @@ describe("diagnosing a member that is not up", () => {
   it("gives up at once on a missing image, but lets a pull that timed out be tried again", () => {
     assert.equal(after(0, pullFails("manifest unknown")), "cannot pull zookeeper:9: manifest unknown");
     assert.equal(after(5, pullFails("i/o timeout")), undefined);
-    assert.match(after(20, pullFails("i/o timeout"))!, /cannot pull/);
+    for (const answer of ["i/o timeout", "429 Too Many Requests", "503 Service Unavailable"])
+      assert.equal(after(500, pullFails(answer)), `for now cannot pull zookeeper:9: ${answer}`);
+  });
+
+  it("finds the registry's answer while the kubelet backs off", () => {
+    const pod = podWith({ state: { waiting: { reason: "ImagePullBackOff", message: "Back-off pulling image" } } });
+    const events = [
+      event("pod", "Failed", "Failed to pull image: not found"),
+      later(event("pod", "Failed", "Error: ImagePullBackOff")),
+    ];
+    assert.equal(after(5, { pod, events }), "cannot pull zookeeper:9: Failed to pull image: not found");
+  });
+
+  it("tells a missing Secret from a kubelet that is slow to read it", () => {
+    const waiting = (message: string) => ({
+      pod: podWith({ state: { waiting: { reason: "CreateContainerConfigError", message } } }),
+    });
+    assert.match(after(1, waiting('secret "a" not found'))!, /^cannot start/);
+    assert.match(after(1, waiting("failed to sync secret cache: timed out waiting for the condition"))!, /^for now/);
   });
 
   it("allows one crash, and reports the second with its last lines", () => {
@@ -67,18 +96,50 @@ describe("diagnosing a member that is not up", () => {
     );
   });
 
-  it("names a claim that its provisioner refuses, and later one that none answers", () => {
-    const pending = {
+  const claim = { metadata: metadata("claim"), status: { phase: "Pending" } };
+
+  it("waits for a provisioner that fails or is silent, unless the request itself is wrong", () => {
+    const said = (reason: string, message: string) => ({
       pod: { metadata: metadata("pod") },
-      claim: { metadata: metadata("claim"), status: { phase: "Pending" } },
-    };
-    assert.equal(
-      after(20, { ...pending, events: [event("claim", "ProvisioningFailed", "quota")] }),
-      "has an unbound claim claim: quota",
-    );
-    const events = [event("claim", "ExternalProvisioning", "waiting")];
-    assert.equal(after(60, { ...pending, events }), undefined);
-    assert.match(after(100, { ...pending, events })!, /unbound claim/);
+      claim,
+      events: [event("claim", reason, message)],
+    });
+    assert.equal(after(10, said("ProvisioningFailed", "throttled")), undefined);
+    assert.equal(after(500, said("ProvisioningFailed", "throttled")), "for now has an unbound claim claim: throttled");
+    assert.match(after(500, said("ExternalProvisioning", "waiting"))!, /^for now has an unbound claim/);
+    assert.match(after(20, said("ProvisioningFailed", "rpc error: code = InvalidArgument"))!, /^has an unbound/);
+    assert.match(after(4, said("ProvisioningFailed", 'storageclass.storage.k8s.io "x" not found'))!, /^has an unbound/);
+  });
+
+  it("does not take a slow volume for a lack of nodes, nor let it hide one", () => {
+    const events = [event("claim", "ProvisioningFailed", "throttled")];
+    for (const said of [
+      { reason: "SchedulerError", message: 'running PreBind plugin "VolumeBinding": provisioning failed' },
+      { reason: "Unschedulable", message: "0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims" },
+    ]) {
+      const pod = { ...unschedulable, status: { conditions: [{ type: "PodScheduled", status: "False", ...said }] } };
+      assert.match(after(500, { pod, claim, events })!, /^for now has an unbound claim/);
+    }
+    assert.match(after(20, { pod: unschedulable, claim, events })!, /^cannot be scheduled/);
+  });
+
+  it("waits for an attach or a mount, but not for a Secret that does not exist", () => {
+    const pod = podWith({ state: { waiting: { reason: "ContainerCreating" } } });
+    const attach = event("pod", "FailedAttachVolume", "Multi-Attach error");
+    assert.equal(after(500, { pod, events: [attach] }), "for now cannot mount a volume: Multi-Attach error");
+    assert.equal(after(500, { pod, events: [attach, later(event("pod", "SuccessfulAttachVolume"))] }), undefined);
+    const mount = (message: string) => after(20, { pod, events: [event("pod", "FailedMount", message)] })!;
+    assert.match(mount("driver name ebs.csi.aws.com not found in the list of registered CSI drivers"), /^for now/);
+    assert.match(mount('secret "tls" not found'), /^cannot mount/);
+  });
+
+  it("waits for a disk that fails to grow, and forgets that once it has grown", () => {
+    const seen = { pod: { metadata: metadata("pod") }, claim: { metadata: metadata("claim") } };
+    const failed = (message: string) => later(event("claim", "VolumeResizeFailed", message));
+    assert.equal(after(20, { ...seen, events: [failed("busy")] }), "for now cannot grow claim: busy");
+    assert.match(after(20, { ...seen, events: [failed("rpc error: code = OutOfRange")] })!, /^cannot grow/);
+    const grown = later(event("claim", "FileSystemResizeRequired"), 2);
+    assert.equal(after(20, { ...seen, events: [failed("busy"), grown] }), undefined);
   });
 
   it("names the admission error when there is no pod", () => {

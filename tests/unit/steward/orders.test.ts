@@ -44,6 +44,17 @@ describe("an order that has not ended", () => {
     assert.equal(removeOldRestorePod(context(restore("friday"), { restorePod }))?.do, "deleteHelper");
   });
 
+  it("waits for a restore pod whose trouble may pass, and says what it is", () => {
+    const stepFor = (mayPass: boolean) => {
+      const cause = { topic: "a-disk-cannot-be-used", message: "cannot mount a volume", mayPass } as const;
+      const restorePod = { ...restorePodFor(restore("monday")), readySeconds: undefined, cause };
+      return startOrder(context(restore("monday"), { restorePod }));
+    };
+    const step = stepFor(true);
+    assert.match(step?.do === "wait" ? step.why : "", /Its pod cannot mount a volume$/);
+    assert.equal(stepFor(false)?.do, "fail");
+  });
+
   it("asks the founder for the way back once it has left the config", () => {
     const removed = context({}, { record: fenced(restore("monday")) });
     const step = carryOnFounding(removed);

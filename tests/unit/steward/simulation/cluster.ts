@@ -41,6 +41,8 @@ export class Cluster {
   backupsFail = false;
   /** No disk has room for a second copy. */
   disksAreTight = false;
+  /** Until when each member's volume fails to attach. */
+  readonly attachesAt: number[] = [];
   time = 0;
   private uids = 0;
 
@@ -64,6 +66,11 @@ export class Cluster {
     const pod = this.pods[ordinal];
     this.servers.stop(pod?.server);
     if (pod) pod.server = undefined;
+  }
+
+  awaitsAttach(ordinal: number) {
+    const pod = this.pods[ordinal];
+    return Boolean(pod?.scheduled && !pod.server && this.time < (this.attachesAt[ordinal] ?? 0));
   }
 
   isReady(ordinal: number) {
@@ -117,6 +124,7 @@ export class Cluster {
     } else if (!pod.scheduled) {
       if (claim && !claim.placeholder) [pod.scheduled, claim.capacity] = [true, claim.disk.size];
     } else if (pod.server) this.servers.advance(pod.server);
+    else if (this.awaitsAttach(ordinal)) return;
     else if (claim?.capacity && !isBad(pod.revision) && this.time >= pod.frozenUntil) this.boot(ordinal, pod, claim);
   }
 

@@ -21,6 +21,7 @@ export const FAULTS = [
   "wipe",
   "delete claim",
   "stuck pod",
+  "slow attach",
   "new Service",
   "backups fail",
   "disks fill",

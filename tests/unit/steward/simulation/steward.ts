@@ -9,6 +9,8 @@ import type { Action, Step } from "../../../../components/steward/plan/step";
 import { type Cluster, type Helper, isBad, isMistyped, ORDINALS } from "./cluster";
 import { isMajority } from "./servers";
 
+const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
+
 export class Steward {
   private readonly born: number;
   private quiet = { state: "", since: 0 };
@@ -54,6 +56,7 @@ export class Steward {
       const fails = Boolean(
         pod?.scheduled && claim?.capacity && (isBad(pod.revision) || pod.notFounded || pod.copyFailed),
       );
+      const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
       const writes = pod?.server?.disk.writes;
       const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
       // Spreading these objects would take most of the simulation's time.
@@ -72,7 +75,7 @@ export class Steward {
           revision: pod.revision,
           terminating: pod.terminating,
           scheduled: pod.scheduled,
-          running: Boolean(pod.scheduled && claim?.capacity) && !fails,
+          running: Boolean(pod.scheduled && claim?.capacity) && !fails && !delay,
           backingOff: fails,
           exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
           predatesClaim: claim && pod.born <= claim.born,
@@ -82,7 +85,7 @@ export class Steward {
         lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
         cause: fails
           ? { topic: "a-member-crashes", message: "keeps crashing" }
-          : causeOfDifference(answers, ordinal, servers.voters),
+          : (delay ?? causeOfDifference(answers, ordinal, servers.voters)),
       };
     };
     const voters = [...record.voters, ...(leader ? servers.voters : [])];
@@ -174,6 +177,8 @@ export class Steward {
         "members were stopped for an order that could not be carried out",
       );
     }
+    const isHasty = step.do === "fail" && step.message.split("\n").every((line) => line.endsWith(NOT_ATTACHED.message));
+    assert.ok(!isHasty, "the steward gave up on what was only slow");
     if (step.do === "fail" && step.message.includes("recovery.fromMember: {")) {
       const holders = record.voters.filter((voter) => claims[voter]?.data.writes !== undefined);
       assert.ok(!isMajority(holders.length, record.voters), "a loss of data was advised while waiting could help");
