@@ -40,7 +40,7 @@ export async function retry<Result>(timeoutSeconds: number, attempt: () => Promi
       if (Date.now() - started > (isRefusal(error) ? REFUSAL_PATIENCE_MS : timeoutSeconds * 1000)) {
         throw new Failure("the-steward-stops-early", `The steward cannot go on: ${(error as Error).message}`);
       }
-      await pause(POLL_MS);
+      await pause(Math.max(POLL_MS, error instanceof ApiError ? error.retryAfterSeconds * 1000 : 0));
     }
   }
 }

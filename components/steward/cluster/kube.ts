@@ -25,6 +25,7 @@ export class ApiError extends Error {
   constructor(
     readonly status: number,
     message: string,
+    readonly retryAfterSeconds = 0,
   ) {
     super(message);
   }
@@ -75,8 +76,9 @@ export class Kube {
     return new Promise((resolve, reject) => {
       request(url, options, (response) => {
         const status = response.statusCode ?? 0;
+        const retryAfter = Number(response.headers["retry-after"]) || 0;
         text(response).then(
-          (reply) => (status < 300 ? resolve(reply) : reject(new ApiError(status, reasonIn(reply)))),
+          (reply) => (status < 300 ? resolve(reply) : reject(new ApiError(status, reasonIn(reply), retryAfter))),
           reject,
         );
       })
