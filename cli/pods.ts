@@ -2,12 +2,12 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import { START_SECONDS } from "../components/contract/start-failure";
 import { diagnose } from "../components/steward/cluster/diagnose";
 import type { Kubectl } from "./kubectl";
 
 /** A pod ends by itself after this long, should the command be killed. */
 export const POD_SECONDS = 4 * 3600;
-const START_SECONDS = 600;
 
 /** Why the pod has failed or will not start, once that is clear. */
 export async function trouble(

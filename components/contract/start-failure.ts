@@ -15,6 +15,8 @@ export interface Evidence {
 
 /** Long enough for an autoscaler's next scan, and for a first retry to make an error not worth telling. */
 export const GRACE_SECONDS = 15;
+/** For the steward's own pod and the command's, which no steward times. */
+export const START_SECONDS = 600;
 const PULL_IS_HOPELESS = /not found|manifest unknown|denied|unauthorized|forbidden|no such host/i;
 const IMAGE_IS_HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
 
