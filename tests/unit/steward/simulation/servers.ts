@@ -73,8 +73,9 @@ export class Servers {
         [...this.running].every((other) => other.disk.epoch >= epoch),
         "founded while an older member still ran",
       );
-      // Only the user's order may go back in time, and the data that it names is then the truth.
-      if (founding.order) [this.acknowledged, disk.hasHole] = [writes, false];
+      // Only the user's order may go back in time.
+      if (founding.order) this.acknowledged = writes;
+      if (founding.source) disk.hasHole = false;
       if (founding.order) this.carriedOut.add(JSON.stringify(founding.order));
       Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
     } else if (voters.some((voter) => voter !== ordinal)) {
