@@ -23,14 +23,10 @@ const unschedulable: Pod = {
   status: { conditions: [{ type: "PodScheduled", status: "False", message: "0/3 nodes are available" }] },
 };
 
-function causeAfter(seconds: number, evidence: Partial<Evidence>) {
-  const stewardStarted = Date.parse(START);
-  return diagnose({ events: [], stewardStarted, now: stewardStarted + seconds * 1000, ...evidence });
-}
-
 /** What the user reads, behind "for now" if the steward waits on. */
 function after(seconds: number, evidence: Partial<Evidence>) {
-  const cause = causeAfter(seconds, evidence);
+  const stewardStarted = Date.parse(START);
+  const cause = diagnose({ events: [], stewardStarted, now: stewardStarted + seconds * 1000, ...evidence });
   return cause?.mayPass ? `for now ${cause.message}` : cause?.message;
 }
 
