@@ -46,6 +46,7 @@ copy_code() {
   mkdir "$STATE/code"
   cp -r "$here/common.sh" "$here/cluster" "$STATE/code"
   bundle "$here/cluster/provisioner.ts" "$STATE/code/provisioner.cjs"
+  bundle "$here/cluster/load-balancer.ts" "$STATE/code/load-balancer.cjs"
   bundle "$here/forward.ts" "$STATE/code/forward.cjs"
 }
 

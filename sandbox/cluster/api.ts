@@ -7,7 +7,7 @@ import type { ObjectMeta } from "kubernetes-types/meta/v1";
 
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
-/** As much of a Kubernetes client as the provisioner needs. */
+/** As much of a Kubernetes client as the sandbox's controllers need. */
 export class Api {
   private readonly server: string;
   private readonly ca: Buffer;

@@ -29,6 +29,7 @@ make_bridge() {
   ip address add "$HUB_ADDRESS/24" dev hub
   ip link set hub up
   ip route add "$SERVICE_RANGE" dev hub src "$HUB_ADDRESS"
+  ip route add "$LOAD_BALANCER_RANGE" dev hub src "$HUB_ADDRESS"
   # Traffic between nodes must not meet the rules of the hub's kube-proxy.
   local filter=/proc/sys/net/bridge/bridge-nf-call-iptables
   if [[ -e $filter ]]; then echo 0 >"$filter"; fi
@@ -59,9 +60,10 @@ start_controllers
 for n in "${NODES[@]}"; do start_node "$n"; done
 kubectl create --filename "$here/storage-class.yaml"
 daemon provisioner node "$STATE/code/provisioner.cjs" "$STATE"
+daemon load-balancer node "$STATE/code/load-balancer.cjs" "$KUBECONFIG" "$LOAD_BALANCER_RANGE"
 bash "$here/dns.sh" start
 wait_for 120 "the nodes" nodes_take_pods
-# This one lets `exec` reach ClusterIPs. It only has to name some node that exists.
+# This one lets `exec` reach ClusterIPs and load balancers. It only has to name some node that exists.
 start_kube_proxy hub --hostname-override node-1
 wait_for 60 "the default service account" kubectl get serviceaccount default
 wait_for 60 "Services" kubectl --server "https://$API_SERVICE_ADDRESS" --request-timeout 300ms get --raw /readyz

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import type { Node, PersistentVolume, PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import type { StorageClass } from "kubernetes-types/storage/v1";
 import { Api } from "./api";
+import { inPasses } from "./passes";
 
 const DRIVER = "ebs.csi.aws.com";
 const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
@@ -17,25 +18,14 @@ const VOLUMES = "/api/v1/persistentvolumes";
 
 const state = process.argv[2] ?? ".";
 const api = new Api(join(state, "kubeconfig"));
+const schedule: () => void = inPasses(() => [
+  ...[...claims.values()].map((claim) => () => (claim.spec?.volumeName ? expand(claim) : provision(claim))),
+  ...[...volumes.values()].map((volume) => () => reclaim(volume)),
+]);
 const nodes = api.mirror<Node>("/api/v1/nodes", schedule);
 const classes = api.mirror<StorageClass>("/apis/storage.k8s.io/v1/storageclasses", schedule);
 const claims = api.mirror<PersistentVolumeClaim>("/api/v1/persistentvolumeclaims", schedule);
 const volumes = api.mirror<PersistentVolume>(VOLUMES, schedule);
-
-let passes = Promise.resolve();
-let passIsWaiting = false;
-
-/** Runs one pass at a time, however many events arrive meanwhile. */
-function schedule(): void {
-  if (passIsWaiting) return;
-  passIsWaiting = true;
-  passes = passes.then(async () => {
-    passIsWaiting = false;
-    const log = (error: unknown): void => console.error(error);
-    for (const claim of claims.values()) await (claim.spec?.volumeName ? expand(claim) : provision(claim)).catch(log);
-    for (const volume of volumes.values()) await reclaim(volume).catch(log);
-  });
-}
 
 function named<T extends Node | StorageClass | PersistentVolume>(
   objects: Map<string, T>,

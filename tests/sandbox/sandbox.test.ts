@@ -14,6 +14,7 @@ const FOLDER = join(__dirname, "../../sandbox");
 const SCRIPT = join(FOLDER, "sandbox.sh");
 const NAME = "self-test";
 const NOBODY = 65534;
+const CURL_TIMED_OUT = 28;
 const env = { ...process.env, SANDBOX_NAME: NAME };
 
 function sandbox(...args: string[]): string {
@@ -128,7 +129,7 @@ describe("the sandbox", function () {
   it("has no route out", () => {
     for (const family of ["-4", "-6"]) {
       const routes = JSON.parse(sandbox("exec", "ip", "-json", family, "route")) as { dst: string }[];
-      for (const { dst } of routes) assert.match(dst, /^(10\.(77|96|244)\.|fe80::)/);
+      for (const { dst } of routes) assert.match(dst, /^(10\.(77|78|96|244)\.|fe80::)/);
     }
     const links = JSON.parse(sandbox("exec", "ip", "-json", "link", "show", "up")) as { ifname?: string }[];
     for (const { ifname = "lo" } of links) assert.match(ifname, /^(lo|hub|node-\d)$/);
@@ -181,6 +182,24 @@ describe("the sandbox", function () {
     sandbox("heal", "node-1");
     assert.equal(kubectl("get --raw /api/v1/nodes/node-1/proxy/healthz"), "ok");
     assert.deepEqual(hostState(), hostBefore);
+  });
+
+  it("gives load balancers addresses that admit their source ranges, but none to the class example.com/nobody", async () => {
+    const expose = (name: string, spec: object) =>
+      kubectl(
+        `expose pod greeter --type LoadBalancer --port 8000 --name ${name} --overrides`,
+        JSON.stringify({ spec }),
+      );
+    const addressOf = (name: string) => kubectl(`get service ${name} -o jsonpath={.status.loadBalancer.ingress[0].ip}`);
+    const dial = (name: string) =>
+      attempt("exec", "curl", "--silent", "--max-time", "1", `telnet://${addressOf(name)}:8000`);
+    expose("unserved", { loadBalancerClass: "example.com/nobody" });
+    expose("closed", { loadBalancerSourceRanges: ["10.77.0.2/32"] });
+    expose("open", { loadBalancerClass: "example.com/any", loadBalancerSourceRanges: ["10.77.0.1/32"] });
+    await eventually("both have addresses", () => addressOf("closed") !== "" && addressOf("open") !== "");
+    await eventually("the open one greets", () => dial("open").stdout === "hello");
+    assert.equal(dial("closed").status, CURL_TIMED_OUT);
+    assert.equal(addressOf("unserved"), "");
   });
 
   it("starts afresh after a crash", async () => {
