@@ -43,10 +43,12 @@ remove_instance() {
 }
 
 copy_code() {
+  local program
   mkdir "$STATE/code"
   cp -r "$here/common.sh" "$here/cluster" "$STATE/code"
-  bundle "$here/cluster/provisioner.ts" "$STATE/code/provisioner.cjs"
-  bundle "$here/cluster/load-balancer.ts" "$STATE/code/load-balancer.cjs"
+  for program in provisioner resizer load-balancer registry; do
+    bundle "$here/cluster/$program.ts" "$STATE/code/$program.cjs"
+  done
   bundle "$here/forward.ts" "$STATE/code/forward.cjs"
 }
 

@@ -7,6 +7,15 @@ import type { ObjectMeta } from "kubernetes-types/meta/v1";
 
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
 
+interface Stored {
+  kind?: string;
+  metadata?: ObjectMeta;
+}
+
+export function named<T extends Stored>(objects: Map<string, T>, name?: string): T | undefined {
+  return [...objects.values()].find((object) => object.metadata?.name === name);
+}
+
 /** As much of a Kubernetes client as the sandbox's controllers need. */
 export class Api {
   private readonly server: string;
@@ -29,8 +38,21 @@ export class Api {
     if (status >= 300 && status !== 404 && status !== 409) throw new Error(`${method} ${path}: ${answer}`);
   }
 
+  /** Records an Event. */
+  tell({ kind, metadata = {} }: Stored, type: "Normal" | "Warning", reason: string, message: string): Promise<void> {
+    const { name, namespace, uid } = metadata;
+    return this.write("POST", `/api/v1/namespaces/${namespace}/events`, {
+      metadata: { generateName: `${name}.` },
+      involvedObject: { kind, name, namespace, uid },
+      type,
+      reason,
+      message,
+      lastTimestamp: new Date().toISOString(),
+    });
+  }
+
   /** A live copy of a collection, by UID. The process ends with the watch, to be restarted with a clean slate. */
-  mirror<T extends { metadata?: ObjectMeta }>(path: string, onChange: () => void): Map<string, T> {
+  mirror<T extends Stored>(path: string, onChange: () => void): Map<string, T> {
     const objects = new Map<string, T>();
     void this.send("GET", `${path}?watch=true&timeoutSeconds=86400`).then(async (response) => {
       for await (const line of createInterface({ input: response })) {

@@ -5,6 +5,7 @@ export KUBECONFIG=$STATE/kubeconfig
 # One self-signed certificate is the authority, every server's certificate and the signer of tokens.
 CERTIFICATE=$STATE/cluster.crt
 KEY=$STATE/cluster.key
+VOLUME_PLUGINS=$STATE/volume-plugins
 API_QPS=500
 # Twenty daemons share a few cores, and memory is the cheaper.
 export GOGC=400
@@ -51,8 +52,9 @@ start_api_server() {
 start_controllers() {
   local flags=(--kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0)
   flags+=(--kube-api-qps "$API_QPS" --kube-api-burst "$API_QPS")
-  daemon kube-controller-manager kube-controller-manager "${flags[@]}" \
-    --service-account-private-key-file "$KEY" --root-ca-file "$CERTIFICATE" --flex-volume-plugin-dir memory/flex
+  # That one would grow FlexVolumes behind the resizer's back.
+  daemon kube-controller-manager kube-controller-manager "${flags[@]}" --controllers '*,-persistentvolume-expander' \
+    --service-account-private-key-file "$KEY" --root-ca-file "$CERTIFICATE" --flex-volume-plugin-dir "$VOLUME_PLUGINS"
   daemon kube-scheduler kube-scheduler "${flags[@]}"
 }
 

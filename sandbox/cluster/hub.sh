@@ -22,6 +22,11 @@ make_mounts() {
   mount --bind nsswitch.conf /etc/nsswitch.conf
 }
 
+install_block_driver() {
+  mkdir -p "$VOLUME_PLUGINS/sandbox~block"
+  ln -s "$here/block-driver.sh" "$VOLUME_PLUGINS/sandbox~block/block"
+}
+
 make_bridge() {
   ip link set lo up
   # Without an address of its own, a bridge takes a port's, and changes it when that node is cut off.
@@ -53,13 +58,17 @@ nodes_take_pods() {
 }
 
 make_mounts
+install_block_driver
 make_bridge
 make_credentials
 start_api_server
 start_controllers
 for n in "${NODES[@]}"; do start_node "$n"; done
-kubectl create --filename "$here/storage-class.yaml"
+kubectl create --filename "$here/storage-classes.yaml"
 daemon provisioner node "$STATE/code/provisioner.cjs" "$STATE"
+daemon resizer node "$STATE/code/resizer.cjs" "$STATE"
+daemon registry node "$STATE/code/registry.cjs" "$HUB_ADDRESS" "$REGISTRY_PORT" "$STATE/images" \
+  "$TOOLS/images/store/io.containerd.content.v1.content/blobs"
 daemon load-balancer node "$STATE/code/load-balancer.cjs" "$KUBECONFIG" "$LOAD_BALANCER_RANGE"
 bash "$here/dns.sh" start
 wait_for 120 "the nodes" nodes_take_pods

@@ -67,6 +67,8 @@ link_images() {
 }
 
 start_containerd() {
+  mkdir -p "/run/registries/$REGISTRY_NAME"
+  echo "server = \"http://$HUB_ADDRESS:$REGISTRY_PORT\"" >"/run/registries/$REGISTRY_NAME/hosts.toml"
   cat >/run/containerd.toml <<TOML
 version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
@@ -75,12 +77,14 @@ sandbox_image = "sandbox.local/pause:1"
 restrict_oom_score_adj = true # Root may lack CAP_SYS_RESOURCE.
 disable_apparmor = true
 disable_hugetlb_controller = true
+registry.config_path = "/run/registries"
 cni = { bin_dir = "$TOOLS/kubernetes/conda/lib/cni", conf_dir = "/run/cni.d" }
 containerd.default_runtime_name = "crun" # Each probe starts the runtime, and runc needs several times the CPU.
 containerd.runtimes.crun = { runtime_type = "io.containerd.runc.v2", options = { BinaryName = "crun" } }
 TOML
   daemon "$name-containerd" containerd --config /run/containerd.toml
   wait_for 60 containerd test -S /run/containerd/containerd.sock
+  ((number > 1)) || ctr --namespace k8s.io images list >"$STATE/images" # For the registry.
 }
 
 start_kubelet() {
@@ -98,7 +102,7 @@ clusterDomain: cluster.local
 resolvConf: ""
 kubeAPIQPS: $API_QPS
 kubeAPIBurst: $API_QPS
-volumePluginDir: /run/volume-plugins
+volumePluginDir: "$VOLUME_PLUGINS"
 # The machine is not ours: accept its swap and limits, and do not judge its disk.
 failSwapOn: false
 oomScoreAdj: 0

@@ -1,42 +1,29 @@
-// Plays the EBS driver: zonal volumes that are folders, made, grown and deleted as claims ask.
-import { spawnSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
-import { rm } from "node:fs/promises";
+// Plays the EBS driver: zonal volumes, made and deleted as claims ask. docs/sandbox.md lists a class's parameters.
 import { join } from "node:path";
-import type { Node, PersistentVolume, PersistentVolumeClaim } from "kubernetes-types/core/v1";
+import type { Node, PersistentVolume, PersistentVolumeClaim, PersistentVolumeSpec } from "kubernetes-types/core/v1";
 import type { StorageClass } from "kubernetes-types/storage/v1";
-import { Api } from "./api";
-import { inPasses } from "./passes";
+import { Api, named } from "./api";
+import { Disk, SMALLEST_BLOCK_DISK } from "./disk";
+import { inPasses, Retries } from "./passes";
+import { BLOCK_DRIVER, bytes, claimPath, DRIVER, isOurs, PROVISIONED_BY, VOLUMES } from "./volumes";
 
-const DRIVER = "ebs.csi.aws.com";
-const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
 const SELECTED_NODE = "volume.kubernetes.io/selected-node";
 /** On a class: provisioning fails with this text for as long as it is there. */
 const FAILS_WITH = "sandbox/fails-with";
 const ZONE = "topology.kubernetes.io/zone";
-const VOLUMES = "/api/v1/persistentvolumes";
 
 const state = process.argv[2] ?? ".";
 const api = new Api(join(state, "kubeconfig"));
 const schedule: () => void = inPasses(() => [
-  ...[...claims.values()].map((claim) => () => (claim.spec?.volumeName ? expand(claim) : provision(claim))),
+  ...[...claims.values()].map((claim) => () => provision(claim)),
   ...[...volumes.values()].map((volume) => () => reclaim(volume)),
 ]);
+const failures = new Retries(schedule);
+const readyTimes = new Map<string, number>();
 const nodes = api.mirror<Node>("/api/v1/nodes", schedule);
 const classes = api.mirror<StorageClass>("/apis/storage.k8s.io/v1/storageclasses", schedule);
 const claims = api.mirror<PersistentVolumeClaim>("/api/v1/persistentvolumeclaims", schedule);
 const volumes = api.mirror<PersistentVolume>(VOLUMES, schedule);
-
-function named<T extends Node | StorageClass | PersistentVolume>(
-  objects: Map<string, T>,
-  name?: string,
-): T | undefined {
-  return [...objects.values()].find((object) => object.metadata?.name === name);
-}
-
-function isOurs(volume?: PersistentVolume): boolean {
-  return volume?.metadata?.annotations?.[PROVISIONED_BY] === DRIVER;
-}
 
 function allows({ allowedTopologies }: StorageClass, node: Node): boolean {
   if (!allowedTopologies?.length) return true;
@@ -54,26 +41,36 @@ function chooseZone(claim: PersistentVolumeClaim, storageClass: StorageClass): s
 }
 
 /** As the CSI sidecar does when a zone is short of room: it says so, and asks the scheduler to choose again. */
-async function refuse({ metadata = {} }: PersistentVolumeClaim, message: string): Promise<void> {
-  const { name, namespace, uid } = metadata;
-  await api.write("POST", `/api/v1/namespaces/${namespace}/events`, {
-    metadata: { generateName: `${name}.` },
-    involvedObject: { kind: "PersistentVolumeClaim", name, namespace, uid },
-    type: "Warning",
-    reason: "ProvisioningFailed",
-    message,
-    lastTimestamp: new Date().toISOString(),
-  });
-  await api.write("PATCH", `/api/v1/namespaces/${namespace}/persistentvolumeclaims/${name}`, {
-    metadata: { annotations: { [SELECTED_NODE]: null } },
-  });
+async function refuse(claim: PersistentVolumeClaim, message: string): Promise<void> {
+  await api.tell(claim, "Warning", "ProvisioningFailed", message);
+  await api.write("PATCH", claimPath(claim.metadata ?? {}), { metadata: { annotations: { [SELECTED_NODE]: null } } });
+}
+
+function hasTaken(seconds: number, name: string): boolean {
+  const readyTime = readyTimes.get(name) ?? Date.now() + seconds * 1000;
+  readyTimes.set(name, readyTime);
+  const left = readyTime - Date.now();
+  if (left > 0) setTimeout(schedule, left);
+  return left <= 0;
+}
+
+function makeDisk(name: string, wanted: string, options: Record<string, string>): PersistentVolumeSpec {
+  const disk = new Disk(state, name);
+  if (options.type !== "block") {
+    disk.makeFolder();
+    return { capacity: { storage: wanted }, local: { path: disk.folder } };
+  }
+  const storage = bytes(wanted) < bytes(SMALLEST_BLOCK_DISK) ? SMALLEST_BLOCK_DISK : wanted;
+  disk.makeBlock(bytes(storage));
+  return { capacity: { storage }, flexVolume: { driver: BLOCK_DRIVER, options } };
 }
 
 async function provision(claim: PersistentVolumeClaim): Promise<void> {
   const { metadata = {}, spec = {} } = claim;
   const name = `pvc-${metadata.uid}`;
   const storageClass = named(classes, spec.storageClassName);
-  if (storageClass?.provisioner !== DRIVER || metadata.deletionTimestamp || named(volumes, name)) return;
+  if (storageClass?.provisioner !== DRIVER || metadata.deletionTimestamp) return;
+  if (spec.volumeName || named(volumes, name) || failures.isWaiting(name)) return;
   // Kubernetes asks for a volume only after it has found no existing one to bind.
   if (metadata.annotations?.["volume.kubernetes.io/storage-provisioner"] !== DRIVER) return;
   if (spec.accessModes?.some((mode) => mode.endsWith("Many"))) return;
@@ -81,19 +78,21 @@ async function provision(claim: PersistentVolumeClaim): Promise<void> {
   if (!zone) return;
   const error = storageClass.metadata?.annotations?.[FAILS_WITH];
   if (error) return refuse(claim, error);
+  const { parameters = {} } = storageClass;
+  if (failures.count(name) < Number(parameters.provisionFailures ?? 0)) {
+    failures.fail(name);
+    return refuse(claim, "rpc error: code = ResourceExhausted desc = the zone is short of room");
+  }
+  if (!hasTaken(Number(parameters.provisionSeconds ?? 0), name)) return;
 
-  const path = join(state, "volumes", name);
-  mkdirSync(path, { recursive: true, mode: 0o755 });
-  mkdirSync(join(path, "lost+found"), { recursive: true, mode: 0o700 });
   await api.write("POST", VOLUMES, {
     metadata: { name, annotations: { [PROVISIONED_BY]: DRIVER } },
     spec: {
       accessModes: spec.accessModes,
-      capacity: { storage: spec.resources?.requests?.storage ?? "" },
+      ...makeDisk(name, spec.resources?.requests?.storage ?? "", parameters),
       claimRef: { namespace: metadata.namespace, name: metadata.name, uid: metadata.uid },
       storageClassName: spec.storageClassName,
       persistentVolumeReclaimPolicy: storageClass.reclaimPolicy,
-      local: { path },
       nodeAffinity: {
         required: { nodeSelectorTerms: [{ matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] }] },
       },
@@ -101,28 +100,9 @@ async function provision(claim: PersistentVolumeClaim): Promise<void> {
   } satisfies PersistentVolume);
 }
 
-function bytes(quantity = "0"): number {
-  const [, number, prefix, binary] = /^(.+?)([mkKMGTPE]?)(i?)$/.exec(quantity) ?? [];
-  const power = prefix ? "m_KMGTPE".indexOf(prefix.replace("k", "K")) - 1 : 0;
-  return Number(number) * (binary ? 1024 : 1000) ** power;
-}
-
-async function expand({ metadata = {}, spec = {}, status = {} }: PersistentVolumeClaim): Promise<void> {
-  const storage = spec.resources?.requests?.storage;
-  if (status.phase !== "Bound") return;
-  // A kept volume may be larger than the claim that adopts it, and must not shrink to fit.
-  if (!isOurs(named(volumes, spec.volumeName)) || bytes(storage) <= bytes(status.capacity?.storage)) return;
-  await api.write("PATCH", `${VOLUMES}/${spec.volumeName}`, { spec: { capacity: { storage } } });
-  await api.write("PATCH", `/api/v1/namespaces/${metadata.namespace}/persistentvolumeclaims/${metadata.name}/status`, {
-    status: { capacity: { storage } },
-  });
-}
-
 async function reclaim(volume: PersistentVolume): Promise<void> {
   const { metadata = {}, spec = {}, status = {} } = volume;
   if (!isOurs(volume) || status.phase !== "Released" || spec.persistentVolumeReclaimPolicy !== "Delete") return;
-  const path = join(state, "volumes", metadata.name ?? "unnamed");
-  spawnSync("umount", ["--lazy", path]); // A test may have mounted a small disk here.
-  await rm(path, { recursive: true, force: true });
+  await new Disk(state, metadata.name ?? "unnamed").remove();
   await api.write("DELETE", `${VOLUMES}/${metadata.name}`);
 }

@@ -6,7 +6,8 @@ source "$here/../common.sh"
 
 install_host_packages() {
   local pair missing=()
-  for pair in ip:iproute2 iptables:iptables mmdebstrap:mmdebstrap curl:curl jq:jq openssl:openssl; do
+  for pair in ip:iproute2 iptables:iptables mmdebstrap:mmdebstrap curl:curl jq:jq openssl:openssl \
+    mkfs.xfs:xfsprogs; do
     PATH=$CLUSTER_PATH has "${pair%:*}" || missing+=("${pair#*:}")
   done
   [[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || missing+=(debian-archive-keyring)

@@ -103,6 +103,33 @@ async function startGreeter(): Promise<string> {
   return port;
 }
 
+function create(object: object): void {
+  execFileSync("bash", [SCRIPT, "exec", "kubectl", "create", "-f", "-"], { env, input: JSON.stringify(object) });
+}
+
+function claim(name: string, storageClassName: string): void {
+  const spec = { storageClassName, accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "300Mi" } } };
+  create({ apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: { name }, spec });
+}
+
+function startHolder(node: string): void {
+  const volumeMounts = [{ name: "data", mountPath: "/data" }];
+  const spec = {
+    nodeSelector: { "kubernetes.io/hostname": node },
+    containers: [{ name: "holder", image: "node:24-slim", command: ["sleep", "infinity"], volumeMounts }],
+    volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+  };
+  create({ apiVersion: "v1", kind: "Pod", metadata: { name: `on-${node}` }, spec });
+}
+
+/** Returns a check that the claim's loop device is gone, having seen that it is there. */
+function watchLoopDevice(claimName: string): () => boolean {
+  const volume = kubectl(`get pvc ${claimName} -o jsonpath={.spec.volumeName}`);
+  const isGone = () => !shell("losetup --list --output BACK-FILE").includes(`/${volume}/`);
+  assert.ok(!isGone(), "the test must see what it expects to vanish");
+  return isGone;
+}
+
 describe("the sandbox", function () {
   this.timeout(120_000);
   let hostBefore: Record<string, string>;
@@ -202,16 +229,55 @@ describe("the sandbox", function () {
     assert.equal(addressOf("unserved"), "");
   });
 
-  it("starts afresh after a crash", async () => {
+  it("has block volumes that attach to one node at a time, fill up and grow in use", async () => {
+    const fill = () => attempt("exec", "kubectl", ..."exec on-node-2 -- fallocate -l 400M /data/filler".split(" "));
+    claim("data", "block");
+    startHolder("node-2");
+    kubectl("wait pod on-node-2 --for condition=Ready --timeout 60s");
+    startHolder("node-5");
+    await eventually("the second pod is refused", () => /on-node-5 +Multi-Attach error/.test(kubectl("get events")));
+    assert.match(fill().stderr, /No space left on device/);
+
+    kubectl("patch pvc data -p", JSON.stringify({ spec: { resources: { requests: { storage: "1Gi" } } } }));
+    // The kubelet looks at a quiet pod's volumes only once a minute.
+    await eventually("the claim has grown", () => {
+      kubectl(`annotate --overwrite pod on-node-2 seen=${Date.now()}`);
+      return kubectl("get pvc data -o jsonpath={.status.capacity.storage}") === "1Gi";
+    });
+    assert.equal(fill().status, 0);
+  });
+
+  it("starts afresh after a crash, which leaks no loop device", async () => {
     const id = clusterId();
+    const isLoopDeviceGone = watchLoopDevice("data");
     process.kill(hubPid(), "SIGKILL");
     await eventually("exec says so", () => attempt("exec", "true").stderr.includes("is not running"));
+    await eventually("the loop device is free", isLoopDeviceGone);
     sandbox("up");
     assert.notEqual(clusterId(), id);
   });
 
-  it("leaves no process, mount, cgroup or file after down", async () => {
+  it("takes as long over a volume as its class says, and frees the loop device of one that is deleted", async () => {
+    const [apiVersion, parameters] = ["storage.k8s.io/v1", { type: "block", provisionSeconds: "2" }];
+    create({
+      apiVersion,
+      kind: "StorageClass",
+      metadata: { name: "slow" },
+      provisioner: "ebs.csi.aws.com",
+      parameters,
+    });
+    const asked = Date.now();
+    for (const name of ["kept", "deleted"]) claim(name, "slow");
+    kubectl("wait pvc kept deleted --for jsonpath={.status.phase}=Bound");
+    assert.ok(Date.now() - asked >= 2000);
+    const isLoopDeviceGone = watchLoopDevice("deleted");
+    kubectl("delete pvc deleted");
+    await eventually("the loop device is free", isLoopDeviceGone);
+  });
+
+  it("leaves no process, mount, loop device, cgroup or file after down", async () => {
     const port = await startGreeter();
+    const isLoopDeviceGone = watchLoopDevice("kept");
     const volumes = sandbox("exec", "printenv", "SANDBOX_VOLUMES");
     const running = processes();
     assert.ok(running.length > 20 && cgroups().length > 0, "the test must see what it expects to vanish");
@@ -222,6 +288,7 @@ describe("the sandbox", function () {
     const mounters = processesWhere((proc) => readFileSync(`${proc}/mountinfo`, "utf8").includes(`/${NAME}/`));
     assert.deepEqual({ survivors, mounters, cgroups: cgroups() }, { survivors: [], mounters: [], cgroups: [] });
     assert.equal(existsSync(volumes), false);
+    await eventually("the loop device is free", isLoopDeviceGone);
     assert.equal(await greetingAt(port), "");
     assert.deepEqual(hostState(), hostBefore);
   });

@@ -7,3 +7,13 @@ metadata:
 provisioner: ebs.csi.aws.com
 volumeBindingMode: WaitForFirstConsumer
 allowVolumeExpansion: true
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: block
+provisioner: ebs.csi.aws.com
+parameters:
+  type: block
+volumeBindingMode: WaitForFirstConsumer
+allowVolumeExpansion: true
