@@ -29,8 +29,8 @@ const asJson = (value: unknown): string => JSON.stringify(value, undefined, 2);
 /** ZooKeeper logs a znode's data at the debug levels, and with its ACL when a digest differs. `settings` may hold a password. */
 export function redacted(text: string): string {
   return text
-    .split(/^(?=\d{4}-\d\d-\d\d[ T])/m)
-    .filter((entry) => !/^\S+ \S+ (DEBUG|TRACE) /.test(entry))
+    .split(/^(?=\d{4}-\d\d-\d\d[ T]|\{"time")/m)
+    .filter((entry) => !/^(\S+ \S+ |\{"time":"[^"]*","level":")(DEBUG|TRACE)\b/.test(entry))
     .join("")
     .replace(/(,#|'digest,')[^,}\s\\"]+/g, "$1[left out]")
     .replace(/((?:password|secret)=)(?:[^\\"\n]|\\[^n])+/gi, "$1[left out]");

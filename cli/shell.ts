@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { clearLine, createInterface, cursorTo } from "node:readline";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { Pod } from "kubernetes-types/core/v1";
+import type { Goal } from "../components/contract/goal";
 import { protocolOf, requiredPrincipal, serverOf } from "../components/contract/member";
 import * as names from "../components/contract/names";
 import { ordinals } from "../components/contract/quorum";
@@ -12,21 +13,28 @@ import { goalOf, statefulSetOf } from "./ensemble";
 import { type Kubectl, scriptArguments } from "./kubectl";
 import { POD_SECONDS, withPod } from "./pods";
 
-/** A member's pod without its disk, its probes and the label that would bring it clients. */
-function shellPod({ metadata: { name = "", uid = "" } = {}, spec: set }: StatefulSet, secretName: string): Pod {
+/** A member's pod without its disk, its probes, its sidecars and the label that would bring it clients. */
+function shellPod(
+  { metadata: { name = "", uid = "" } = {}, spec: set }: StatefulSet,
+  { shell }: Goal,
+  secretName: string,
+): Pod {
+  const own = shell?.metadata ?? names.NO_SIDECAR;
   const { metadata, spec } = set?.template ?? {};
   const { image, securityContext, volumeMounts = [] } = serverOf({ spec }) ?? {};
   const isNeeded = (volume: { name: string }): boolean => ["config", "tmp", "tls", "kerberos"].includes(volume.name);
   return {
     metadata: {
       generateName: `${name}-shell-`,
-      labels: { ...names.roleLabels({ name }, "shell"), ...names.NO_SIDECAR.labels },
-      annotations: { ...metadata?.annotations, ...names.NO_SIDECAR.annotations },
+      labels: { ...names.roleLabels({ name }, "shell"), ...own.labels },
+      annotations: { ...metadata?.annotations, ...own.annotations },
       ownerReferences: [{ apiVersion: "apps/v1", kind: "StatefulSet", name, uid }],
     },
     spec: {
       ...spec,
-      affinity: undefined,
+      affinity: { nodeAffinity: spec?.affinity?.nodeAffinity },
+      topologySpreadConstraints: undefined,
+      initContainers: undefined,
       priorityClassName: undefined,
       volumes: [
         ...(spec?.volumes ?? []).filter(isNeeded),
@@ -38,7 +46,7 @@ function shellPod({ metadata: { name = "", uid = "" } = {}, spec: set }: Statefu
           image,
           securityContext,
           command: ["sleep", `${POD_SECONDS}`],
-          resources: { requests: { cpu: "10m", memory: "128Mi" }, limits: { memory: "512Mi" } },
+          resources: shell?.resources ?? { requests: { cpu: "10m", memory: "128Mi" }, limits: { memory: "512Mi" } },
           volumeMounts: [...volumeMounts.filter(isNeeded), { name: "login", mountPath: "/login" }],
         },
       ],
@@ -96,7 +104,7 @@ export async function shell(kubectl: Kubectl, tenantName: string | undefined, wo
   const template = statefulSet.spec?.template;
   const servers = hosts.join() + (tenant ? `/${tenant.name}` : "");
   const args = [servers, user ?? "super", protocolOf(template) ?? "plaintext", requiredPrincipal(template) ?? ""];
-  const pod = shellPod(statefulSet, user ? names.tenantSecretName(goal, user) : names.adminSecretName(goal));
+  const pod = shellPod(statefulSet, goal, user ? names.tenantSecretName(goal, user) : names.adminSecretName(goal));
 
   await withPod(kubectl, pod, async (name) => {
     const child = await kubectl.start(scriptArguments(name, [join(__dirname, "shell.sh")], args, true));

@@ -72,7 +72,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     const external = children.externalServices();
     const converge = update(
       children,
-      [...children.classes(), ...children.safeguards()],
+      [...children.classes(), ...children.account(), ...children.safeguards()],
       [...secrets(children, generate("admin"), passwords), ...children.internalServices(), ...external],
       passwords,
     );
@@ -82,16 +82,14 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     // not, which keeps what the cluster has yet to assign unknown instead of missing.
     const met = pulumi.all([converge.urn, resolved]).apply(([, value]) => value);
     const ports = pulumi.all(external.map(({ id, spec }) => id.apply(() => spec.ports[0]?.nodePort)));
-    const nodes =
+    const report =
       spec.external.hosts.length > 0 || !spec.external.enabled
-        ? []
-        : converge.id.apply(() => converge.metadata.apply(reportOf).nodeAddresses);
+        ? reportOf(undefined)
+        : converge.id.apply(() => converge.metadata.apply(reportOf));
     const outside = pulumi
-      .all([met, ports, nodes])
-      .apply(([value, [nodePort, ...memberPorts], nodeAddresses]) =>
-        nodePort
-          ? externalAddresses(value, { nodePort, memberPorts: memberPorts.map(Number), nodeAddresses })
-          : undefined,
+      .all([met, ports, pulumi.output(report)])
+      .apply(([value, [nodePort, ...memberPorts], seen]) =>
+        nodePort ? externalAddresses(value, { ...seen, nodePort, memberPorts: memberPorts.map(Number) }) : undefined,
       );
 
     this.namespace = met.namespace;

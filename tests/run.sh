@@ -19,6 +19,7 @@ on_fresh_sandbox() {
   export SANDBOX_NAME=test-${LANE:?}
   # These three run their programs as a user does, from source on the machine's own Node.
   [[ $1 =~ /(stacks|upgrade|package)\.test ]] || export QUICK_START=1
+  [[ $1 != *extra/* ]] || bash tests/support/fetch.sh "$(basename "$1" .test.ts)" || return
   bash sandbox/sandbox.sh down 2>/dev/null
   bash sandbox/sandbox.sh up && bash sandbox/sandbox.sh exec mocha -r tsx/cjs -r tests/support/on-failure.ts "$1" || status=$?
   bash sandbox/sandbox.sh down
@@ -28,7 +29,7 @@ on_fresh_sandbox() {
 count() { cat "$RESULTS"/*.log | awk -v word="$1" '/^  [0-9]+ (passing|failing)/ && $2 == word { sum += $1 } END { print sum + 0 }'; }
 
 if [[ ${1:-} == --one ]]; then
-  if [[ $2 == *cluster/*.ts ]]; then runner=(on_fresh_sandbox); else runner=(mocha --recursive); fi
+  if [[ $2 =~ (cluster|extra)/.*\.ts$ ]]; then runner=(on_fresh_sandbox); else runner=(mocha --recursive); fi
   suite "$(basename "$2" .test.ts)" "${runner[@]}" "$2"
   exit
 fi

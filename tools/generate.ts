@@ -32,6 +32,7 @@ function args(): string {
   const interfaces = new Map<string, string>();
   const typeOf = (node: Node, path: string): string => {
     const item = inner(node);
+    if (item && !item.type) return "pulumi.Inputs";
     if (item) return node.items ? `${typeOf(item, `${path}.*`)}[]` : `Record<string, ${typeOf(item, `${path}.*`)}>`;
     if (OUTPUT_KEYS.includes(path)) return "pulumi.Input<string>";
     if (!node.properties) return node.type === "integer" ? "number" : String(node.type);
@@ -58,7 +59,7 @@ function args(): string {
 
 function kindOf(node: Node): string {
   const item = inner(node);
-  if (item) return `${node.items ? "list" : "map"}${item.properties ? "" : ` of ${kindOf(item)}`}`;
+  if (item) return `${node.items ? "list" : "map"}${item.properties || !item.type ? "" : ` of ${kindOf(item)}`}`;
   if (node.enum) return node.enum.map((choice) => `\`${choice}\``).join(", ");
   if (node.type === "integer") return `${node.minimum} to ${node.maximum}`;
   return { object: "section", string: "text", boolean: "true or false" }[String(node.type)] ?? "";

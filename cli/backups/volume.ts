@@ -7,6 +7,7 @@ import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { Taken } from "../../components/contract/backups";
 import { serverOf } from "../../components/contract/member";
 import { backupName } from "../../components/contract/names";
+import { activeContainer } from "../../components/contract/start-failure";
 import type { Kubectl } from "../kubectl";
 import { POD_SECONDS, trouble, withPod } from "../pods";
 
@@ -58,8 +59,7 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
   for (const started = Date.now(); ; await pause(500)) {
     const [pod] = await kubectl.list<Pod>("pods", `--selector=batch.kubernetes.io/job-name=${name}`);
     if (/^(Succeeded|Failed)$/.test(pod?.status?.phase ?? "")) await handOver(kubectl, parent, name);
-    if (pod?.status?.phase === "Succeeded")
-      return nameIn(pod.status.containerStatuses?.[0]?.state?.terminated?.message);
+    if (pod?.status?.phase === "Succeeded") return nameIn(activeContainer(pod)?.state?.terminated?.message);
     const job = pod ? undefined : await kubectl.get<Job>("job", name);
     if (!pod && (!job || job.status?.failed)) throw new Error(`The Job ${name} was stopped.\n${RUNBOOK}`);
     const message = await trouble(kubectl, pod, started, job);
@@ -77,7 +77,7 @@ export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume
     ...serverOf({ spec }),
     name: "zookeeper",
     command: ["sleep", `${POD_SECONDS}`],
-    resources: { requests: { cpu: "10m", memory: "64Mi" }, limits: { memory: "256Mi" } },
+    resources: spec?.containers[0]?.resources,
   };
   const pod = {
     metadata: { ...metadata, ...childOf(parent, "files") },

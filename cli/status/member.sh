@@ -7,3 +7,4 @@ done
 echo "Data: $(compared_with_leader in_plaintext 127.0.0.1 "$1")"
 echo "Disk: $(df --block-size=1 --output=used,size /data | tail -n 1)"
 echo "Free: $(df --block-size=1 --output=avail /data | tail -n 1)"
+printf mntr | in_plaintext 127.0.0.1 "$1" | grep -a '_quota_.*_per_namespace' || true

@@ -41,7 +41,14 @@ function stewardLines({ state, steps, ageSeconds = 0 }: NonNullable<Report["stew
   ];
 }
 
-export function render({ state, members, canLoseMember, canLoseZone, criticalZones, backup, steward }: Report): string {
+function quotaLine({ tenant, znodes, bytes }: Report["quotas"][number]): string {
+  const of = ({ used, limit }: typeof bytes, show: (amount: number) => string): string =>
+    show(used) + (limit === undefined ? "" : ` of ${show(limit)} (${Math.floor((100 * used) / limit)}%)`);
+  return `Quota of ${tenant}: znodes ${of(znodes, String)}, data ${of(bytes, size)}`;
+}
+
+export function render(report: Report): string {
+  const { state, members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward } = report;
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
   const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
   return [
@@ -56,6 +63,7 @@ export function render({ state, members, canLoseMember, canLoseZone, criticalZon
     `Can lose a member: ${yesOrNo(canLoseMember)}`,
     `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
     `Last backup: ${backup.enabled ? lastBackup : "backups are off"}`,
+    ...quotas.map(quotaLine),
     ...(steward ? stewardLines(steward) : []),
   ].join("\n");
 }

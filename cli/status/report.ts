@@ -2,6 +2,7 @@
 import type { Cause } from "../../components/contract/failure";
 import { dissenters, majority } from "../../components/contract/quorum";
 import { causeOnDisk } from "../../components/steward/cluster/crash";
+import { quotasIn, type QuotaUse } from "./quotas";
 import type { StewardWork } from "./steward";
 
 export interface MemberFacts {
@@ -51,6 +52,7 @@ export interface Report {
   /** The zones whose loss would end the quorum now. */
   readonly criticalZones: readonly string[];
   readonly backup: { readonly enabled: boolean; readonly last?: string; readonly ageSeconds?: number };
+  readonly quotas: readonly QuotaUse[];
   readonly steward?: StewardWork & { readonly ageSeconds?: number };
 }
 
@@ -132,6 +134,7 @@ export function report(facts: Facts): Report {
       last,
       ageSeconds: secondsSince(last),
     },
+    quotas: quotasIn(leader?.answer),
     ...(facts.steward && { steward: { ...facts.steward, ageSeconds: secondsSince(facts.steward.since) } }),
   };
 }

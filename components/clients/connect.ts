@@ -1,6 +1,7 @@
 import { isIPv6 } from "node:net";
 import { memberHost, podName, PORTS, serverId } from "../contract/names";
 import { ordinals } from "../contract/quorum";
+import type { Report } from "../contract/report";
 import { zoneOf } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import type { MemberInfo } from "./outputs";
@@ -25,14 +26,26 @@ export function internalAddresses(spec: Spec): Address[] {
 }
 
 /** What the cluster assigned. */
-export interface Exposure {
+export interface Exposure extends Pick<Report, "nodeAddresses" | "balancers"> {
   readonly nodePort: number;
   /** By ordinal; empty unless `external.perMember` is set. */
   readonly memberPorts: readonly number[];
-  readonly nodeAddresses: readonly string[];
 }
 
-export function externalAddresses(spec: Spec, { nodePort, memberPorts, nodeAddresses }: Exposure): Address[] {
+function balancerHosts(
+  { external: { hosts, perMember }, replicas }: Spec,
+  [shared = [], ...own]: Report["balancers"] = [],
+): readonly string[] {
+  if (hosts.length > 0) return perMember ? hosts.slice(0, replicas) : hosts;
+  return perMember ? own.flat() : shared;
+}
+
+export function externalAddresses(
+  spec: Spec,
+  { nodePort, memberPorts, nodeAddresses, balancers }: Exposure,
+): Address[] {
+  if (spec.external.type === "LoadBalancer")
+    return balancerHosts(spec, balancers).map((host) => ({ host, port: PORTS.client }));
   const hosts = spec.external.hosts.length > 0 ? spec.external.hosts : nodeAddresses;
   if (memberPorts.length === 0) return [...new Set(hosts)].map((host) => ({ host, port: nodePort }));
   return memberPorts.map((port, ordinal) => ({ host: hosts[ordinal % hosts.length] ?? "", port }));

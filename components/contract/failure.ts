@@ -16,6 +16,7 @@ export const TOPICS = [
   "a-restore-fails",
   "a-certificate-is-refused",
   "a-keytab-is-refused",
+  "a-balancer-gets-no-address",
   "an-update-is-halted",
   "the-steward-stops-early",
   "damaged-record",

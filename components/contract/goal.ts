@@ -1,4 +1,5 @@
-import type { Pod } from "kubernetes-types/core/v1";
+import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
 
@@ -14,6 +15,7 @@ export interface TenantGoal {
   readonly auth: "digest" | "sasl" | "open";
   readonly principals: readonly string[];
   readonly copyFrom: readonly string[];
+  readonly quota?: { readonly znodes?: number; readonly bytes?: number };
 }
 
 /** An order that replaces the ensemble's data. */
@@ -49,6 +51,13 @@ export interface Goal extends Identity {
   };
   readonly kerberos?: { readonly principal: string; readonly keytabSecretName: string; readonly required: boolean };
   readonly tenants: readonly TenantGoal[];
+  /** The user's, for all that the steward makes. */
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+  /** The LoadBalancer Services: the shared one, and then any member's own. */
+  readonly balancers?: readonly string[];
+  /** For the command's shell. The first release's goal lacks it. */
+  readonly shell?: { readonly metadata: ObjectMeta; readonly resources: ResourceRequirements };
 }
 
 /** The goal, as one Job has it. */

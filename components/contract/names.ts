@@ -40,6 +40,9 @@ export const CHANGE_CAUSE_KEY = "kubernetes.io/change-cause";
 export const LABELLED_KEY = `${KEY_PREFIX}labelled`;
 /** How start.sh tells the steward why it stopped. */
 export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81 };
+export const OS_LABEL = "kubernetes.io/os";
+/** That of both official images. */
+export const DEFAULT_USER = 1000;
 export const DATA_VOLUME = "zookeeper-data";
 /** The claim template's class. It must not exist, so that the controller's own claims never bind. */
 export const PLACEHOLDER_CLASS = "made-by-the-zookeeper-steward";
@@ -55,6 +58,9 @@ export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
 export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
 export const restorePodName = ({ name }: Named): string => `${name}-restore`;
+/** The shared outside Service, or a member's own. */
+export const externalName = (id: Named, ordinal?: number): string =>
+  `${ordinal === undefined ? id.name : podName(id, ordinal)}-external`;
 export const adminSecretName = ({ name }: Named): string => `${name}-admin`;
 export const tenantSecretName = ({ name }: Named, tenant: string): string => `${name}-tenant-${tenant}`;
 export const serverId = (ordinal: number): number => ordinal + 1;

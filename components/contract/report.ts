@@ -18,6 +18,8 @@ export interface Pause {
 /** A Job that ends green leaves this in an annotation on itself. */
 export interface Report {
   readonly nodeAddresses: readonly string[];
+  /** The addresses of each of the goal's balancers. */
+  readonly balancers?: readonly (readonly string[])[];
   readonly notes: readonly string[];
   /** Every order that has run. Absent from the first release's reports, as `steps` is. */
   readonly ran?: Orders;

@@ -33,25 +33,66 @@ export function secondsSince({ now }: Evidence, ...times: (string | undefined)[]
   return (now - Math.max(...times.map((time) => Date.parse(time ?? "") || 0))) / 1000;
 }
 
+const statusesOf = ({ status }: Pod): ContainerStatus[] => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+export const isOurs = ({ name }: ContainerStatus): boolean => ["zookeeper", "steward", "catalog"].includes(name);
+
 /** Of our containers, which run one after another, the first that has not ended well. */
-export function activeContainer({ status }: Pod): ContainerStatus | undefined {
-  const ours = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])].filter(({ name }) =>
-    ["zookeeper", "steward", "catalog"].includes(name),
-  );
+export function activeContainer(pod: Pod): ContainerStatus | undefined {
+  const ours = statusesOf(pod).filter(isOurs);
   return ours.find(({ state }) => state?.terminated?.exitCode !== 0) ?? ours.at(-1);
 }
+
+/** A sidecar or an init container is to blame only if it is all that holds the pod back. */
+export function suspectContainer(pod: Pod): ContainerStatus | undefined {
+  const own = activeContainer(pod);
+  const isHeldBack =
+    own?.state?.waiting?.reason === "PodInitializing" || (own?.ready && pod.spec?.restartPolicy !== "Never");
+  const isStuck = ({ state, restartCount }: ContainerStatus): boolean =>
+    /Err|BackOff|Image/.test(state?.waiting?.reason ?? "") || Boolean(state?.terminated?.exitCode && restartCount > 0);
+  return (isHeldBack ? statusesOf(pod).find(isStuck) : undefined) ?? own;
+}
+
+/** By what Kubernetes or OpenShift says. */
+const ADMISSION_ADVICE: [RegExp, string][] = [
+  [/security context constraint/, " Set runAsUser: auto."],
+  [/must specify.*limits\.cpu/, " Set resources.limits.cpu."],
+];
 
 function refusedAtAdmission(evidence: Evidence): Cause | undefined {
   const refused = latest(evidence, evidence.ownerUid, "FailedCreate");
   if (!refused || timeOf(refused) < evidence.stewardStarted) return undefined;
-  if (!/forbidden|invalid|denied/i.test(refused.message ?? "")) return undefined;
-  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be created: ${refused.message}` };
+  const { message = "" } = refused;
+  // The controller's own claim is only a placeholder, which a policy may well refuse.
+  if (!/forbidden|invalid|denied/i.test(message) || /^create claim|failed to create PVC/i.test(message))
+    return undefined;
+  const advice = ADMISSION_ADVICE.find(([pattern]) => pattern.test(message))?.[1] ?? "";
+  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be created: ${message}${advice}` };
+}
+
+const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
+
+export const secondsWaited = (evidence: Evidence): number =>
+  secondsSince(evidence, evidence.claim?.metadata?.creationTimestamp, evidence.pod?.metadata?.creationTimestamp);
+
+export function schedulingFailure(evidence: Evidence): Cause | undefined {
+  const { pod } = evidence;
+  const condition = pod?.status?.conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (!condition || pod?.status?.nominatedNodeName) return undefined;
+  const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
+  if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
+  if (secondsWaited(evidence) < GRACE_SECONDS || evidence.now - evidence.stewardStarted < 3000) return undefined;
+  // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
+  const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
+  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
 }
 
 export function startFailure(evidence: Evidence): Cause | undefined {
   const { pod } = evidence;
   if (!pod) return refusedAtAdmission(evidence);
-  const status = activeContainer(pod);
+  const status = suspectContainer(pod);
   const { reason = "", message = "" } = status?.state?.waiting ?? {};
   if (reason === "CreateContainerConfigError")
     return { topic: "a-member-crashes", message: `cannot start: ${message}`, mayPass: /timed out/.test(message) };

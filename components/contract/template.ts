@@ -1,8 +1,9 @@
 // Which keys of the config make two pod templates differ. Preview and the steward both ask here, and so agree.
 import { createHash } from "node:crypto";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
+import { givenIn } from "./given";
 import { serverOf, settingsOf } from "./member";
-import { fileKey, KEY_PREFIX, PROTOCOL_KEY, RESTARTED_AT_KEY } from "./names";
+import { DEFAULT_USER, fileKey, KEY_PREFIX, OS_LABEL, PROTOCOL_KEY, RESTARTED_AT_KEY } from "./names";
 import { defaultHeapMiB, toBytes } from "./quantity";
 
 /** A fingerprint for each key. */
@@ -14,11 +15,13 @@ export const TEMPLATE = "the pod template";
 const WHOLE = "*";
 const MOST_NAMED = 6;
 
-/** The lines of zoo.cfg that follow from a section. */
+/** The parts that follow from a key, such as its lines of zoo.cfg. */
 const SECTIONS = {
   tls: /^settings\.(ssl|(secureC|c)lientPort|client\.|serverCnxnFactory|authProvider\.x509)/,
   kerberos: /^settings\.(kerberos\.remove|authProvider\.sasl|sessionRequireClientSASLAuth)/,
   "metrics.enabled": /^settings\.metricsProvider\.(className|httpPort)/,
+  audit: /^settings\.audit\.enable$/,
+  ...Object.fromEntries(["podSpec", "runAsUser", "serviceAccount.name"].map((key) => [key, new RegExp(TEMPLATE)])),
 };
 
 const sorted = (_: string, value: unknown): unknown =>
@@ -35,6 +38,27 @@ const hash = (value: unknown): string =>
 const under = (prefix: string, entries: Iterable<[string, unknown]>): Record<string, unknown> =>
   Object.fromEntries([...entries].map(([key, value]) => [`${prefix}.${key}`, value]));
 
+/** Each only while it is set, since an earlier release's stored parts have none of them. */
+function optionalParts(template: PodTemplateSpec): Record<string, unknown> {
+  const { env = [], args } = serverOf(template) ?? {};
+  const { securityContext: { runAsUser = "auto" } = {}, serviceAccountName } = template.spec ?? {};
+  const given = givenIn(template.metadata);
+  const valueOf = (variable: string): unknown => env.find(({ name }) => name === variable)?.value;
+  const values = {
+    ...under(
+      "env",
+      (given.env ?? []).map((name) => [name, valueOf(name) ?? ""]),
+    ),
+    jvmFlags: args,
+    podSpec: given.podSpec,
+    runAsUser: runAsUser === DEFAULT_USER ? undefined : runAsUser,
+    "serviceAccount.name": serviceAccountName,
+    logFormat: valueOf("LOG_FORMAT"),
+    audit: /AuditLogger/.exec(template.metadata?.annotations?.[fileKey("logback.xml")] ?? "")?.[0],
+  };
+  return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
+}
+
 export function partsOf(template: PodTemplateSpec): Parts {
   const { annotations = {}, labels = {} } = template.metadata ?? {};
   const { affinity, nodeSelector, tolerations, priorityClassName, imagePullSecrets, containers, volumes, ...rest } =
@@ -44,7 +68,19 @@ export function partsOf(template: PodTemplateSpec): Parts {
   const file = (name: string): string | undefined => annotations[fileKey(name)];
   const secret = (volume: string): unknown => volumes?.find(({ name }) => name === volume)?.secret?.secretName;
   const heap = Number(/-Xmx(\d+)m/.exec(file("jvm.args") ?? "")?.[1]);
+  const given = givenIn(template.metadata);
+  const { [OS_LABEL]: os, ...selector } = nodeSelector ?? {};
+  // What `podSpec` adds to the affinity comes after ours.
   const apart = affinity?.podAntiAffinity;
+  const zoneKey = apart?.preferredDuringSchedulingIgnoredDuringExecution?.[0]?.podAffinityTerm?.topologyKey;
+  const [zones] =
+    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms?.[0]?.matchExpressions ??
+    [];
+  const [hosts] = apart?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  const byOrigin = (entries: [string, string][], everywhere: "labels" | "annotations", onPods: string): object =>
+    Object.fromEntries(
+      entries.map(([key, value]) => [`${given[everywhere]?.includes(key) ? everywhere : onPods}.${key}`, value]),
+    );
   const values = {
     image,
     resources,
@@ -54,24 +90,27 @@ export function partsOf(template: PodTemplateSpec): Parts {
     tls: [annotations[PROTOCOL_KEY], secret("tls"), settings.get("ssl.clientAuth")],
     kerberos: [file("jaas.conf"), file("krb5.conf"), secret("kerberos"), settings.get("sessionRequireClientSASLAuth")],
     "metrics.enabled": settings.get("metricsProvider.className"),
-    zones: affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms?.map(
-      ({ matchExpressions }) => matchExpressions?.map(({ values }) => values),
-    ),
-    "storage.topologyKey": apart?.preferredDuringSchedulingIgnoredDuringExecution?.[0]?.podAffinityTerm?.topologyKey,
-    "placement.allowSharedHosts": apart?.requiredDuringSchedulingIgnoredDuringExecution,
-    "placement.nodeSelector": nodeSelector,
+    zones: zones && zones.key === zoneKey ? [[zones.values]] : undefined,
+    "storage.topologyKey": zoneKey,
+    "placement.allowSharedHosts": hosts && hosts.labelSelector?.matchLabels?.app === labels.app ? [hosts] : undefined,
+    "placement.nodeSelector": Object.keys(selector).length > 0 ? selector : undefined,
     "placement.tolerations": tolerations,
     "priorityClass.name": priorityClassName,
     imagePullSecrets,
-    ...under("podLabels", Object.entries(labels)),
-    ...under(
-      "podAnnotations",
+    ...byOrigin(Object.entries(labels), "labels", "podLabels"),
+    ...byOrigin(
       Object.entries(annotations).filter(([key]) => !key.startsWith(KEY_PREFIX)),
+      "annotations",
+      "podAnnotations",
     ),
+    ...optionalParts(template),
     "rollout.restartedAt": annotations[RESTARTED_AT_KEY],
-    [RELEASE]: Object.fromEntries(
-      Object.entries(annotations).filter(([key]) => key.startsWith(KEY_PREFIX) && key.endsWith(".sh")),
-    ),
+    [RELEASE]: {
+      ...Object.fromEntries(
+        Object.entries(annotations).filter(([key]) => key.startsWith(KEY_PREFIX) && key.endsWith(".sh")),
+      ),
+      os,
+    },
     [TEMPLATE]: [rest, containers?.filter(({ name }) => name !== "zookeeper")],
     [WHOLE]: [labels, annotations, template.spec],
   };

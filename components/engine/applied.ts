@@ -2,8 +2,9 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Report } from "../contract/report";
+import { fingerprint } from "../manifests/common";
 import { memberTemplate } from "../manifests/stateful-set";
-import { applied, fingerprint } from "../manifests/steward-goal";
+import { applied } from "../manifests/steward-goal";
 import { summarize } from "../preview/template";
 import type { Children } from "./children";
 import type { PasswordPair } from "./passwords";

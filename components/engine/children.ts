@@ -5,13 +5,15 @@ import { slug } from "../contract/names";
 import { ordinals } from "../contract/quorum";
 import { alternativeNames, certificate } from "../manifests/certificate";
 import * as cluster from "../manifests/cluster";
+import { metadata, NO_AWAIT } from "../manifests/common";
 import { disruptionBudget } from "../manifests/disruption-budget";
 import { networkPolicy } from "../manifests/network-policy";
 import * as services from "../manifests/services";
 import { record } from "../manifests/steward-job";
-import { certificateNames, distinctZones } from "../spec/derived";
+import { accountName, certificateNames, distinctZones, externalOrdinals } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { type ChildAliases, prefixOf } from "./aliases";
+import { ExistingObjects } from "./existing";
 import { creationFlag } from "./hooks";
 import { type Child, refuseReplacement } from "./partial";
 import type { Placeholders } from "./placeholders";
@@ -20,12 +22,16 @@ type Options = pulumi.CustomResourceOptions;
 export type After = pulumi.Input<pulumi.Resource>[];
 type Kind<Args, Resource> = new (name: string, args: Args, options: Options) => Resource;
 
-const { Namespace, NamespacePatch, ConfigMap, Service } = k8s.core.v1;
+const { Namespace, NamespacePatch, ConfigMap, Service, ServiceAccount } = k8s.core.v1;
+
+/** Kubernetes cannot change these fields, and the provider does not know that. */
+const replaced = (...replaceOnChanges: string[]): Options => ({ replaceOnChanges, deleteBeforeReplace: true });
 
 export class Children {
   readonly prefix: string;
   /** What every other child comes after. */
   private readonly first: pulumi.Resource[] = [];
+  private readonly existing: ExistingObjects;
   readonly record: k8s.core.v1.ConfigMap;
   readonly recordCreation: ReturnType<typeof creationFlag>;
 
@@ -37,6 +43,7 @@ export class Children {
     private readonly aliases: ChildAliases,
   ) {
     this.prefix = prefixOf(name);
+    this.existing = new ExistingObjects(this.prefix, spec, placeholders, parent);
     const namespaceCreation = creationFlag(`${this.prefix}-namespace`);
     const namespace = this.namespace(namespaceCreation.hooks);
     if (namespace) this.first.push(namespace);
@@ -65,7 +72,9 @@ export class Children {
     const dependsOn = [...this.first, ...after];
     const [name, own] = this.identify(suffix);
     const aliases = [...(own.aliases ?? []), ...(options.aliases ?? [])];
-    return new kind(name, this.placeholders.fill<Args>(manifest), { ...own, dependsOn, ...options, aliases });
+    const guard = this.existing.guard(kind.name, (manifest as { metadata?: { name?: string } }).metadata?.name);
+    const hooks = { ...options.hooks, beforeCreate: [...guard, ...(options.hooks?.beforeCreate ?? [])] };
+    return new kind(name, this.placeholders.fill<Args>(manifest), { ...own, dependsOn, ...options, aliases, hooks });
   }
 
   addIrreplaceable<Args, Resource extends Child>(
@@ -101,11 +110,9 @@ export class Children {
     );
   }
 
-  /** Kubernetes cannot change the fields in `replaceOnChanges`, and the provider does not know that. */
   classes(): pulumi.Resource[] {
     const { spec } = this;
     const { provisioner } = spec.storage;
-    const replaced = (...replaceOnChanges: string[]): Options => ({ replaceOnChanges, deleteBeforeReplace: true });
     const zones = spec.zones.length > 0 ? distinctZones(spec) : [undefined];
     const storage = zones.flatMap((zone) => {
       if (!provisioner) return [];
@@ -135,16 +142,25 @@ export class Children {
     ];
   }
 
-  /** The shared NodePort first, then any member's own. */
+  /** The shared one first, then any member's own. */
   externalServices(): k8s.core.v1.Service[] {
     const { spec } = this;
-    if (!spec.external.enabled) return [];
-    return [
-      this.add(Service, "external", services.externalService(spec)),
-      ...ordinals(spec.external.perMember ? spec.replicas : 0).map((ordinal) =>
-        this.add(Service, `external-${ordinal}`, services.externalMemberService(spec, ordinal)),
+    return externalOrdinals(spec).map((ordinal) =>
+      this.add(
+        Service,
+        ordinal === undefined ? "external" : `external-${ordinal}`,
+        services.externalService(spec, ordinal),
+        [],
+        replaced("spec.loadBalancerClass"),
       ),
-    ];
+    );
+  }
+
+  account(): pulumi.Resource[] {
+    const { spec } = this;
+    if (!spec.serviceAccount?.create) return [];
+    const annotations = { ...spec.serviceAccount.annotations, ...NO_AWAIT };
+    return [this.add(ServiceAccount, "account", { metadata: metadata(spec, accountName(spec), annotations) })];
   }
 
   safeguards(): pulumi.Resource[] {

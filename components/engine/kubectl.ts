@@ -14,18 +14,28 @@ export type Kubectl = (
   options?: { signal?: AbortSignal; onLine?: (line: string) => void },
 ) => Promise<string>;
 
-/** A provider has each of its inputs as an Output. */
-export async function kubectlFor(component: pulumi.Resource, namespace: string): Promise<Kubectl> {
+type Settings = Partial<Record<(typeof SETTINGS)[number], string>>;
+const SETTINGS = ["kubeconfig", "context", "cluster", "renderYamlToDirectory"] as const;
+
+/** A provider has each of its inputs as an Output. Until it has an id, they may be absent only because they are unknown. */
+export async function providerSettings(component: pulumi.Resource): Promise<Settings & { isKnown: boolean }> {
   const provider = component.getProvider("kubernetes:batch/v1:Job") as Record<string, unknown> | undefined;
   const setting = (key: string): [string, unknown] => [
     key,
     provider ? provider[key] : pulumi.runtime.getConfig(`kubernetes:${key}`),
   ];
-  const { inputs } = await reveal<Record<string, string | undefined>>(
-    Object.fromEntries(["kubeconfig", "context", "cluster"].map(setting)),
+  const { inputs } = await reveal<Settings & { id?: string }>({
+    ...Object.fromEntries(SETTINGS.map(setting)),
+    id: provider?.id,
+  });
+  return { ...inputs, isKnown: !provider || Boolean(inputs.id) };
+}
+
+export async function kubectlFor(component: pulumi.Resource, namespace: string): Promise<Kubectl> {
+  const { kubeconfig = "", context, cluster } = await providerSettings(component);
+  const flags = Object.entries({ context, cluster, namespace }).flatMap(([flag, value]) =>
+    value ? `--${flag}=${value}` : [],
   );
-  const { kubeconfig = "", ...where } = inputs;
-  const flags = Object.entries({ ...where, namespace }).flatMap(([flag, value]) => (value ? `--${flag}=${value}` : []));
 
   return async (args, { signal, onLine } = {}) => {
     const folder = mkdtempSync(join(tmpdir(), "pulumi-zookeeper-"));

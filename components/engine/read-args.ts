@@ -3,6 +3,7 @@ import { listProblems, type Problem, withoutStack } from "../contract/problems";
 import { sizeProblems } from "../manifests/limits";
 import { parse } from "../spec/parse";
 import { OUTPUT_KEYS, type Spec } from "../spec/schema";
+import { autonamingProblems } from "./autonaming";
 import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
 
 /** Pulumi prints this kind of error without a stack trace. */
@@ -41,8 +42,8 @@ export function readArgs(
     });
     return placeholders.mark(checked);
   });
-  const spec = check(marked, misplaced);
+  const spec = check(marked, [...misplaced, ...autonamingProblems(pulumi.runtime.getConfig("pulumi:autonaming"))]);
   const oversized = sizeProblems(spec);
   if (oversized.length > 0) refuse(subject, oversized);
-  return { spec, resolved: pulumi.output(placeholders.fill<Spec>(spec)) };
+  return { spec, resolved: pulumi.output(placeholders.fill<object>(spec)) as pulumi.Output<Spec> };
 }

@@ -4,7 +4,7 @@ import { BACKUP_FORMAT } from "../contract/backups";
 import type { Helpers } from "../contract/goal";
 import { backupName, roleLabels } from "../contract/names";
 import { backupFiles } from "../member/files";
-import { resources } from "../spec/derived";
+import { accountName, jobResources, resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
 import { program } from "./programs";
@@ -14,7 +14,7 @@ type Script = "backup" | "restore" | "move-in";
 
 /** Runs a ZooKeeper server of its own, so it needs a member's memory. */
 function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
-  const { requests, limits } = resources(spec);
+  const [member, { requests, limits }] = [resources(spec), jobResources(spec)];
   return {
     ...common.CONTAINER_BASICS,
     name: "zookeeper",
@@ -27,7 +27,10 @@ function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
       // The stage in which a restore founds the ensemble.
       { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
     ],
-    resources: { requests: { cpu: "100m", memory: requests.memory }, limits: { memory: limits.memory } },
+    resources: {
+      requests: { ...requests, memory: member.requests.memory },
+      limits: { ...limits, memory: member.limits.memory },
+    },
     volumeMounts: common.volumeMounts(mounts),
     readinessProbe:
       script === "backup" ? undefined : { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 },
@@ -35,7 +38,8 @@ function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
 }
 
 /** The scripts copy, and this decides. ZooKeeper's image has no Node, so it is a container of its own. */
-function catalog({ backup, stewardImage }: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
+function catalog(spec: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
+  const { backup, stewardImage } = spec;
   return {
     ...common.CONTAINER_BASICS,
     name: "catalog",
@@ -45,7 +49,7 @@ function catalog({ backup, stewardImage }: Spec, verb: "prune" | "choose", mount
       { name: "KEEP", value: `${backup?.keep}` },
       { name: "KEEP_SAFETY_COPIES", value: `${backup?.keepSafetyCopies ?? backup?.keep}` },
     ],
-    resources: { requests: { cpu: "50m", memory: "64Mi" }, limits: { memory: "256Mi" } },
+    resources: jobResources(spec),
     volumeMounts: common.volumeMounts(mounts.filter(({ path }) => path !== "/tls")),
   };
 }
@@ -68,9 +72,9 @@ function helperPod(spec: Spec, script: Script): PodTemplateSpec {
   return {
     metadata: common.oneShotMetadata(spec, script === "backup" ? "backup" : "restore", fileAnnotations(files)),
     spec: {
-      ...common.podBasics(spec),
+      ...common.oneShotBasics(spec),
       ...inTurn[script],
-      restartPolicy: "Never",
+      serviceAccountName: accountName(spec),
       volumes: mounts.map(({ volume }) => volume),
     },
   };
@@ -96,7 +100,10 @@ export function backupCronJob(spec: Spec): CronJob {
       concurrencyPolicy: "Forbid",
       successfulJobsHistoryLimit: 1,
       jobTemplate: {
-        metadata: { labels: roleLabels(spec, "backup") },
+        metadata: {
+          labels: { ...spec.labels, ...roleLabels(spec, "backup") },
+          annotations: common.unlessEmpty(spec.annotations),
+        },
         spec: {
           backoffLimit: 0,
           activeDeadlineSeconds: 4 * spec.rollout.timeoutSeconds,

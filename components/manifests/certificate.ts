@@ -25,6 +25,10 @@ export function certificate(spec: Spec, names: object = alternativeNames(certifi
     metadata: metadata(spec, spec.name),
     spec: {
       secretName: tlsSecretName(spec),
+      secretTemplate: unlessEmpty({ ...spec.labels, ...spec.annotations }) && {
+        labels: unlessEmpty(spec.labels),
+        annotations: unlessEmpty(spec.annotations),
+      },
       issuerRef: spec.tls?.issuer,
       // Java refuses a certificate with an empty subject from some issuers.
       commonName: spec.name,

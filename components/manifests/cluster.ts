@@ -8,7 +8,8 @@ import { clusterMetadata, unlessEmpty } from "./common";
 
 /** It only warns, since Hadoop's own pods may live here too. */
 export function namespace(spec: Spec): Namespace {
-  return { metadata: { name: spec.namespace, labels: { "pod-security.kubernetes.io/warn": "restricted" } } };
+  const labels = { "pod-security.kubernetes.io/warn": "restricted", ...spec.labels };
+  return { metadata: { name: spec.namespace, labels, annotations: unlessEmpty(spec.annotations) } };
 }
 
 export function priorityClass(spec: Spec): PriorityClass {
@@ -19,8 +20,15 @@ export function priorityClass(spec: Spec): PriorityClass {
   };
 }
 
+/** GKE's driver knows a zone only by a label of its own. */
+function driversZoneKey(provisioner: string, topologyKey: string): string {
+  const isGke = provisioner === "pd.csi.storage.gke.io" && topologyKey === "topology.kubernetes.io/zone";
+  return isGke ? "topology.gke.io/zone" : topologyKey;
+}
+
 export function storageClass(spec: Spec, provisioner: string, zone: string | undefined): StorageClass {
   const { parameters, reclaimPolicy, topologyKey } = spec.storage;
+  const key = driversZoneKey(provisioner, topologyKey);
   return {
     metadata: clusterMetadata(spec, storageClassName(spec, zone)),
     provisioner,
@@ -28,6 +36,6 @@ export function storageClass(spec: Spec, provisioner: string, zone: string | und
     reclaimPolicy,
     allowVolumeExpansion: true,
     volumeBindingMode: "WaitForFirstConsumer",
-    allowedTopologies: zone ? [{ matchLabelExpressions: [{ key: topologyKey, values: [zone] }] }] : undefined,
+    allowedTopologies: zone ? [{ matchLabelExpressions: [{ key, values: [zone] }] }] : undefined,
   };
 }

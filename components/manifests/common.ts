@@ -1,10 +1,15 @@
+import { createHash } from "node:crypto";
 import type * as core from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { instanceLabels, NO_SIDECAR, type Role, roleLabels } from "../contract/names";
+import { instanceLabels, NO_SIDECAR, OS_LABEL, type Role, roleLabels } from "../contract/names";
 import { priorityClassName } from "../spec/derived";
+import { overlayOf } from "../spec/pod-spec";
 import type { Spec } from "../spec/schema";
 
 export type Strings = Record<string, string>;
+
+export const fingerprint = (value: unknown): string =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 /** The steward judges health. Pulumi's own waiting would time out on a bad image, or block a repair. */
 export const NO_AWAIT = { "pulumi.com/skipAwait": "true" };
@@ -13,7 +18,11 @@ export const FORCE = { "pulumi.com/patchForce": "true" };
 export const PROPAGATION = "pulumi.com/deletionPropagationPolicy";
 
 export function clusterMetadata(spec: Spec, name: string | undefined, annotations: Strings = {}): ObjectMeta {
-  return { name, labels: instanceLabels(spec), annotations: { ...FORCE, ...annotations } };
+  return {
+    name,
+    labels: { ...spec.labels, ...instanceLabels(spec) },
+    annotations: { ...spec.annotations, ...FORCE, ...annotations },
+  };
 }
 
 /** With no name, Pulumi makes one up, and a replacement is made before the old object is deleted. */
@@ -24,9 +33,10 @@ export function metadata(spec: Spec, name: string | undefined, annotations?: Str
 export const memberSelector = (spec: Spec): Strings => ({ app: spec.name });
 
 export function oneShotMetadata(spec: Spec, role: Role, annotations: Strings = {}): ObjectMeta {
+  const optOut = spec.jobs.allowSidecars ? undefined : NO_SIDECAR;
   return {
-    labels: { ...roleLabels(spec, role), ...NO_SIDECAR.labels },
-    annotations: { ...NO_SIDECAR.annotations, ...annotations },
+    labels: { ...spec.labels, ...roleLabels(spec, role), ...optOut?.labels },
+    annotations: { ...spec.annotations, ...optOut?.annotations, ...annotations },
   };
 }
 
@@ -35,12 +45,11 @@ export function unlessEmpty<Value extends object>(value: Value): Value | undefin
   return Object.keys(value).length > 0 ? value : undefined;
 }
 
-/** The user of both official images. */
-const USER = 1000;
-
 /** What every pod shares. It passes the `restricted` Pod Security level. */
 export function podBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
+  const user = spec.runAsUser === "auto" ? undefined : Number(spec.runAsUser);
   return {
+    nodeSelector: { [OS_LABEL]: "linux", ...spec.placement.nodeSelector },
     priorityClassName: priorityClassName(spec),
     tolerations: unlessEmpty(spec.placement.tolerations),
     imagePullSecrets: unlessEmpty(spec.imagePullSecrets.map((name) => ({ name }))),
@@ -50,12 +59,26 @@ export function podBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
     terminationGracePeriodSeconds: 5,
     securityContext: {
       runAsNonRoot: true,
-      runAsUser: USER,
-      runAsGroup: USER,
-      fsGroup: USER,
+      runAsUser: user,
+      runAsGroup: user,
+      fsGroup: user,
       fsGroupChangePolicy: "OnRootMismatch",
       seccompProfile: { type: "RuntimeDefault" },
     },
+  };
+}
+
+/** The other pods go where the members may, and resolve names as they do. */
+export function oneShotBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
+  const { affinity: { nodeAffinity } = {}, dnsConfig, dnsPolicy, hostAliases, runtimeClassName } = overlayOf(spec);
+  return {
+    ...podBasics(spec),
+    affinity: nodeAffinity && { nodeAffinity },
+    dnsConfig,
+    dnsPolicy,
+    hostAliases,
+    runtimeClassName,
+    restartPolicy: "Never",
   };
 }
 

@@ -10,6 +10,8 @@ const KiB = 1024;
 /** Of 256 KiB, the rest is left for what the steward and admission add. */
 const ANNOTATIONS_KIB = 254;
 const CONFIG_MAP_KIB = 1024;
+/** The longest variable or argument that Linux passes to a program. */
+const POD_SPEC_KIB = 128;
 
 const kibibytes = (files: Record<string, string> = {}): number =>
   Math.ceil(Buffer.byteLength(Object.entries(files).flat().join("")) / KiB);
@@ -22,13 +24,24 @@ function tooLarge(values: Record<string, unknown>, what: string, size: number, m
 }
 
 export function sizeProblems(spec: Spec): Problem[] {
-  const { settings, podAnnotations, kerberos, tenants, placement } = spec;
+  const { settings, annotations, podAnnotations, kerberos, tenants, placement, env, jvmFlags, podSpec } = spec;
   const pods = [memberTemplate(spec), ...Object.values(helperPods(spec))];
   const files = Math.max(...pods.map((pod) => kibibytes(pod?.metadata?.annotations)));
   const stewards = kibibytes(stewardFiles(spec, program("steward")).data);
-  const inFiles = { settings, podAnnotations, "kerberos.krb5Conf": kerberos?.krb5Conf };
+  const inFiles = { settings, annotations, podAnnotations, "kerberos.krb5Conf": kerberos?.krb5Conf };
   return [
     ...tooLarge(inFiles, "a member's files and annotations", files, ANNOTATIONS_KIB),
-    ...tooLarge({ settings, tenants, placement }, "the steward's ConfigMap", stewards, CONFIG_MAP_KIB),
+    ...tooLarge(
+      { settings, tenants, placement, annotations, podSpec },
+      "the steward's ConfigMap",
+      stewards,
+      CONFIG_MAP_KIB,
+    ),
+    ...tooLarge(
+      { env, jvmFlags, podSpec },
+      "a member's pod spec",
+      kibibytes({ "": JSON.stringify(pods[0]?.spec) }),
+      POD_SPEC_KIB,
+    ),
   ].slice(0, 1);
 }

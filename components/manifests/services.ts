@@ -1,7 +1,7 @@
 import type { Service, ServicePort } from "kubernetes-types/core/v1";
-import { podName, PORTS } from "../contract/names";
+import { externalName, podName, PORTS } from "../contract/names";
 import type { Spec } from "../spec/schema";
-import { memberSelector, metadata, NO_AWAIT, type Strings } from "./common";
+import { memberSelector, metadata, NO_AWAIT, type Strings, unlessEmpty } from "./common";
 
 const port = (name: keyof typeof PORTS): ServicePort => ({ name, port: PORTS[name], targetPort: PORTS[name] });
 const ALL_PORTS = [port("client"), port("peer"), port("election")];
@@ -25,16 +25,17 @@ export function memberService(spec: Spec, ordinal: number): Service {
   };
 }
 
-function nodePortService(spec: Spec, name: string, selector: Strings, offset: number): Service {
-  const { nodePort } = spec.external;
+/** The shared one, or a member's own. */
+export function externalService(spec: Spec, ordinal?: number): Service {
+  const { type, nodePort, annotations, loadBalancerClass, sourceRanges } = spec.external;
   return {
-    metadata: metadata(spec, `${name}-external`, NO_AWAIT),
-    spec: { type: "NodePort", selector, ports: [{ ...port("client"), nodePort: nodePort && nodePort + offset }] },
+    metadata: metadata(spec, externalName(spec, ordinal), { ...annotations, ...NO_AWAIT }),
+    spec: {
+      type,
+      selector: ordinal === undefined ? memberSelector(spec) : oneMember(spec, ordinal),
+      ports: [{ ...port("client"), nodePort: nodePort && nodePort + 1 + (ordinal ?? -1) }],
+      loadBalancerClass,
+      loadBalancerSourceRanges: unlessEmpty(sourceRanges),
+    },
   };
-}
-
-export const externalService = (spec: Spec): Service => nodePortService(spec, spec.name, memberSelector(spec), 0);
-
-export function externalMemberService(spec: Spec, ordinal: number): Service {
-  return nodePortService(spec, podName(spec, ordinal), oneMember(spec, ordinal), 1 + ordinal);
 }

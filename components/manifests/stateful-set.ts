@@ -1,11 +1,15 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type * as core from "kubernetes-types/core/v1";
+import { type Given, GIVEN_KEY } from "../contract/given";
 import { plaintextPort } from "../contract/member";
 import * as names from "../contract/names";
 import { memberFiles } from "../member/files";
-import { clientProtocol, distinctZones, resources } from "../spec/derived";
+import { memberFlags } from "../member/jvm";
+import { accountName, clientProtocol, distinctZones, resources } from "../spec/derived";
+import { overlayOf } from "../spec/pod-spec";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
+import { overlaid } from "./overlay";
 import { fileAnnotations, serverMounts } from "./server-pod";
 
 function affinity(spec: Spec): core.Affinity {
@@ -46,6 +50,32 @@ function probes(spec: Spec): Pick<core.Container, "startupProbe" | "livenessProb
   };
 }
 
+/** Kubernetes would expand $(NAME) in a variable or an argument. */
+const literal = (text: string): string => text.split("$").join("$$");
+
+function variables(spec: Spec): core.EnvVar[] {
+  return [
+    common.fieldEnv("POD_NAME", "metadata.name"),
+    { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
+    { name: "PLAINTEXT_PORT", value: `${plaintextPort(clientProtocol(spec))}` },
+    ...Object.entries(names.EXIT_CODES).map(([name, code]) => ({ name: `EXIT_${name}`, value: `${code}` })),
+    ...(spec.logFormat === "json" ? [{ name: "LOG_FORMAT", value: "json" }] : []),
+    ...Object.entries(spec.env).map(([name, value]) => ({ name, value: literal(value) || undefined })),
+  ];
+}
+
+function givenParts({ labels, podLabels, annotations, podAnnotations, env, podSpec }: Spec): common.Strings {
+  const keysOf = (map: object, overridden = {}): string[] | undefined =>
+    common.unlessEmpty(Object.keys(map).filter((key) => !(key in overridden)));
+  const given: Given = {
+    labels: keysOf(labels, podLabels),
+    annotations: keysOf(annotations, podAnnotations),
+    env: keysOf(env),
+    podSpec: common.unlessEmpty(podSpec) && common.fingerprint(podSpec),
+  };
+  return Object.values(given).some(Boolean) ? { [GIVEN_KEY]: JSON.stringify(given) } : {};
+}
+
 /** It does not depend on `replicas`, so resizing restarts nobody. */
 export function memberTemplate(spec: Spec): core.PodTemplateSpec {
   const files = memberFiles(spec);
@@ -55,42 +85,39 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
     ...(spec.kerberos ? [common.secretMount("kerberos", spec.kerberos.keytabSecretName)] : []),
   ];
   const ports = ["client", "peer", "election", ...(spec.metrics.enabled ? (["metrics"] as const) : [])] as const;
-  return {
-    metadata: {
-      labels: { ...spec.podLabels, ...common.memberSelector(spec), ...names.roleLabels(spec, "member") },
-      annotations: {
-        ...spec.podAnnotations,
-        ...fileAnnotations(files),
-        ...(spec.rollout.restartedAt && { [names.RESTARTED_AT_KEY]: spec.rollout.restartedAt }),
-        [names.PROTOCOL_KEY]: clientProtocol(spec),
-        [names.REQUIRED_PRINCIPAL_KEY]: spec.kerberos?.required ? spec.kerberos.principal : "none",
-      },
-    },
-    spec: {
-      ...common.podBasics(spec),
-      affinity: affinity(spec),
-      nodeSelector: common.unlessEmpty(spec.placement.nodeSelector),
-      volumes: mounts.map(({ volume }) => volume),
-      containers: [
-        {
-          ...common.CONTAINER_BASICS,
-          ...probes(spec),
-          name: "zookeeper",
-          image: spec.image,
-          command: ["bash", "/config/start.sh"],
-          env: [
-            common.fieldEnv("POD_NAME", "metadata.name"),
-            { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
-            { name: "PLAINTEXT_PORT", value: `${plaintextPort(clientProtocol(spec))}` },
-            ...Object.entries(names.EXIT_CODES).map(([name, code]) => ({ name: `EXIT_${name}`, value: `${code}` })),
-          ],
-          ports: ports.map((name) => ({ name, containerPort: names.PORTS[name] })),
-          resources: resources(spec),
-          volumeMounts: [{ name: names.DATA_VOLUME, mountPath: "/data" }, ...common.volumeMounts(mounts)],
-        },
-      ],
+  const metadata = {
+    labels: { ...spec.labels, ...spec.podLabels, ...common.memberSelector(spec), ...names.roleLabels(spec, "member") },
+    annotations: {
+      ...spec.annotations,
+      ...spec.podAnnotations,
+      ...givenParts(spec),
+      ...fileAnnotations(files),
+      ...(spec.rollout.restartedAt && { [names.RESTARTED_AT_KEY]: spec.rollout.restartedAt }),
+      [names.PROTOCOL_KEY]: clientProtocol(spec),
+      [names.REQUIRED_PRINCIPAL_KEY]: spec.kerberos?.required ? spec.kerberos.principal : "none",
     },
   };
+  const pod = {
+    ...common.podBasics(spec),
+    affinity: affinity(spec),
+    serviceAccountName: accountName(spec),
+    volumes: mounts.map(({ volume }) => volume),
+    containers: [
+      {
+        ...common.CONTAINER_BASICS,
+        ...probes(spec),
+        name: "zookeeper",
+        image: spec.image,
+        command: ["bash", "/config/start.sh"],
+        args: common.unlessEmpty(memberFlags(spec).map(literal)),
+        env: variables(spec),
+        ports: ports.map((name) => ({ name, containerPort: names.PORTS[name] })),
+        resources: resources(spec),
+        volumeMounts: [{ name: names.DATA_VOLUME, mountPath: "/data" }, ...common.volumeMounts(mounts)],
+      },
+    ],
+  };
+  return { metadata, spec: overlaid(pod, overlayOf(spec)) };
 }
 
 export function statefulSet(spec: Spec): StatefulSet {

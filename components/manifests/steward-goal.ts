@@ -1,14 +1,22 @@
 // The Spec as the steward reads it, and as the next preview compares it.
-import { createHash } from "node:crypto";
-import type { FoundingOrder, Goal } from "../contract/goal";
+import type { FoundingOrder, Goal, TenantGoal } from "../contract/goal";
+import { externalName } from "../contract/names";
 import { orderKey, ordersIn } from "../contract/orders";
+import { fromBytes, MiB, toBytes } from "../contract/quantity";
 import type { Applied } from "../preview/change";
-import { certificateNames, disks, replacedMembers, tenants, tlsSecretName } from "../spec/derived";
+import {
+  certificateNames,
+  disks,
+  externalOrdinals,
+  jobResources,
+  replacedMembers,
+  type Tenant,
+  tenants,
+  tlsSecretName,
+} from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import { fingerprint, oneShotMetadata } from "./common";
 import { memberTemplate } from "./stateful-set";
-
-export const fingerprint = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): FoundingOrder | undefined {
   if (restore) return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup };
@@ -39,6 +47,17 @@ function backup(spec: Spec): Goal["backup"] {
   };
 }
 
+function quotaOf({ quota: { znodes, bytes } = {} }: Tenant): TenantGoal["quota"] {
+  return (znodes ?? bytes) ? { znodes, bytes: bytes ? toBytes(bytes) : undefined } : undefined;
+}
+
+/** Its JVM needs more room than the steward. */
+function shell(spec: Spec): Goal["shell"] {
+  const { requests, limits } = jobResources(spec);
+  const memory = fromBytes(Math.max(512 * MiB, toBytes(limits.memory)));
+  return { metadata: oneShotMetadata(spec, "shell"), resources: { requests, limits: { ...limits, memory } } };
+}
+
 export function goal(spec: Spec): Goal {
   const { name, namespace, clusterDomain, rollout, recovery, tls, kerberos } = spec;
   const replaceDisk = replacement(spec);
@@ -67,11 +86,20 @@ export function goal(spec: Spec): Goal {
       keytabSecretName: kerberos.keytabSecretName,
       required: kerberos.required,
     },
-    tenants: tenants(spec).map(({ name, auth, principals, copyFrom }) => ({ name, auth, principals, copyFrom })),
+    tenants: tenants(spec).map((tenant) => {
+      const { name, auth, principals, copyFrom } = tenant;
+      return { name, auth, principals, copyFrom, quota: quotaOf(tenant) };
+    }),
+    labels: spec.labels,
+    annotations: spec.annotations,
+    balancers:
+      spec.external.type === "LoadBalancer" ? externalOrdinals(spec).map((one) => externalName(spec, one)) : [],
+    shell: shell(spec),
   };
 }
 
-function network({ external: { enabled, nodePort, perMember }, networkPolicy }: Spec): Applied["network"] {
+function network({ external, networkPolicy }: Spec): Applied["network"] {
+  const { enabled, nodePort, perMember, type, annotations, loadBalancerClass, sourceRanges } = external;
   const { namespaces, podLabels, cidrs } = networkPolicy;
   const listed = [
     ...namespaces.map((name) => `the namespace ${name}`),
@@ -84,7 +112,8 @@ function network({ external: { enabled, nodePort, perMember }, networkPolicy }: 
     ...cidrs,
   ];
   const allowed = listed.length > 0 ? listed : ["the ensemble's own namespace"];
-  return { external: { enabled, nodePort, perMember }, allowed: networkPolicy.enabled ? allowed : undefined };
+  const balancer = type === "LoadBalancer" ? { annotations, loadBalancerClass, sourceRanges } : undefined;
+  return { external: { enabled, nodePort, perMember, balancer }, allowed: networkPolicy.enabled ? allowed : undefined };
 }
 
 export function applied(spec: Spec): Applied {
@@ -108,6 +137,7 @@ export function applied(spec: Spec): Applied {
         { auth, principals, passwordVersion, acceptPrevious },
       ]),
     ),
+    quotas: Object.fromEntries(tenants(spec).flatMap(({ name, quota }) => (quota ? [[name, quota]] : []))),
     network: network(spec),
     tls: tls ? (tls.enabled ? "on" : "off") : "absent",
     backup: spec.backup && { beforeUpdates: spec.backup.beforeUpdates },

@@ -2,11 +2,11 @@ import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
 import { GOAL_FILE, type JobGoal } from "../contract/goal";
 import * as names from "../contract/names";
-import { tenants } from "../spec/derived";
+import { jobResources, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { helperPods } from "./backup";
 import * as common from "./common";
-import { fingerprint, goal } from "./steward-goal";
+import { goal } from "./steward-goal";
 
 /**
  * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
@@ -26,7 +26,7 @@ export function stewardFiles(spec: Spec, program: string): ConfigMap {
     metadata: common.metadata(spec, undefined),
     data: {
       "steward.js": program,
-      [GOAL_FILE]: JSON.stringify({ ...goal(spec), spec: fingerprint(spec) }),
+      [GOAL_FILE]: JSON.stringify({ ...goal(spec), spec: common.fingerprint(spec) }),
       "helpers.json": JSON.stringify(helperPods(spec)),
     },
   };
@@ -75,8 +75,7 @@ export function stewardJob(spec: Spec, phase: JobGoal["phase"], files: string, t
       template: {
         metadata: common.oneShotMetadata(spec, "steward", { [`${names.KEY_PREFIX}trigger`]: trigger }),
         spec: {
-          ...common.podBasics(spec),
-          restartPolicy: "Never",
+          ...common.oneShotBasics(spec),
           serviceAccountName: names.stewardName(spec),
           automountServiceAccountToken: true,
           volumes: mounts.map(({ volume }) => volume),
@@ -91,7 +90,7 @@ export function stewardJob(spec: Spec, phase: JobGoal["phase"], files: string, t
                 { name: "UPDATE", value: files },
                 { name: "DEADLINE_SECONDS", value: `${deadline}` },
               ],
-              resources: { requests: { cpu: "50m", memory: "96Mi" }, limits: { memory: "256Mi" } },
+              resources: jobResources(spec),
               volumeMounts: common.volumeMounts(mounts),
             },
           ],

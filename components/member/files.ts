@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Spec } from "../spec/schema";
-import { JAVA_SECURITY, jvmArgs, kerberosFiles, logback } from "./jvm";
+import { JAVA_SECURITY, jvmArgs, kerberosFiles } from "./jvm";
+import { logback } from "./logback";
 import { memberConfig, privateConfig } from "./zoo-cfg";
 
 export type Files = Record<string, string>;

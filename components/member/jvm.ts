@@ -47,23 +47,14 @@ export function jvmArgs(spec: Spec): string {
   ].join("\n");
 }
 
+/** For the members alone: an agent or a port would not suit a backup. The JVM refuses two collectors, so ours gives way. */
+export function memberFlags({ jvmFlags }: Spec): string[] {
+  const picksCollector = jvmFlags.some((flag) => /^-XX:\+Use(Serial|Parallel|G1|Z|Shenandoah)GC$/.test(flag));
+  return [...(picksCollector ? ["-XX:-UseG1GC", "-XX:-UseSerialGC"] : []), ...jvmFlags];
+}
+
 /** The cluster's DNS has a cache of its own. A second one would only delay a rejoin. */
 export const JAVA_SECURITY = "networkaddress.cache.ttl=1\nnetworkaddress.cache.negative.ttl=0\n";
-
-export function logback({ logLevel }: Spec): string {
-  const quiet = logLevel === "error" ? "error" : "warn";
-  // The first two would log every probe, and the tree a line for each ephemeral when it replays a session's end.
-  return `<configuration>
-  <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
-    <encoder><pattern>%d{ISO8601} %-5level %logger{0}: %msg%n</pattern></encoder>
-  </appender>
-  <logger name="org.apache.zookeeper.server.NIOServerCnxn" level="${quiet}"/>
-  <logger name="org.apache.zookeeper.server.NettyServerCnxn" level="${quiet}"/>
-  <logger name="org.apache.zookeeper.server.DataTree" level="error"/>
-  <root level="${logLevel}"><appender-ref ref="out"/></root>
-</configuration>
-`;
-}
 
 export function kerberosFiles({ kerberos }: Spec): Record<string, string> {
   if (!kerberos) return {};

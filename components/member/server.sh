@@ -8,8 +8,18 @@ readonly COPIER_ID=250
 # Not a port that a member's probes ask, or they would take a founder's copier for the member.
 readonly PRIVATE_PORT=2179
 
+# say LEVEL WORDS. The words hold no quotes or backslashes.
+say() {
+  if [[ ${LOG_FORMAT:-} == json ]]; then
+    printf '{"time":"%(%FT%T%z)T","level":"%s","logger":"start","message":"%s"}\n' -1 "$1" "$2"
+  else
+    echo "$2"
+  fi
+}
+
 fail() {
-  echo "$*" | tee /dev/termination-log >&2
+  echo "$*" >/dev/termination-log
+  say ERROR "$*" >&2
   exit 1
 }
 

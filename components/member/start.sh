@@ -1,5 +1,5 @@
 #!/bin/bash
-# Starts a member: from the membership on its disk if it has one, else as the steward's record says.
+# start.sh [JVM flags]: starts a member from the membership on its disk if it has one, else as the steward's record says.
 # shellcheck source=components/member/server.sh
 source /config/server.sh
 # shellcheck source=components/member/snapshots.sh
@@ -29,7 +29,7 @@ set_aside() {
     local folder
     folder=$(mktemp -d "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
     mv /data/version-2 "$folder"
-    echo "The data from before epoch $epoch is set aside in $folder."
+    say INFO "The data from before epoch $epoch is set aside in $folder."
   fi
   rm -rf /data/version-2 /data/initialize /data/zoo.cfg*
 }
@@ -106,7 +106,7 @@ flags=()
 
 # ZooKeeper looks its own name up once. A leader that failed to takes the next change of voters for a change of address.
 if ! resolves; then
-  echo "Waiting for DNS to resolve $host."
+  say INFO "Waiting for DNS to resolve $host."
   until resolves; do sleep 0.5; done
 fi
 
@@ -125,7 +125,7 @@ while true; do
     join
     break
   fi
-  [[ ${waiting:-} ]] || echo "Waiting for the steward to name the voters."
+  [[ ${waiting:-} ]] || say INFO "Waiting for the steward to name the voters."
   waiting=true
   sleep 0.2
 done
@@ -153,4 +153,4 @@ report_disk "$PLAINTEXT_PORT" &
 
 # On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
 # got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.
-run_member @/tmp/admin.args "${flags[@]}"
+run_member "$@" @/tmp/admin.args "${flags[@]}"

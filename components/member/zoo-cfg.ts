@@ -93,6 +93,7 @@ export function memberConfig(spec: Spec): string {
   return render({
     ...clientPort(spec),
     ...kerberos(spec),
+    ...(spec.audit && { "audit.enable": true }),
     ...(spec.metrics.enabled && METRICS_SETTINGS),
     ...common(spec),
   });

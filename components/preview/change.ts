@@ -42,8 +42,12 @@ export interface Applied {
   /** Each tenant's name, and text that differs whenever its access does. */
   readonly tenants: Readonly<Record<string, string>>;
   readonly logins?: Readonly<Record<string, TenantLogin>>;
+  readonly quotas?: Readonly<Record<string, Spec["tenants"][string]["quota"]>>;
   readonly network?: {
-    readonly external: Omit<Spec["external"], "hosts">;
+    readonly external: Pick<Spec["external"], "enabled" | "nodePort" | "perMember"> & {
+      /** Absent for a NodePort. */
+      readonly balancer?: Pick<Spec["external"], "annotations" | "loadBalancerClass" | "sourceRanges">;
+    };
     /** Who may connect, in words. Absent if anyone may. */
     readonly allowed?: readonly string[];
   };

@@ -1,4 +1,5 @@
 // What a change does to clients: who is locked out, and by which key.
+import { isDeepStrictEqual } from "node:util";
 import type { Applied, TenantLogin } from "./change";
 import type { Summary } from "./template";
 
@@ -48,6 +49,16 @@ function byLogin(name: string, old: TenantLogin, next: TenantLogin): string | un
   return lockout(cause, `${clients}, until they have the new password. ${cure} to avoid that`);
 }
 
+function byQuota(old: Applied, next: Applied, name: string): string | undefined {
+  const limits = ({ quotas }: Applied): string => {
+    const { znodes, bytes } = quotas?.[name] ?? {};
+    return present([znodes !== undefined && `${znodes} znodes`, bytes && `${bytes} of data`]).join(" or ");
+  };
+  if (limits(old) === limits(next)) return undefined;
+  if (!limits(next)) return `tenant ${name}'s quota is lifted`;
+  return `\`tenants.${name}.quota\` refuses the tenant's writes past ${limits(next)}`;
+}
+
 export function byTenants(old: Applied, next: Applied): string[] {
   const changes = Object.keys({ ...old.tenants, ...next.tenants }).map((name) => {
     if (!next.tenants[name]) return `tenant ${name} removed, its data kept`;
@@ -64,9 +75,32 @@ export function byTenants(old: Applied, next: Applied): string[] {
   const isFirst = Object.keys(old.tenants).length === 0 && changes.length > 0;
   return present([
     ...changes,
+    ...Object.keys(next.tenants).map((name) => byQuota(old, next, name)),
     isFirst && "the root is locked, so clients need a tenant's settings",
     isLast && "the root opens to every client",
   ]);
+}
+
+type External = NonNullable<Applied["network"]>["external"];
+
+function byBalancer({ balancer: old }: External, { balancer: next, nodePort }: External): (string | false)[] {
+  const balancers = "outside clients that dial a balancer's address";
+  if (!next) return [Boolean(old) && lockout("external.type", balancers)];
+  if (!old)
+    return [
+      "the outside addresses become the balancers'",
+      // The Service is made anew.
+      Boolean(next.loadBalancerClass) && !nodePort && lockout("external.loadBalancerClass", "clients of the NodePort"),
+    ];
+  const dropped = old.sourceRanges[0]
+    ? missing(old.sourceRanges, next.sourceRanges).join(", ")
+    : "all that it does not list";
+  return [
+    old.loadBalancerClass !== next.loadBalancerClass && lockout("external.loadBalancerClass", balancers),
+    next.sourceRanges.length > 0 && dropped !== "" && lockout("external.sourceRanges", dropped),
+    !isDeepStrictEqual(old.annotations, next.annotations) &&
+      "`external.annotations` may give the balancers new addresses",
+  ];
 }
 
 export function byNetwork({ network: old }: Applied, { network: next }: Applied): string[] {
@@ -87,6 +121,7 @@ export function byNetwork({ network: old }: Applied, { network: next }: Applied)
       before.perMember &&
       !after.perMember &&
       lockout("external.perMember", "outside clients that dial a member's own port"),
+    ...(before.enabled && after.enabled ? byBalancer(before, after) : []),
     shutOut ? lockout("networkPolicy", shutOut) : undefined,
   ]);
 }

@@ -28,16 +28,36 @@ export interface ZooKeeperEnsembleArgs {
   readonly external?: ExternalArgs;
   /** The pods' priority. */
   readonly priorityClass?: PriorityClassArgs;
-  /** Which nodes members may use. A change restarts the members one at a time. */
+  /** Which nodes the members and the Jobs may use. A change restarts the members one at a time. */
   readonly placement?: PlacementArgs;
+  /** On every object, pods and claims included. A change restarts the members one at a time. */
+  readonly labels?: Record<string, pulumi.Input<string>>;
+  /** On every object, pods and claims included. A change restarts the members one at a time. */
+  readonly annotations?: Record<string, string>;
   /** Further labels on the members. A change restarts the members one at a time. */
   readonly podLabels?: Record<string, pulumi.Input<string>>;
   /** Further annotations on the members. A change restarts the members one at a time. */
   readonly podAnnotations?: Record<string, pulumi.Input<string>>;
+  /** Further variables for the members. A change restarts the members one at a time. */
+  readonly env?: Record<string, string>;
+  /** Further flags for the members, one argument each. A change restarts the members one at a time. */
+  readonly jvmFlags?: string[];
+  /** Laid over the members' pod spec, as for a sidecar. A change restarts the members one at a time. */
+  readonly podSpec?: pulumi.Inputs;
+  /** The uid of every pod, or `auto` to leave uid and `fsGroup` to the platform. A change restarts the members one at a time. @default "1000" */
+  readonly runAsUser?: string;
+  /** For the members and the backup pods. Without it, they have the namespace's default. */
+  readonly serviceAccount?: ServiceAccountArgs;
+  /** The steward's, the backups' and the command's pods. A change restarts nothing. */
+  readonly jobs?: JobsArgs;
   /** Further zoo.cfg keys. Unsafe ones are refused, and doubtful ones get a warning. A change restarts the members one at a time. */
   readonly settings?: Record<string, string>;
   /** ZooKeeper's log level. A change restarts the members one at a time. One of error, warn, info, debug, trace. @default "info" */
   readonly logLevel?: string;
+  /** `json` makes each line one object. A change restarts the members one at a time. One of text, json. @default "text" */
+  readonly logFormat?: string;
+  /** Logs who changed which znode. A change restarts the members one at a time. @default false */
+  readonly audit?: boolean;
   /** The cluster's DNS domain. A change is refused. @default "cluster.local" */
   readonly clusterDomain?: string;
   /** Makes Pulumi refuse to delete the namespace and the StatefulSet. @default false */
@@ -136,6 +156,15 @@ export interface TenantArgs {
   readonly acceptPrevious?: boolean;
   /** Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`. */
   readonly copyFrom?: string[];
+  /** ZooKeeper refuses a write that would go past it. */
+  readonly quota?: QuotaArgs;
+}
+
+export interface QuotaArgs {
+  /** The most znodes, counting the top one. */
+  readonly znodes?: number;
+  /** The most data in them, such as `64Mi`. */
+  readonly bytes?: string;
 }
 
 export interface BackupArgs {
@@ -218,12 +247,44 @@ export interface RolloutArgs {
   readonly reconciledAt?: string;
 }
 
+export interface JobsArgs {
+  /** As in Kubernetes. A container that runs ZooKeeper has a member's memory instead. */
+  readonly resources?: JobResourcesArgs;
+  /** Lets a mesh inject its sidecar, which must be a native one. @default false */
+  readonly allowSidecars?: boolean;
+}
+
+export interface JobResourcesArgs {
+  /** What each is promised. */
+  readonly requests?: JobAmountsArgs;
+  /** What each may use. */
+  readonly limits?: JobAmountsArgs;
+}
+
+export interface JobAmountsArgs {
+  /** Cores. By default the request is 100m, and the limit 1. */
+  readonly cpu?: string;
+  /** By default the request is 96Mi, and the limit 256Mi. */
+  readonly memory?: string;
+  /** Space on the node. A backup needs twice the data's size. */
+  readonly "ephemeral-storage"?: string;
+}
+
+export interface ServiceAccountArgs {
+  /** By default `<name>`. A change restarts the members one at a time. */
+  readonly name?: pulumi.Input<string>;
+  /** Set to false to use an account that exists. @default true */
+  readonly create?: boolean;
+  /** On the created account. A member sees a change when it next restarts. */
+  readonly annotations?: Record<string, pulumi.Input<string>>;
+}
+
 export interface PlacementArgs {
   /** Lets members share a node, for small clusters. @default false */
   readonly allowSharedHosts?: boolean;
-  /** Labels that a member's node must have. */
+  /** Labels that a node must have. */
   readonly nodeSelector?: Record<string, string>;
-  /** As in Kubernetes. The Jobs get them too. */
+  /** As in Kubernetes. */
   readonly tolerations?: TolerationArgs[];
 }
 
@@ -250,14 +311,22 @@ export interface PriorityClassArgs {
 }
 
 export interface ExternalArgs {
-  /** Makes the NodePort Service. @default true */
+  /** Makes the outside Service. @default true */
   readonly enabled?: boolean;
+  /** Its type. One of NodePort, LoadBalancer. @default "NodePort" */
+  readonly type?: string;
   /** By default Kubernetes assigns one. */
   readonly nodePort?: number;
-  /** Hosts for the external connect string. By default, the members' nodes. */
+  /** Hosts for the external connect string. By default, the members' nodes or the balancers. */
   readonly hosts?: pulumi.Input<string>[];
-  /** Gives each member a NodePort of its own: `nodePort` + 1 + N if `nodePort` is set. @default false */
+  /** Gives each member a Service of its own too, with `nodePort` + 1 + N if `nodePort` is set. @default false */
   readonly perMember?: boolean;
+  /** On those Services, for your balancer's controller. */
+  readonly annotations?: Record<string, pulumi.Input<string>>;
+  /** Picks that controller. A change makes new balancers. */
+  readonly loadBalancerClass?: string;
+  /** The address ranges that the balancers let in. By default, all. */
+  readonly sourceRanges?: string[];
 }
 
 export interface StorageArgs {

@@ -2,7 +2,7 @@
 import type { Disk } from "../contract/goal";
 import type { ClientProtocol } from "../contract/member";
 import { memberHost, slug } from "../contract/names";
-import { defaultHeapMiB, fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
+import { defaultHeapMiB, fromBytes, fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { ordinals } from "../contract/quorum";
 import type { Spec } from "./schema";
 import { TENANT_KINDS } from "./schema-features";
@@ -36,14 +36,33 @@ export function replacedMembers({ recovery: { replaceDisk } }: Spec): number[] {
 
 type Amounts = Record<string, string> & { memory: string };
 
-export function resources({ resources: { requests, limits } }: Spec): {
-  requests: Amounts & { cpu: string };
-  limits: Amounts;
-} {
+export interface Resources {
+  readonly requests: Amounts & { cpu: string };
+  readonly limits: Amounts;
+}
+
+export function resources({ resources: { requests, limits } }: Spec): Resources {
   const memory = limits.memory ?? requests.memory ?? "2Gi";
   const cpu = requests.cpu ?? fromMillicores(Math.min(500, toMillicores(limits.cpu ?? "500m")));
   return { requests: { ...requests, cpu, memory: requests.memory ?? memory }, limits: { ...limits, memory } };
 }
+
+/** A default gives way to a value that was set on the other side. */
+export function jobResources({ jobs }: Spec): Resources {
+  const { requests, limits } = jobs.resources;
+  const [cpu, memory] = [toMillicores(requests.cpu ?? "1"), toBytes(requests.memory ?? "256Mi")];
+  return {
+    requests: {
+      cpu: fromMillicores(Math.min(100, toMillicores(limits.cpu ?? "1"))),
+      memory: fromBytes(Math.min(96 * MiB, toBytes(limits.memory ?? "96Mi"))),
+      ...requests,
+    },
+    limits: { cpu: fromMillicores(Math.max(1000, cpu)), memory: fromBytes(Math.max(256 * MiB, memory)), ...limits },
+  };
+}
+
+export const accountName = ({ name, serviceAccount }: Spec): string | undefined =>
+  serviceAccount && (serviceAccount.name ?? name);
 
 export function heapMiB(spec: Spec): number {
   return spec.heap ? Math.floor(toBytes(spec.heap) / MiB) : defaultHeapMiB(toBytes(resources(spec).limits.memory));
@@ -71,6 +90,11 @@ export function tlsSecretName(spec: Spec): string | undefined {
 export function clientProtocol({ tls }: Spec): ClientProtocol {
   if (!tls?.enabled) return "plaintext";
   return tls.allowPlaintext ? "both" : "tls";
+}
+
+/** One for each outside Service: none for the shared one, and then the members that have their own. */
+export function externalOrdinals({ external, replicas }: Spec): (number | undefined)[] {
+  return external.enabled ? [undefined, ...ordinals(external.perMember ? replicas : 0)] : [];
 }
 
 /** Every name that clients dial, and so that a certificate must have. */

@@ -1,9 +1,11 @@
 // Rules that span several keys of one Spec.
-import { KEY_PREFIX, MAX_NAME_LENGTH, slug } from "../contract/names";
+import { MAX_NAME_LENGTH, slug, stewardName } from "../contract/names";
 import type { Problem } from "../contract/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { criticalZone, ordinals } from "../contract/quorum";
-import { distinctZones, replacedMembers, resources, tenants, zoneOf } from "./derived";
+import { distinctZones, jobResources, replacedMembers, type Resources, resources, tenants, zoneOf } from "./derived";
+import { escapeHatchProblems } from "./escape-hatches";
+import { overlayOf, podSpecProblems } from "./pod-spec";
 import type { Spec } from "./schema";
 import { DEFAULT_SETTINGS, METRICS_SETTINGS, settingProblem } from "./settings";
 import { settingsWarnings } from "./settings-warnings";
@@ -41,17 +43,29 @@ const names: Rule = ({ name, priorityClass }) => [
 
 const LEAST_BESIDE_HEAP = 128 * MiB;
 
+function aboveLimit(key: string, { requests, limits }: Resources): (Problem | false)[] {
+  return Object.entries(limits).map(([kind, most]) => {
+    const read = kind === "cpu" ? toMillicores : toBytes;
+    const message = `${requests[kind]} is above the limit of ${most}. Lower it, or raise ${key}.limits.${kind}.`;
+    return when(read(requests[kind] ?? "0") > read(most), `${key}.requests.${kind}`, message, key);
+  });
+}
+
+const jobs: Rule = (spec) => [
+  ...aboveLimit("jobs.resources", jobResources(spec)),
+  when(
+    toBytes(jobResources(spec).limits.memory) < 128 * MiB,
+    "jobs.resources.limits.memory",
+    `${jobResources(spec).limits.memory} is too little for the steward. Use 128Mi or more.`,
+  ),
+];
+
 const memory: Rule = (spec) => {
-  const { requests, limits } = resources(spec);
+  const { limits } = resources(spec);
   const limit = toBytes(limits.memory);
   const room = Math.floor((limit - LEAST_BESIDE_HEAP) / MiB) * MiB;
-  const aboveLimit = Object.entries(limits).map(([kind, most]) => {
-    const read = kind === "cpu" ? toMillicores : toBytes;
-    const message = `${requests[kind]} is above the limit of ${most}. Lower it, or raise resources.limits.${kind}.`;
-    return when(read(requests[kind] ?? "0") > read(most), `resources.requests.${kind}`, message, "resources");
-  });
   return [
-    ...aboveLimit,
+    ...aboveLimit("resources", resources(spec)),
     when(
       limit < 256 * MiB,
       `resources.${spec.resources.limits.memory ? "limits" : "requests"}.memory`,
@@ -97,7 +111,24 @@ const storage: Rule = (spec) => {
   ];
 };
 
-const external: Rule = ({ external: { nodePort = 0, perMember }, replicas }) => [
+const external: Rule = ({ external: { nodePort = 0, perMember, type, hosts, ...balancer }, replicas }) => [
+  ...Object.entries({
+    loadBalancerClass: balancer.loadBalancerClass,
+    sourceRanges: balancer.sourceRanges.join(", "),
+  }).map(([key, value]) =>
+    when(
+      value && type !== "LoadBalancer",
+      `external.${key}`,
+      `${value} would be ignored. Set external.type: LoadBalancer, or remove it.`,
+      "external.type",
+    ),
+  ),
+  when(
+    type === "LoadBalancer" && perMember && hosts.length > 0 && hosts.length < replicas,
+    "external.hosts",
+    `${hosts.join(", ")} are too few for ${replicas} balancers. List one host for each member, in order.`,
+    "replicas",
+  ),
   when(
     perMember && nodePort + replicas > 32767,
     "external.nodePort",
@@ -106,23 +137,22 @@ const external: Rule = ({ external: { nodePort = 0, perMember }, replicas }) => 
   ),
 ];
 
-const OWN_LABELS =
-  /^(app|app\.kubernetes\.io\/(name|instance|component)|controller-revision-hash|(statefulset|apps)\.kubernetes\.io\/.*)$/;
-
-const pods: Rule = ({ podLabels, podAnnotations, placement }) => [
-  ...Object.entries(podLabels).map(([key, value]) =>
-    when(
-      OWN_LABELS.test(key),
-      `podLabels.${key}`,
-      `${value} would replace a label that selectors rely on. Use another key.`,
-    ),
+const pods: Rule = ({ name, placement, serviceAccount: account }) => [
+  when(
+    account?.name === stewardName({ name }),
+    "serviceAccount.name",
+    `${account?.name} is the steward's own account. Use another name.`,
   ),
-  ...Object.keys(podAnnotations).map((key) =>
-    when(
-      key.startsWith(KEY_PREFIX),
-      `podAnnotations.${key}`,
-      `${KEY_PREFIX} is this component's prefix. Use another key.`,
-    ),
+  when(
+    account?.create === false && !account.name,
+    "serviceAccount.create",
+    "false needs an account to use. Set serviceAccount.name.",
+    "serviceAccount",
+  ),
+  when(
+    account?.create === false && Object.keys(account.annotations).length > 0,
+    "serviceAccount.annotations",
+    `${Object.keys(account?.annotations ?? {}).join(", ")} would be ignored with create: false. Put them on your account.`,
   ),
   ...placement.tolerations.map(({ key, operator, value, effect, tolerationSeconds }, index) =>
     when(
@@ -141,6 +171,16 @@ const settings: Rule = (spec) => {
       const problem = !isOurs && settingProblem(key, value);
       return when(problem, `settings.${key}`, `${value} ${problem}`);
     }),
+    when(
+      spec.settings.enforceQuota === "false" && tenants(spec).some(({ quota }) => quota),
+      "settings.enforceQuota",
+      "false would leave the tenants' quotas without effect. Remove it, or them.",
+    ),
+    when(
+      spec.settings["audit.enable"] === "false" && spec.audit,
+      "settings.audit.enable",
+      "false contradicts audit: true. Remove it.",
+    ),
     when(
       Number(min) > Number(max),
       "settings.maxSessionTimeout",
@@ -219,10 +259,12 @@ const monitoring: Rule = ({ metrics }) =>
     ),
   );
 
-const RULES = [names, memory, storage, external, pods, settings, orders, security, monitoring];
+const RULES = [names, memory, jobs, storage, external, pods, settings, orders, security, monitoring];
 
 export function specProblems(spec: Spec): Problem[] {
-  return RULES.flatMap((rule) => rule(spec)).filter((problem) => problem !== false);
+  return [...RULES, escapeHatchProblems, podSpecProblems]
+    .flatMap((rule) => rule(spec))
+    .filter((problem) => problem !== false);
 }
 
 /** What is allowed, but probably not meant. */
@@ -248,7 +290,23 @@ export function specWarnings(spec: Spec): string[] {
     when(
       external.enabled && spec.tls?.enabled && external.hosts.length === 0,
       "external.hosts",
-      "is empty, so outside TLS clients dial node addresses that the certificate may not name. List the hosts they use.",
+      "is empty, so outside TLS clients dial addresses that the certificate may not name. List the hosts they use.",
+    ),
+    when(
+      external.enabled &&
+        external.type === "LoadBalancer" &&
+        external.sourceRanges.length === 0 &&
+        !/internal/i.test(JSON.stringify(external.annotations)),
+      "external.sourceRanges",
+      "is empty, and a balancer may face the internet. List your clients' ranges, or make it internal by external.annotations.",
+    ),
+    ...[...(overlayOf(spec).initContainers ?? []), ...(overlayOf(spec).containers ?? [])].map(
+      ({ name, readinessProbe }) =>
+        when(
+          readinessProbe,
+          "podSpec",
+          `while ${name} fails its readinessProbe, the member gets no outside clients and no disruption budget. Remove the probe.`,
+        ),
     ),
     ...settingsWarnings(spec.settings),
   ].flatMap((warning) => (warning ? [`${warning.key}: ${warning.message}`] : []));

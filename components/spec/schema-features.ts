@@ -106,6 +106,16 @@ export const tenants = v.map(
       .list(znode)
       .default([])
       .describe("Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`."),
+    quota: v
+      .section("Quota", {
+        znodes: v
+          .wholeNumber(1, 2 ** 31 - 1)
+          .optional()
+          .describe("The most znodes, counting the top one."),
+        bytes: v.byteCount.optional().describe("The most data in them, such as `64Mi`."),
+      })
+      .optional()
+      .describe("ZooKeeper refuses a write that would go past it."),
   }),
 );
 

@@ -1,7 +1,8 @@
 // Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
 import { z } from "zod";
-import { DEFAULT_PLACE } from "../contract/names";
+import { DEFAULT_PLACE, DEFAULT_USER } from "../contract/names";
 import { backup, kerberos, metrics, networkPolicy, recovery, tenants, tls } from "./schema-features";
+import * as platform from "./schema-platform";
 import { settings } from "./settings";
 import * as v from "./values";
 
@@ -33,15 +34,6 @@ const storage = v.section("Storage", {
     .describe("An existing class to use. With neither this nor a provisioner, the cluster's default is used."),
 });
 
-const external = v.section("External", {
-  enabled: v.flag.default(true).describe("Makes the NodePort Service."),
-  nodePort: v.wholeNumber(30000, 32767, "a NodePort").optional().describe("By default Kubernetes assigns one."),
-  hosts: v.list(v.host).default([]).describe("Hosts for the external connect string. By default, the members' nodes."),
-  perMember: v.flag
-    .default(false)
-    .describe("Gives each member a NodePort of its own: `nodePort` + 1 + N if `nodePort` is set."),
-});
-
 const priorityClass = v.section("PriorityClass", {
   name: v.objectName.optional().describe(`By default \`<name>.<namespace>\`. ${ROLLS}`),
   create: v.flag.default(true).describe("Set to false to use a class that exists."),
@@ -64,8 +56,8 @@ const toleration = v.section("Toleration", {
 
 const placement = v.section("Placement", {
   allowSharedHosts: v.flag.default(false).describe("Lets members share a node, for small clusters."),
-  nodeSelector: v.labels.default({}).describe("Labels that a member's node must have."),
-  tolerations: v.list(toleration).default([]).describe("As in Kubernetes. The Jobs get them too."),
+  nodeSelector: v.labels.default({}).describe("Labels that a node must have."),
+  tolerations: v.list(toleration).default([]).describe("As in Kubernetes."),
 });
 
 const rollout = v.section("Rollout", {
@@ -109,11 +101,25 @@ export const schema = v.section("ZooKeeperEnsemble", {
     .optional()
     .describe(`By default three quarters of the memory limit, leaving the JVM at least 192Mi. ${ROLLS}`),
   storage: storage.prefault({}).describe("The members' disks. A change of class needs `recovery.replaceDisk`."),
-  external: external.prefault({}).describe("Access from outside the cluster. A change restarts nothing."),
+  external: platform.external.prefault({}).describe("Access from outside the cluster. A change restarts nothing."),
   priorityClass: priorityClass.prefault({}).describe("The pods' priority."),
-  placement: placement.prefault({}).describe(`Which nodes members may use. ${ROLLS}`),
+  placement: placement.prefault({}).describe(`Which nodes the members and the Jobs may use. ${ROLLS}`),
+  labels: v.labels.default({}).describe(`On every object, pods and claims included. ${ROLLS}`),
+  annotations: platform.annotations.default({}).describe(`On every object, pods and claims included. ${ROLLS}`),
   podLabels: v.labels.default({}).describe(`Further labels on the members. ${ROLLS}`),
-  podAnnotations: v.map(v.qualifiedKey, v.anyText).default({}).describe(`Further annotations on the members. ${ROLLS}`),
+  podAnnotations: platform.annotations.default({}).describe(`Further annotations on the members. ${ROLLS}`),
+  env: platform.env.default({}).describe(`Further variables for the members. ${ROLLS}`),
+  jvmFlags: platform.jvmFlags.default([]).describe(`Further flags for the members, one argument each. ${ROLLS}`),
+  podSpec: platform.podSpec.default({}).describe(`Laid over the members' pod spec, as for a sidecar. ${ROLLS}`),
+  runAsUser: platform.runAsUser
+    .default(`${DEFAULT_USER}`)
+    .describe(`The uid of every pod, or \`auto\` to leave uid and \`fsGroup\` to the platform. ${ROLLS}`),
+  serviceAccount: platform.serviceAccount
+    .optional()
+    .describe("For the members and the backup pods. Without it, they have the namespace's default."),
+  jobs: platform.jobs
+    .prefault({})
+    .describe("The steward's, the backups' and the command's pods. A change restarts nothing."),
   settings: settings
     .default({})
     .describe(`Further zoo.cfg keys. Unsafe ones are refused, and doubtful ones get a warning. ${ROLLS}`),
@@ -121,6 +127,8 @@ export const schema = v.section("ZooKeeperEnsemble", {
     .oneOf("error", "warn", "info", "debug", "trace")
     .default("info")
     .describe(`ZooKeeper's log level. ${ROLLS}`),
+  logFormat: v.oneOf("text", "json").default("text").describe(`\`json\` makes each line one object. ${ROLLS}`),
+  audit: v.flag.default(false).describe(`Logs who changed which znode. ${ROLLS}`),
   clusterDomain: v.objectName.default("cluster.local").describe(`The cluster's DNS domain. ${FIXED}`),
   protect: v.flag.default(false).describe("Makes Pulumi refuse to delete the namespace and the StatefulSet."),
   rollout: rollout.prefault({}).describe("How changes reach the members."),
@@ -147,6 +155,10 @@ export const OUTPUT_KEYS = [
   "storage.parameters.*",
   "external.hosts.*",
   "priorityClass.name",
+  "external.annotations.*",
+  "serviceAccount.name",
+  "serviceAccount.annotations.*",
+  "labels.*",
   "podLabels.*",
   "podAnnotations.*",
   "backup.storage.storageClassName",

@@ -108,6 +108,8 @@ export const DEFAULT_SETTINGS = {
   // Closing a session is one transaction that lists all its ephemerals, and one past the limit stops every member.
   // This raises the servers' limit among themselves, and not the clients'.
   "jute.maxbuffer.extrasize": "67108864",
+  // Always on, so that a tenant's first quota restarts nobody.
+  enforceQuota: "true",
   "autopurge.snapRetainCount": "3",
   "autopurge.purgeInterval": "1",
 };

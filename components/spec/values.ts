@@ -84,23 +84,24 @@ export function section<Shape extends z.ZodRawShape>(
   return z.preprocess(tidy, z.strictObject(shape, { error }).meta({ title }));
 }
 
-function sizeOf(read: (typed: string) => string): z.ZodType<string> {
+function sizeOf(read: (typed: string) => string, least = MiB): z.ZodType<string> {
   const canonical = (value: unknown): unknown => {
     const typed = spell(value);
     const bytes = toBytes(read(typed));
-    return bytes >= MiB ? fromBytes(bytes) : typed;
+    return bytes >= least ? fromBytes(bytes) : typed;
   };
   const error = ({ input }: { input: unknown }): string => {
     const meant = respell(String(input));
-    return `is not a size of 1Mi or more as Kubernetes spells it. Write ${meant && meant !== input ? meant : "it like 512Mi or 2Gi"}.`;
+    return `is not a size of ${fromBytes(least)} or more as Kubernetes spells it. Write ${meant && meant !== input ? meant : "it like 512Mi or 2Gi"}.`;
   };
   return z.preprocess(
     canonical,
-    z.string().refine((size) => toBytes(size) >= MiB, { error }),
+    z.string().refine((size) => toBytes(size) >= least, { error }),
   );
 }
 
 export const size = sizeOf((typed) => typed);
+export const byteCount = sizeOf((typed) => typed, 1);
 /** The JVM reads `1g` and `1G` as 1Gi. */
 export const heapSize = sizeOf((typed) => respell(typed) ?? typed);
 

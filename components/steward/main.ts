@@ -36,7 +36,7 @@ async function main(): Promise<void> {
   held = lease;
   const observer = new Observer(goal, kube, new Servers(goal, access), created);
   const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), access, helpers);
-  const report = await new Steward({ goal, lease, observer, actor, access, journal }).work();
+  const report = await new Steward({ goal, kube, lease, observer, actor, access, journal }).work();
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );

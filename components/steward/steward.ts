@@ -6,8 +6,9 @@ import type { JobGoal } from "../contract/goal";
 import { memberHost, podName } from "../contract/names";
 import type { Report } from "../contract/report";
 import type { Actor } from "./cluster/act";
+import { balancerAddresses } from "./cluster/balancers";
 import type { Journal } from "./cluster/journal";
-import { ApiError } from "./cluster/kube";
+import { ApiError, type Kube } from "./cluster/kube";
 import type { Lease } from "./cluster/lease";
 import type { ClusterState, Observer } from "./cluster/observe";
 import type { Access } from "./ensemble/access";
@@ -47,6 +48,7 @@ export async function retry<Result>(timeoutSeconds: number, attempt: () => Promi
 
 export interface Parts {
   readonly goal: JobGoal;
+  readonly kube: Kube;
   readonly lease: Lease;
   readonly observer: Observer;
   readonly actor: Actor;
@@ -83,21 +85,26 @@ export class Steward {
   }
 
   private async turn(): Promise<Report | undefined> {
-    const { goal, lease, observer, actor, journal } = this.parts;
+    const { goal, kube, lease, observer, actor, journal } = this.parts;
     const cluster = await observer.observe();
     lease.check(cluster.observation.record);
     journal.follow(cluster);
+    // First, since a policy may refuse any other change to a claim that lacks a label.
+    if (await actor.labelClaims(cluster)) return undefined;
     // The history is no reason to stop.
     if (goal.phase === "converge")
       await observer.revisions.label(goal, cluster.observation.statefulSet?.revision).catch(console.log);
     const step = nextStep(cluster.observation, goal);
     if (step.do === "fail") throw new Failure(step.topic, step.message);
     if (step.do === "finish") {
+      const balancers = goal.phase === "converge" ? await balancerAddresses(kube, goal) : [];
+      if (typeof balancers === "string")
+        return void (await this.wait(cluster, balancers, "a-balancer-gets-no-address"));
       const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster, Boolean(step.paused)) : [];
       const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
       const notes = step.note ? [...this.notes, step.note] : this.notes;
-      return { nodeAddresses, notes, ran, paused: step.paused, steps: journal.steps };
+      return { nodeAddresses, balancers, notes, ran, paused: step.paused, steps: journal.steps };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();

@@ -25,8 +25,8 @@ export interface Outputs {
 }
 
 /** The config of a committed stack file. */
-export function committed(stack: "dev" | "prod"): Config {
-  const { config } = parse(readFileSync(join(ROOT, `Pulumi.${stack}.yaml`), "utf8")) as { config: Config };
+export function committed(stack: string, folder = "."): Config {
+  const { config } = parse(readFileSync(join(ROOT, folder, `Pulumi.${stack}.yaml`), "utf8")) as { config: Config };
   return Object.fromEntries(Object.entries(config).map(([key, value]) => [key.replace(/^zookeeper:/, ""), value]));
 }
 

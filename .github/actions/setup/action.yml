@@ -13,7 +13,7 @@ runs:
       with: { node-version: 24, cache: npm }
     - run: npm ci
       shell: bash
-    - uses: pulumi/actions@v6
+    - uses: pulumi/actions@v7
     - if: inputs.kubeconfig != ''
       run: |
         umask 077

@@ -10,6 +10,7 @@ import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/
 import { bootFile, decode, encode, type EnsembleRecord } from "../../contract/record";
 import type { Access } from "../ensemble/access";
 import type { Action, ClaimOwner } from "../plan/step";
+import { metadataChanges } from "./claim-metadata";
 import { ApiError, type Kube } from "./kube";
 import type { ClusterState } from "./observe";
 
@@ -36,6 +37,8 @@ function ownerReference({ metadata }: ConfigMap): OwnerReference {
 
 export class Actor {
   private nudged = Date.now();
+  /** Each claim is labelled once, since an admission webhook may undo it. */
+  private readonly labelled = new Set<string | undefined>();
 
   constructor(
     private readonly goal: JobGoal,
@@ -117,6 +120,24 @@ export class Actor {
     );
   }
 
+  /** Resolves to whether a claim has changed. */
+  async labelClaims({ claims }: ClusterState): Promise<boolean> {
+    const { goal } = this;
+    const backup = goal.backup?.disk ? [names.backupName(goal)] : [];
+    const members = goal.disks.map((_, ordinal) => names.claimName(goal, ordinal));
+    // A member's claim with no copy of the record is not ours yet.
+    const ours = members.filter((name) => claims.get(name)?.metadata?.annotations?.[RECORD_COPY_KEY]);
+    for (const name of [...ours, ...backup]) {
+      const claim = claims.get(name);
+      const metadata = claim && !this.labelled.has(claim.metadata?.uid) && metadataChanges(goal, claim);
+      if (!metadata) continue;
+      await this.kube.patch(CLAIMS, name, { metadata });
+      this.labelled.add(claim.metadata?.uid);
+      return true;
+    }
+    return false;
+  }
+
   async act(step: Action, cluster: ClusterState): Promise<unknown> {
     const { goal, kube } = this;
     switch (step.do) {
@@ -124,12 +145,17 @@ export class Actor {
         const written = await writeRecord(kube, goal, cluster.record, step.change);
         return written.data?.boot !== cluster.record.data?.boot && this.nudge(cluster, true);
       }
-      case "createClaim":
+      case "createClaim": {
+        const given = metadataChanges(goal);
         return this.putClaim(cluster, this.claimName(step.owner), {
           metadata: {
             name: this.claimName(step.owner),
-            labels: { ...names.instanceLabels(goal), ...(step.recordCopy && { app: goal.name }) },
-            annotations: { [RECORD_COPY_KEY]: step.recordCopy && encode(step.recordCopy), [ZONE_KEY]: step.disk.zone },
+            labels: { ...given?.labels, ...names.instanceLabels(goal), ...(step.recordCopy && { app: goal.name }) },
+            annotations: {
+              ...given?.annotations,
+              [RECORD_COPY_KEY]: step.recordCopy && encode(step.recordCopy),
+              [ZONE_KEY]: step.disk.zone,
+            },
           },
           spec: {
             accessModes: ["ReadWriteOnce"],
@@ -137,6 +163,7 @@ export class Actor {
             resources: { requests: { storage: step.disk.size } },
           },
         });
+      }
       case "growClaim":
         return this.growClaim(step.owner, step.size);
       case "stampClaim": {

@@ -30,8 +30,10 @@ export const causeOnDisk = (freeBytes = Infinity): Cause | undefined => (freeByt
 
 /** Nothing but the exception tells of this one. */
 export function causeInLog(log: string): Cause | undefined {
+  // In JSON, a stack trace is one line.
+  const lines = log.replaceAll("\\n\\t", "\n\t");
   // Any stray client of its port gets the same words, but not from these classes.
-  return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(log) ? TOO_LARGE : undefined;
+  return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(lines) ? TOO_LARGE : undefined;
 }
 
 export function causeOfCrash({ exitCode, reason, message = "" }: ContainerStateTerminated): Cause | undefined {

@@ -1,7 +1,7 @@
 import type { Pod, Secret } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
-import { protocolOf } from "../../contract/member";
+import { containerOf, protocolOf } from "../../contract/member";
 import { TLS_REMOVED } from "../../contract/refusals";
 import { Access } from "../ensemble/access";
 import { checkedKeys, refuseLockout } from "../ensemble/service-keys";
@@ -17,8 +17,8 @@ export async function loadAccess(
   const context = tls && (await loadCertificate(kube, tls));
   const keys = kerberos ? checkedKeys(kerberos, await kube.get<Secret>("secrets", kerberos.keytabSecretName)) : [];
   // A member that never came up needs no way in, and a revert must be able to replace it.
-  const serving = (await kube.list<Pod>("pods", { labelSelector: `app=${name}` })).filter((pod) =>
-    pod.status?.containerStatuses?.some(({ ready }) => ready),
+  const serving = (await kube.list<Pod>("pods", { labelSelector: `app=${name}` })).filter(
+    (pod) => containerOf(pod)?.ready,
   );
   if (!tls && serving.some((pod) => protocolOf(pod) === "tls")) {
     throw new Failure("a-change-is-refused", `${TLS_REMOVED.key}: ${TLS_REMOVED.message}`);

@@ -2,43 +2,48 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { type Cause, gravest } from "../../contract/failure";
 import {
-  activeContainer,
   type Evidence,
   GRACE_SECONDS,
+  isOurs,
   latest,
+  schedulingFailure,
   secondsSince,
+  secondsWaited,
   startFailure,
+  suspectContainer,
   timeOf,
 } from "../../contract/start-failure";
 import { causeOfCrash } from "./crash";
 
-const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
 const LOG_LINES = 12;
 /** The CSI codes by which a driver says that the request itself is wrong. */
 const DRIVER_REFUSES = /code = (InvalidArgument|OutOfRange)/;
 const SOURCE_IS_MISSING = /(secret|configmap) "[^"]*" not found|non-existent/;
 const RESIZED = ["VolumeResizeSuccessful", "FileSystemResizeRequired", "FileSystemResizeSuccessful"];
 
-const secondsWaited = (evidence: Evidence): number =>
-  secondsSince(evidence, evidence.claim?.metadata?.creationTimestamp, evidence.pod?.metadata?.creationTimestamp);
 const ofDisk = (message: string, mayPass: boolean): Cause => ({ topic: "a-disk-cannot-be-used", message, mayPass });
 
 function crash(pod: Pod): Cause | undefined {
-  const status = activeContainer(pod);
+  const status = suspectContainer(pod);
   const ended = status?.state?.terminated ?? status?.lastState?.terminated;
   const once = pod.spec?.restartPolicy === "Never";
   if (!ended || status?.state?.running || (once ? ended.exitCode === 0 : status?.restartCount === 0)) return undefined;
-  const known = once ? undefined : causeOfCrash(ended);
+  const other = status && !isOurs(status) ? `has a container ${status.name} that ` : "";
+  const known = once || other ? undefined : causeOfCrash(ended);
   if (known) return known;
   // Stack frames would crowd out the lines that say what is wrong.
   const lines = (ended.message ?? "").split("\n").filter((line) => !/^\s*$|^\s+(at |\.\.\. \d+ )/.test(line));
   const log = lines.slice(-LOG_LINES).join("\n    ");
   const how = ended.reason === "OOMKilled" ? "out of memory" : `exit code ${ended.exitCode}`;
-  return { topic: "a-member-crashes", message: `${once ? "failed" : "keeps crashing"} (${how}):\n    ${log}` };
+  return { topic: "a-member-crashes", message: `${other}${once ? "failed" : "keeps crashing"} (${how}):\n    ${log}` };
 }
 
 function provisioning(evidence: Evidence): Cause | undefined {
-  const { metadata, status } = evidence.claim ?? {};
+  const { metadata, spec, status } = evidence.claim ?? {};
+  if (status?.phase === "Pending" && spec && !spec.storageClassName && secondsWaited(evidence) > GRACE_SECONDS) {
+    const advice = "Set storage.provisioner, such as ebs.csi.aws.com, or storage.storageClassName.";
+    return ofDisk(`has an unbound claim ${metadata?.name}: the cluster has no default StorageClass. ${advice}`, false);
+  }
   // A provisioner that is not installed never says so.
   const event =
     latest(evidence, metadata?.uid, "ProvisioningFailed") ?? latest(evidence, metadata?.uid, "ExternalProvisioning");
@@ -67,17 +72,6 @@ function mounting(evidence: Evidence): Cause | undefined {
   return ofDisk(`cannot mount a volume: ${message}`, !SOURCE_IS_MISSING.test(message));
 }
 
-function scheduling(evidence: Evidence, pod: Pod): Cause | undefined {
-  const condition = pod.status?.conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
-  if (!condition || pod.status?.nominatedNodeName) return undefined;
-  const verdict = latest(evidence, pod.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
-  if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
-  if (secondsWaited(evidence) < GRACE_SECONDS || evidence.now - evidence.stewardStarted < 3000) return undefined;
-  // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
-  const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
-  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
-}
-
 export function diagnose(evidence: Evidence): Cause | undefined {
   const { pod } = evidence;
   if (!pod) return startFailure(evidence);
@@ -91,5 +85,5 @@ export function diagnose(evidence: Evidence): Cause | undefined {
       ? { topic: "a-member-crashes", message: `failed: ${pod.status.message ?? pod.status.reason}` }
       : undefined;
   const ofDisks = [provisioning(evidence), growth(evidence), mounting(evidence)];
-  return gravest(startFailure(evidence), crash(pod), ...ofDisks, scheduling(evidence, pod), rejected);
+  return gravest(startFailure(evidence), crash(pod), ...ofDisks, schedulingFailure(evidence), rejected);
 }

@@ -41,7 +41,8 @@ export class Journal {
     const event = {
       metadata: {
         name: `${name}.${process.hrtime.bigint().toString(16)}`,
-        labels: { ...instanceLabels(this.goal), [JOB_KEY]: this.job },
+        labels: { ...this.goal.labels, ...instanceLabels(this.goal), [JOB_KEY]: this.job },
+        annotations: this.goal.annotations,
       },
       involvedObject: { apiVersion: "apps/v1", kind: "StatefulSet", name, namespace, uid: this.statefulSetUid },
       source: { component: "zookeeper-steward" },

@@ -4,6 +4,7 @@ import { digestId } from "../../contract/digest";
 import { Failure } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
 import { type Acl, CODES, type Session, unless } from "../wire/session";
+import { applyQuotas } from "./quotas";
 
 type Tenant = Goal["tenants"][number];
 
@@ -94,6 +95,7 @@ async function applyTenant(session: Session, tenant: Tenant): Promise<void> {
 
 export async function applyTenants(session: Session, tenants: Goal["tenants"]): Promise<void> {
   for (const tenant of tenants) await applyTenant(session, tenant);
+  await applyQuotas(session, tenants, LOCKED);
   for (const path of SHARED_PATHS) {
     const isLocked = spell((await session.acl(path)).acl) === spell(LOCKED);
     if (isLocked !== tenants.length > 0) await session.setAcl(path, isLocked ? OPEN : LOCKED);

@@ -6,8 +6,10 @@ import { saslTokens } from "./kerberos/ticket";
 
 const OP = {
   create: 1,
+  delete: 2,
   exists: 3,
   getData: 4,
+  setData: 5,
   getAcl: 6,
   setAcl: 7,
   getChildren: 8,
@@ -146,6 +148,14 @@ export class Session {
   async read(path: string): Promise<{ data: Buffer; ephemeral: boolean }> {
     const reply = await this.call(OP.getData, path, false);
     return { data: reply.buffer(), ephemeral: reply.take(52).readBigInt64BE(44) !== 0n };
+  }
+
+  write(path: string, data: Buffer): Promise<unknown> {
+    return this.call(OP.setData, path, data, ANY_VERSION);
+  }
+
+  delete(path: string): Promise<unknown> {
+    return this.call(OP.delete, path, ANY_VERSION);
   }
 
   async children(path: string): Promise<string[]> {

@@ -8,12 +8,13 @@ const EVERYTHING_ELSE = {
   stewardImage: "node:26",
   protect: true,
   storage: { size: "1Ti", reclaimPolicy: "Delete", provisioner: "p", parameters: { type: "io2" } },
-  external: { perMember: true, hosts: "h" },
+  external: { perMember: true, type: "LoadBalancer", annotations: { a: "b" } },
   rollout: { canary: 1, minReadySeconds: 9, timeoutSeconds: 99, changeCause: "why", reconciledAt: "now" },
   recovery: { replaceDisk: { id: 1, member: 0 } },
   backup: { schedule: "@daily" },
-  tenants: { hdfs: {} },
+  tenants: { hdfs: { quota: { znodes: 9 } } },
   networkPolicy: true,
+  jobs: { resources: { limits: { cpu: 2 } }, allowSidecars: true },
 };
 
 const ROLLING = {
@@ -31,6 +32,15 @@ const ROLLING = {
   rollout: { restartedAt: "now" },
   tls: { secretName: "tls" },
   metrics: true,
+  labels: { a: "b" },
+  annotations: { a: "b" },
+  env: { A: "b" },
+  jvmFlags: "-Xss1m",
+  podSpec: { runtimeClassName: "gvisor" },
+  runAsUser: "auto",
+  serviceAccount: {},
+  logFormat: "json",
+  audit: true,
 };
 
 describe("the StatefulSet", () => {
@@ -85,8 +95,11 @@ describe("the steward's Job", () => {
   const job = stewardJob(specOf({ placement, imagePullSecrets: "mirror" }), "converge", "files", "trigger");
   const { metadata, spec: pod } = job.spec!.template;
 
-  it("is not selected as a member, and can run where a member cannot be scheduled", () => {
-    assert.deepEqual([metadata?.labels?.app, pod?.nodeSelector, pod?.affinity], [undefined, undefined, undefined]);
+  it("is not selected as a member, and follows the members' placement but not their affinity", () => {
+    assert.deepEqual(
+      [metadata?.labels?.app, pod?.nodeSelector, pod?.affinity],
+      [undefined, { "kubernetes.io/os": "linux", pool: "zk" }, undefined],
+    );
     assert.deepEqual(
       [pod?.tolerations, pod?.imagePullSecrets, pod?.priorityClassName],
       [placement.tolerations, [{ name: "mirror" }], "zookeeper.hadoop"],

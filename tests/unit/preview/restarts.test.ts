@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { stringify } from "yaml";
 import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { fingerprint, goal } from "../../../components/manifests/steward-goal";
+import { fingerprint } from "../../../components/manifests/common";
+import { goal } from "../../../components/manifests/steward-goal";
 import { changeProblems } from "../../../components/preview/change";
 import { restarts } from "../../../components/preview/restarts";
 import type { Spec } from "../../../components/spec/schema";
@@ -21,17 +22,27 @@ const CHOICES = {
   heap: ["1536Mi", "1Gi"],
   resources: [{ requests: { memory: "2Gi" } }, { limits: { memory: "4Gi" } }, { requests: { cpu: 2 } }],
   storage: [{ reclaimPolicy: "Delete" }, { topologyKey: "rack" }],
-  external: [false, { perMember: true }],
+  external: [false, { perMember: true }, { type: "LoadBalancer" }],
   priorityClass: [{ value: 5 }, { name: "high" }],
   placement: [{ allowSharedHosts: true }, { nodeSelector: { a: "b" } }, { tolerations: [{ operator: "Exists" }] }],
   podLabels: [{ a: "b" }],
   podAnnotations: [{ a: "b" }],
   settings: [{ tickTime: 500 }, { clientPort: 2181 }, { snapCount: 9 }, { "znode.container.maxPerMinute": 1 }],
   logLevel: ["info", "warn"],
+  labels: [{ a: "b" }, { a: "c", d: "e" }],
+  annotations: [{ a: "b" }],
+  env: [{ A: "b" }, { A: "" }],
+  jvmFlags: [["-Xss1m"], ["-XX:+UseZGC"]],
+  podSpec: [{}, { dnsPolicy: "None" }, { containers: [{ name: "logs", image: "logs" }] }],
+  runAsUser: [1000, 7, "auto"],
+  serviceAccount: [{}, { name: "own" }, { annotations: { a: "b" } }],
+  jobs: [{ allowSidecars: true }],
+  logFormat: ["text", "json"],
+  audit: [true],
   protect: [true],
   rollout: [{ canary: 0 }, { canary: 1 }, { canary: 2 }, { canary: 4 }, { restartedAt: "a" }, { changeCause: "a" }],
   backup: [{}, { schedule: "@daily" }],
-  tenants: [{ hdfs: {} }],
+  tenants: [{ hdfs: {} }, { hdfs: { quota: { znodes: 5 } } }],
   tls: [{ secretName: "a" }, { secretName: "a", enabled: false }, { secretName: "b", allowPlaintext: true }],
   kerberos: [{ principal: "zk/zk@A", keytabSecretName: "k", krb5Conf: "x" }],
   networkPolicy: [{}],

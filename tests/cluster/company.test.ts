@@ -1,0 +1,202 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import type { Pod, Service } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { parse } from "yaml";
+import { Client, fourLetters } from "../support/client";
+import { command, listBackups, status, statusReport, takeBackup } from "../support/commands";
+import { ASSIGNED_UID, companyNamespace, sidecar } from "../support/company";
+import { Ensemble } from "../support/ensemble";
+import { scratchFolder } from "../support/project";
+import { failure, kubectl } from "../support/shell";
+import { committed, Stack } from "../support/stack";
+import type { Writer } from "../support/writer";
+
+const NAMESPACE = "company";
+const TEXT = `$(POD_NAME) $$ "two words" 'é' \\`;
+const OVER_QUOTA = /-125/;
+
+describe("an ensemble under a company's policies, with sidecars", function () {
+  this.bail(true);
+  const external = { type: "LoadBalancer", perMember: true, sourceRanges: ["10.77.0.1/32"] };
+  const podSpec = { containers: [sidecar("logs")] };
+  let ensemble: Ensemble, writer: Writer, app: Client;
+  let backup: string;
+
+  const tenant = (name: string) => {
+    const { connectString, password } = ensemble.outputs.tenants[name]!;
+    return [connectString, { digest: `${name}:${password}` }] as const;
+  };
+  const everything = () =>
+    ensemble.list<{ kind: string; metadata: ObjectMeta }>(
+      "pods,pvc,services,secrets,configmaps,serviceaccounts,statefulsets,jobs,cronjobs,roles,rolebindings,pdb,storageclasses,priorityclasses -l app.kubernetes.io/name=zookeeper",
+    );
+
+  before(async () => {
+    await companyNamespace(NAMESPACE);
+    ensemble = await Ensemble.create(NAMESPACE, {
+      createNamespace: false,
+      labels: { team: "data", old: "yes" },
+      annotations: { "example.com/owner": TEXT },
+      runAsUser: 5001,
+      resources: { requests: { cpu: "10m" }, limits: { cpu: 2, memory: "384Mi" } },
+      serviceAccount: { annotations: { "example.com/role": "backups" } },
+      jobs: { allowSidecars: true },
+      env: { NOTE: TEXT },
+      jvmFlags: [`-Dnote=${TEXT}`, "-XX:+UseParallelGC"],
+      podSpec,
+      logFormat: "json",
+      audit: true,
+      external,
+      backup: { beforeUpdates: false },
+      tenants: { app: { quota: { znodes: 3, bytes: "1Ki" } }, hdfs: {} },
+    });
+  });
+
+  it("refuses in preview to take over a PriorityClass that exists, and says how to use it", async () => {
+    await kubectl("create priorityclass theirs --value=7");
+    assert.match(
+      await failure(ensemble.preview({ priorityClass: { name: "theirs" } })),
+      /the PriorityClass theirs exists already, and is not this ensemble's.*priorityClass.create: false/,
+    );
+  });
+
+  it("deploys, with the labels and annotations on all that it makes", async () => {
+    await ensemble.up({ priorityClass: { name: "theirs", create: false } });
+    writer = await ensemble.startWriter(...tenant("hdfs"));
+    const bare = (await everything()).filter(
+      ({ metadata }) => metadata.labels?.team !== "data" || metadata.annotations?.["example.com/owner"] !== TEXT,
+    );
+    assert.deepEqual(bare, []);
+    const stewards = await ensemble.list<Pod>("pods -l app.kubernetes.io/component=steward");
+    assert.deepEqual(
+      stewards.map(({ spec }) => spec?.initContainers?.[0]?.name),
+      ["a-proxy", "a-proxy"],
+    );
+    assert.equal((await ensemble.pod(0)).spec?.serviceAccountName, "zookeeper");
+  });
+
+  it("names each member's balancer in the outputs", async () => {
+    const addresses = ensemble.outputs.externalConnectString.split(",");
+    const { status } = await ensemble.get<Service>("service zookeeper-2-external");
+    assert.equal(addresses[2], `${status?.loadBalancer?.ingress?.[0]?.ip}:2181`);
+    const answers = await Promise.all(addresses.map((address) => fourLetters(address, "conf")));
+    assert.deepEqual(
+      answers.map((answer) => /serverId=(\d)/.exec(answer)?.[1]),
+      ["1", "2", "3"],
+    );
+  });
+
+  it("hands a variable and a flag to the JVM as they were typed", async () => {
+    const script = 'cd /proc/$(pgrep -o java) && cat environ cmdline | tr "\\0" "\\n"';
+    const lines = (await ensemble.kubectl("exec zookeeper-0 -c zookeeper -- bash -c", script)).split("\n");
+    assert.deepEqual(
+      lines.filter((line) => /^(NOTE|-Dnote)=/.test(line)),
+      [`NOTE=${TEXT}`, `-Dnote=${TEXT}`],
+    );
+  });
+
+  it("refuses a tenant's writes past its quota, while the other goes on, and shows its use", async () => {
+    app = await Client.connect(...tenant("app"));
+    await assert.rejects(app.create("/large", Buffer.alloc(1025)), OVER_QUOTA);
+    await app.create(`/"a\\`, Buffer.alloc(512));
+    await app.create("/b");
+    await assert.rejects(app.create("/c"), OVER_QUOTA);
+    await writer.nextWrite();
+    const { output, exitCode } = await status(ensemble);
+    assert.equal(exitCode, 0, output);
+    assert.match(output, /^Quota of app: znodes 3 of 3 \(100%\), data 512B of 1Ki \(50%\)$/m);
+  });
+
+  it("logs one object on each line, with who changed which znode and no password's hash", async () => {
+    const logs = await Promise.all([0, 1, 2].map((one) => ensemble.kubectl(`logs zookeeper-${one} -c zookeeper`)));
+    const messages = logs
+      .flatMap((log) => log.split("\n"))
+      .map((line) => (JSON.parse(line) as { message?: string }).message ?? "");
+    assert.ok(messages.some((one) => /\bapp\b.*\toperation=create\tznode=\/app\/"a\\\t/.test(one)));
+    assert.ok(messages.some((one) => /Exception.*\n\tat /.test(one)));
+    assert.match(messages.join(), /acl=digest:app:x:/);
+  });
+
+  it("stops a roll at the first member whose sidecar cannot start, and names it", async () => {
+    const lives = await ensemble.lives();
+    const message = await failure(ensemble.up({ podSpec: { containers: [sidecar("logs", "missing:1")] } }));
+    assert.match(message, /Restarting zookeeper-\d: `podSpec` changed.*cannot pull missing:1/s);
+    assert.equal((await ensemble.lives()).filter((life) => lives.includes(life)).length, 2);
+    await writer.assertIntact(tenant("hdfs")[0]);
+  });
+
+  it("rolls on from there to an assigned uid and other labels, with a backup first", async () => {
+    const change = { podSpec, runAsUser: "auto", labels: { team: "core" }, backup: {} };
+    await ensemble.up(change);
+    await writer.assertIntact(tenant("hdfs")[0], { elections: 1 });
+    assert.equal(await ensemble.kubectl("exec zookeeper-0 -c zookeeper -- id -u"), `${ASSIGNED_UID}`);
+    const claims = await ensemble.list("pvc");
+    assert.deepEqual(
+      claims.map(({ metadata }) => [metadata.labels?.team, metadata.labels?.old]),
+      Array(4).fill(["core", undefined]),
+    );
+  });
+
+  it("runs the commands", async () => {
+    await app.remove("/b");
+    backup = await takeBackup(ensemble);
+    assert.match((await listBackups(ensemble)).map(({ name }) => name).join(), new RegExp(`before-update,${backup}$`));
+    const [listing, top] = await Promise.all([
+      command(ensemble, "shell", NAMESPACE, "--", "listquota", "/app"),
+      command(ensemble, "top", NAMESPACE),
+    ]);
+    assert.match(listing, /byteHardLimit=1024;countHardLimit=3/);
+    assert.match(top, /^\/hdfs +\d+/m);
+  });
+
+  it("restores, and in the same update moves the quota to the other tenant and goes back to a NodePort", async () => {
+    await app.create("/late");
+    await writer.stop();
+    await ensemble.up({
+      recovery: { restore: { id: "drill", backup } },
+      backup: { beforeUpdates: false },
+      tenants: { app: {}, hdfs: { quota: { bytes: "1Mi" } } },
+      external: undefined,
+    });
+    app = await Client.connect(ensemble.outputs.tenants.app!.externalConnectString!, tenant("app")[1]);
+    assert.deepEqual(await app.children("/"), [`"a\\`]);
+    await app.create("/large", Buffer.alloc(1025));
+    const { state, quotas } = await statusReport(ensemble);
+    assert.deepEqual(
+      [state, quotas.map(({ tenant, bytes }) => [tenant, bytes.limit])],
+      ["healthy", [["hdfs", 2 ** 20]]],
+    );
+  });
+});
+
+describe("the platforms' stack files", () => {
+  before(() => kubectl("create namespace hadoop"));
+
+  for (const platform of ["eks", "gke", "aks", "openshift"]) {
+    it(`preview with no warning, and the API server accepts each object: ${platform}`, async () => {
+      const config = committed(platform, "examples/platforms");
+      const stack = await Stack.create(platform, config);
+      const { stdout } = await stack.preview();
+      assert.match(stdout, /StatefulSet zookeeper-members +create/);
+      assert.doesNotMatch(stdout, /warning: [\w.]+: /);
+      const folder = scratchFolder(platform);
+      await stack.up({ "kubernetes:renderYamlToDirectory": folder });
+      const accepted = await kubectl(
+        "apply --server-side --dry-run=server --validate=strict -f",
+        join(folder, "1-manifest"),
+      );
+      assert.equal(accepted.match(/^(statefulset|job|cronjob)\b.* serverside-applied/gm)?.length, 4);
+    });
+  }
+
+  it("are refused where auto-naming is off, and accepted with the cure that the error names", async () => {
+    const stack = await Stack.create("verbatim", { "pulumi:autonaming": { mode: "verbatim" } });
+    const [, cure = ""] = /pulumi:autonaming: verbatim gives .* Add (.*)\./.exec(await failure(stack.preview())) ?? [];
+    const { stdout } = await stack.preview(
+      { "pulumi:autonaming": parse(`mode: verbatim\n${cure}`) as object },
+      { diff: true },
+    );
+    assert.match(stdout, /"zookeeper-converge-[\da-f]{8}"/);
+  });
+});
