@@ -14,7 +14,7 @@ import type { Writer } from "../support/writer";
 
 const NAMESPACE = "company";
 const TEXT = `$(POD_NAME) $$ "two words" 'é' \\`;
-const OVER_QUOTA = /-125/;
+const OVER_QUOTA = /QUOTA_EXCEEDED/;
 
 describe("an ensemble under a company's policies, with sidecars", function () {
   this.bail(true);

@@ -9,6 +9,11 @@ import zookeeper from "node-zookeeper-client";
 /** The library's typings leave these out. */
 const ACLS = zookeeper.ACL as unknown as Record<"OPEN_ACL_UNSAFE" | "CREATOR_ALL_ACL", zookeeper.ACL[]>;
 
+// The library is older than quotas, and throws from its socket on an error that it does not know.
+const errors = zookeeper.Exception as unknown as { create: (code: number, path?: string) => object };
+const { create } = errors;
+errors.create = (code, path) => (code === -125 ? new Error("QUOTA_EXCEEDED") : create(code, path));
+
 export interface ClientOptions {
   /** `user:password`. */
   digest?: string;
