@@ -68,7 +68,8 @@ link_images() {
 
 start_containerd() {
   mkdir -p "/run/registries/$REGISTRY_NAME"
-  echo "server = \"http://$HUB_ADDRESS:$REGISTRY_PORT\"" >"/run/registries/$REGISTRY_NAME/hosts.toml"
+  # containerd 1.6 ignores a file that lacks the table.
+  printf 'server = "http://%s"\n[host]\n' "$HUB_ADDRESS:$REGISTRY_PORT" >"/run/registries/$REGISTRY_NAME/hosts.toml"
   cat >/run/containerd.toml <<TOML
 version = 2
 disabled_plugins = ["io.containerd.internal.v1.opt"]
