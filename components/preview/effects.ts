@@ -1,4 +1,5 @@
 // What a change will do, in a reviewer's words.
+import { ordinals } from "../contract/quorum";
 import { oneSpelling } from "../contract/spelling";
 import { type Applied, newFoundings, newlyReplaced } from "./change";
 import { byNetwork, byTemplate, byTenants } from "./clients";
@@ -29,6 +30,13 @@ function foundings(old: Applied | undefined, next: Applied): (string | undefined
     fromMember && `ALL DATA IS REPLACED by member ${fromMember.member}'s, and writes that it lacks are lost`,
     fromEnsemble && `ALL DATA IS REPLACED by a copy of ${Object.values(fromEnsemble.servers).join(", ")}${cost}`,
   ];
+}
+
+/** Only the steward learns whether the driver grows a disk that is in use. */
+function costOfGrowth(old: Applied, next: Applied): string {
+  const staying = ordinals(Math.min(old.disks.length, next.disks.length));
+  if (staying.every((member) => newlyReplaced(old, next).includes(member))) return "";
+  return `, and ${next.disks.length < 3 ? "an OUTAGE if their driver needs a restart" : "a rolling restart if their driver needs one"}`;
 }
 
 /** What may go wrong, depending on data that preview cannot see. */
@@ -63,7 +71,7 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
     next.backup?.beforeUpdates && disturbs && "a backup first",
     ...foundings(old, next),
     from !== to && `${to > from ? "grow" : "shrink"} ${from} → ${to}${restart ? "" : ", no restart"}`,
-    oldSize !== newSize && `disks ${oldSize} → ${newSize}`,
+    oldSize !== newSize && `disks ${oldSize} → ${newSize}${costOfGrowth(old, next)}`,
     ...replaced,
     update?.isCreated && "the StatefulSet is missing, and is made again",
     restart ?? heldBack(old, next, update),

@@ -102,7 +102,10 @@ describe("an ensemble installed from a git URL", () => {
     const env = { KUBECONFIG: await readOnlyKubeconfig() };
     assert.match(await failure(run("kubectl", ["-n", NAME, "create", "configmap", "x"], { env })), /cannot create/);
     const text = await comment(stack, { replicas: 5, storage: { ...STORAGE, size: "2Gi" } }, env);
-    assert.equal(text.split("\n")[0], `### ${NAME}: grow 3 → 5, no restart; disks 1Gi → 2Gi`);
+    assert.equal(
+      text.split("\n")[0],
+      `### ${NAME}: grow 3 → 5, no restart; disks 1Gi → 2Gi, and a rolling restart if their driver needs one`,
+    );
     assert.match(text, /^update StatefulSet zookeeper-members$/m);
     const [changes, refresh] = text.split("**The refresh failed");
     assert.doesNotMatch(changes!, /Job|steward|Applied/);

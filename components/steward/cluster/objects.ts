@@ -1,9 +1,10 @@
 // Reads Kubernetes objects into what the plan needs of them.
-import type { ConfigMap, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { ConfigMap, PersistentVolumeClaim, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
 import { containerOf, serverOf } from "../../contract/member";
 import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
 import { decode, copyOf } from "../../contract/record";
-import type { ClaimState, PodState } from "../plan/observation";
+import { type Evidence, latest, secondsSince, timeOf } from "../../contract/start-failure";
+import type { ClaimState, Growth, PodState } from "../plan/observation";
 
 export function podState(
   { metadata = {}, spec, status }: Pod,
@@ -51,4 +52,34 @@ export function claimState(
     ownedByStatefulSet: metadata.ownerReferences?.some(({ kind }) => kind === "StatefulSet") ?? false,
     predatesJob: (metadata.creationTimestamp ?? "") < jobCreated,
   };
+}
+
+/** CSI's code for a volume in use, and the resizer's words once it has seen that code. */
+const IN_USE = /code = FailedPrecondition|only supports offline expansion/;
+
+/** The resizer grows the volume, and then the kubelet grows its file system: in use if it can, or else at the next mount. */
+export function growthOf(evidence: Evidence): Growth | undefined {
+  const { pod, claim } = evidence;
+  const condition = (wanted: string): PersistentVolumeClaimCondition | undefined =>
+    claim?.status?.conditions?.find(({ type, status }) => type === wanted && status === "True");
+  const cannotGrow = (error = ""): string => `cannot grow ${claim?.metadata?.name}: ${error}`;
+  const pending = condition("FileSystemResizePending");
+  if (!pending) {
+    const [failed, retried] = ["VolumeResizeFailed", "Resizing"].map((reason) =>
+      latest(evidence, claim?.metadata?.uid, reason),
+    );
+    if (!failed || (retried && timeOf(retried) > timeOf(failed))) return undefined;
+    return { needsDetach: IN_USE.test(failed.message ?? ""), trouble: cannotGrow(failed.message) };
+  }
+  if (!pod) return undefined;
+  // An older kubelet sets no such condition. It tells of an error in an Event, and of a refusal in use not at all.
+  const error =
+    condition("NodeResizeError")?.message ?? latest(evidence, pod.metadata?.uid, "VolumeResizeFailed")?.message;
+  const isInUse = IN_USE.test(error ?? "");
+  // The same error at a new mount would keep the member from starting.
+  if (error && !isInUse) return { trouble: cannotGrow(error) };
+  if ((pod.metadata?.creationTimestamp ?? "") <= (pending.lastTransitionTime ?? ""))
+    return { awaitsMountSeconds: isInUse ? Infinity : secondsSince(evidence, pending.lastTransitionTime) };
+  const isMounted = Boolean(containerOf(pod)?.state?.running);
+  return isMounted ? { needsDetach: isInUse, trouble: cannotGrow("a new mount has not helped") } : undefined;
 }

@@ -14,7 +14,7 @@ import { causeInLog, causeOnDisk } from "./crash";
 import { diagnose } from "./diagnose";
 import { freeBytesOf, reportedDisk, servedBytesOf } from "./disks";
 import type { Kube } from "./kube";
-import { claimState, podState } from "./objects";
+import { claimState, growthOf, podState } from "./objects";
 import { Revisions } from "./revisions";
 
 /** An observation, and the objects it was made from, whose versions guard the step that follows. */
@@ -143,6 +143,7 @@ export class Observer {
         freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
         pod: pod && podState(pod, this.jobCreated, now, claim),
         claim: claim && claimState(claim, recordObject, this.jobCreated),
+        growth: growthOf({ ...evidence, pod, claim }),
         cause:
           (await this.unreachable(ordinal, pod, server)) ??
           causeOfDifference(servers, ordinal, leader?.voters ?? []) ??
@@ -154,9 +155,8 @@ export class Observer {
     const helper = (name: string, limitSeconds = Infinity): HelperState | undefined => {
       const pod = pods.get(name);
       if (!pod) return undefined;
-      const claim = claims.get(
-        pod.spec?.volumes?.find((volume) => volume.name === "backups")?.persistentVolumeClaim?.claimName,
-      );
+      const backups = pod.spec?.volumes?.find((volume) => volume.name === "backups");
+      const claim = claims.get(backups?.persistentVolumeClaim?.claimName);
       const isLate = now - Date.parse(pod.metadata?.creationTimestamp ?? "") > limitSeconds * 1000;
       const cause = diagnose({ ...evidence, pod, claim });
       const message = `did not end in ${limitSeconds} s.${cause ? ` It ${cause.message}` : ""}`;
@@ -164,6 +164,7 @@ export class Observer {
         ...podState(pod, this.jobCreated, now),
         order: pod.metadata?.annotations?.[ORDER_KEY],
         succeeded: pod.status?.phase === "Succeeded",
+        holdsBackups: Boolean(backups) && !["Succeeded", "Failed"].includes(pod.status?.phase ?? ""),
         cause: gravest(cause, isLate ? { topic: "a-backup-fails", message } : undefined),
       };
     };

@@ -8,9 +8,12 @@ export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
 
 /** The steps of this update's backup, and then `step`. */
 export function afterBackup<Then extends Step | undefined>(context: PlanContext, step: Then): Step | Then {
-  const { goal, record, leader, backupPod } = context;
+  const { goal, record, leader, backupPod, restorePod } = context;
   if (!goal.backup?.beforeUpdates || !leader || record.founding || record.backedUp === goal.update) return step;
   const reason = pendingFounding(context) ? "before-restore" : "before-update";
+  // An earlier try may have left it. It is made again after the backup.
+  if (restorePod?.holdsBackups && !restorePod.terminating && !backupPod?.succeeded)
+    return { do: "deleteHelper", helper: "restore", why: "Stopping the restore pod, which holds the backup volume" };
   if (!backupPod) return { do: "startBackup", reason, image: oldImage(context), why: "Taking a backup first" };
   const change = { backedUp: goal.update };
   if (backupPod.terminating) return { do: "wait", why: "an earlier backup to stop", topic: "a-backup-fails" };

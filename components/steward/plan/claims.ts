@@ -1,12 +1,9 @@
 import type { Disk } from "../../contract/goal";
-import { toBytes } from "../../contract/quantity";
 import { copyOf, EMPTY_RECORD, encode, type RecordCopy } from "../../contract/record";
 import { moveProblem, shrinkProblem } from "../../contract/refusals";
-import { isBeingReplaced, isVoter, nameOf, type PlanContext, type Rule, waitFor } from "./context";
+import { isBeingReplaced, isSmaller, isVoter, nameOf, type PlanContext, type Rule, waitFor } from "./context";
 import type { ClaimState, Member } from "./observation";
 import { refuse, type Step } from "./step";
-
-const isSmaller = (size: string, { size: wanted }: Disk): boolean => size !== wanted && toBytes(size) < toBytes(wanted);
 
 /** Never bound and made by us or the controller, so it holds nothing. */
 const isEmpty = (claim: ClaimState): boolean =>
@@ -84,13 +81,6 @@ export const provideBackupClaim: Rule = ({ goal, backupClaim }) => {
   }
   if (!backupClaim.capacity || !isSmaller(backupClaim.disk.size, disk)) return undefined;
   return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };
-};
-
-export const awaitGrowth: Rule = (context) => {
-  const growing = claimsAndDisks(context).flatMap(({ member, disk }) =>
-    member.claim?.capacity && isSmaller(member.claim.capacity, disk) ? member : [],
-  );
-  return growing.length > 0 ? waitFor(context, growing, "to have a larger disk", "a-disk-cannot-be-used") : undefined;
 };
 
 export function stampClaims({ members, wanted }: PlanContext, recordCopy: RecordCopy): Step | undefined {

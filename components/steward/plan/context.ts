@@ -1,7 +1,8 @@
 // Questions that several rules ask of an observation.
-import { gravest, type Topic } from "../../contract/failure";
-import type { FoundingOrder, JobGoal } from "../../contract/goal";
+import { type Cause, gravest, type Topic } from "../../contract/failure";
+import type { Disk, FoundingOrder, JobGoal } from "../../contract/goal";
 import { podName } from "../../contract/names";
+import { toBytes } from "../../contract/quantity";
 import { majority } from "../../contract/quorum";
 import type { Member, Observation } from "./observation";
 import { fail, type Step } from "./step";
@@ -76,11 +77,36 @@ export function isBeingReplaced(context: PlanContext, member: Member): boolean {
   return awaitsNewDisk(context, member) || Boolean(isNext);
 }
 
+export const isSmaller = (size: string, { size: wanted }: Disk): boolean =>
+  size !== wanted && toBytes(size) < toBytes(wanted);
+
+export function isGrowing(context: PlanContext, member: Member): boolean {
+  const [capacity, disk] = [member.claim?.capacity, context.goal.disks[member.ordinal]];
+  return Boolean(capacity && disk && isSmaller(capacity, disk) && !isBeingReplaced(context, member));
+}
+
+export const raisesSize = ({ record: { size }, goal }: PlanContext): boolean =>
+  size !== undefined && goal.disks.some((disk) => isSmaller(size, disk));
+
+export const isFull = ({ cause }: Member): boolean => cause?.topic === "a-disk-is-filling";
+
+const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
+
+export function causesOf(context: PlanContext, members: readonly Member[]): Cause[] {
+  const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
+  return members.flatMap((member) => {
+    if (!member.cause) return [];
+    const isKeptSmall = !hasQuorum && isFull(member) && isBeingReplaced(context, member) && !member.claim?.terminating;
+    return {
+      ...member.cause,
+      message: `${nameOf(context, member)} ${member.cause.message}${isKeptSmall ? KEPT_SMALL : ""}`,
+    };
+  });
+}
+
 /** Waits for these members, unless it is already clear that one of them will not come. */
 export function waitFor(context: PlanContext, members: readonly Member[], what: string, topic?: Topic): Step {
-  const causes = members.flatMap((member) =>
-    member.cause ? [{ ...member.cause, message: `${nameOf(context, member)} ${member.cause.message}` }] : [],
-  );
+  const causes = causesOf(context, members);
   const cause = gravest(...causes);
   const lines = causes.map(({ message }) => message);
   if (cause && !cause.mayPass) return fail(cause.topic, lines.join("\n"));

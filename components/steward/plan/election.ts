@@ -1,12 +1,25 @@
 // While there is no leader. Nothing that loses data is advised as long as one may still be elected.
 import { majority } from "../../contract/quorum";
-import { nameOf, namesOf, type Rule, type PlanContext, waitFor } from "./context";
+import { causesOf, nameOf, namesOf, type Rule, type PlanContext, waitFor } from "./context";
 import { LONG_ELECTION_SECONDS, type Member } from "./observation";
 import { fail, type Step } from "./step";
 
 const votersOf = ({ members, record }: PlanContext): Member[] =>
   members.filter(({ ordinal }) => record.voters.includes(ordinal));
 const isAbsent = ({ wanted }: PlanContext, member: Member): boolean => !member.pod && !wanted.includes(member);
+
+/** After a destroy, `replicas` may leave out members that vote. The record may have missed the last vote that was given. */
+export function adviceOnLeftOut(context: PlanContext): string | undefined {
+  const { members, record } = context;
+  const leftOut = members.filter((member) => {
+    const { claim, ordinal } = member;
+    const mayVote = record.voters.includes(ordinal) || claim?.recordCopy?.epoch === record.epoch;
+    return mayVote && isAbsent(context, member) && claim?.capacity && !claim.terminating;
+  });
+  if (leftOut.length === 0 || record.founding) return undefined;
+  const needed = 1 + Math.max(...leftOut.map(({ ordinal }) => ordinal));
+  return `replicas leaves out ${namesOf(context, leftOut)}, whose disks may complete a quorum. Keep ${needed} for this update`;
+}
 
 function mayElect(context: PlanContext): boolean {
   const hopeful = votersOf(context).filter(
@@ -20,11 +33,11 @@ export function isElecting(context: PlanContext): boolean {
   return !context.leader && mayElect(context) && context.quietSeconds < LONG_ELECTION_SECONDS;
 }
 
-export const ELECTION: Step = {
+export const ELECTION = {
   do: "wait",
   why: "an election. If none comes, check that the members can reach each other by their Services' names",
   topic: "no-quorum",
-};
+} as const satisfies Step;
 
 /** A new leader that freezes keeps its followers waiting for a minute. The others can do without it. */
 export const stopFrozenVoter: Rule = (context) => {
@@ -58,7 +71,10 @@ function disksAreLost(context: PlanContext): Step {
 export const awaitLeader: Rule = (context) => {
   if (context.leader)
     return context.members.some(({ role, pod }) => role === "leader" && pod?.terminating) ? ELECTION : undefined;
-  if (mayElect(context)) return ELECTION;
+  // A member that failed just after it got its vote is not yet a voter in the record.
+  const troubles = causesOf(context, context.wanted).map(({ message }) => message);
+  const why = [ELECTION.why, ...troubles, adviceOnLeftOut(context)].filter(Boolean).join(". ");
+  if (mayElect(context)) return { ...ELECTION, why };
   const absent = votersOf(context).filter((voter) => isAbsent(context, voter));
   if (absent.length > 0) {
     return fail(

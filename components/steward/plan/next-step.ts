@@ -2,10 +2,11 @@
 import type { JobGoal } from "../../contract/goal";
 import { removeOldBackupPod } from "./backup";
 import * as claims from "./claims";
-import { isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
+import { isGrowing, isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
-import { unlessHalted } from "./halt";
+import { awaitGrowth, growFullDisks, isBehind } from "./growth";
+import { onceWholeIfHalted, unlessHalted } from "./halt";
 import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
@@ -53,24 +54,27 @@ const settle: Rule = (context) => {
   const { wanted, record, statefulSet, goal } = context;
   const size = goal.disks[0]?.size;
   if (record.size !== size) return { do: "writeRecord", change: { size } };
-  const old = wanted.filter((member) => isOutdated(context, member));
-  if (old.length > 0) {
-    const updated = wanted.filter((member) => !old.includes(member));
-    const note = `Paused by rollout.canary. On the new spec: ${namesOf(context, updated) || "no member"}. On the old: ${namesOf(context, old)}. Remove the key to go on, or revert the change.`;
-    const keys = [...new Set(old.flatMap(({ changes = [] }) => changes))];
-    const turnsTls = record.tls !== (goal.tls?.enabled ? "require" : "off");
-    const behind = old.map(({ ordinal }) => ordinal);
-    return { do: "finish", note, paused: { behind, keys, image: oldImage(context), turnsTls } };
-  }
-  if (
+  const isSettled =
     record.currentRevision === statefulSet?.revision &&
-    record.podsToRestart.length + record.claimsToReplace.length === 0
-  )
-    return undefined;
+    record.podsToRestart.length + record.claimsToReplace.length === 0;
+  if (isSettled || wanted.some((member) => isOutdated(context, member))) return undefined;
   return {
     do: "writeRecord",
     change: { currentRevision: statefulSet?.revision, podsToRestart: [], claimsToReplace: [] },
   };
+};
+
+const pause: Rule = (context) => {
+  const { wanted, record, goal } = context;
+  const old = wanted.filter((member) => isBehind(context, member));
+  if (old.length === 0) return undefined;
+  const updated = wanted.filter((member) => !old.includes(member));
+  const awaitsSize = old.some((member) => isGrowing(context, member));
+  const note = `Paused by rollout.canary. On the new spec: ${namesOf(context, updated) || "no member"}. On the old: ${namesOf(context, old)}. Remove the key to go on${awaitsSize ? "" : ", or revert the change"}.`;
+  const keys = [...new Set(old.flatMap(({ changes = [] }) => changes)), ...(awaitsSize ? ["storage.size"] : [])];
+  const turnsTls = record.tls !== (goal.tls?.enabled ? "require" : "off");
+  const behind = old.map(({ ordinal }) => ordinal);
+  return { do: "finish", note, paused: { behind, keys, image: oldImage(context), turnsTls } };
 };
 
 /** What cannot be done is refused before anything changes. Judging orders needs the record, so that is begun. */
@@ -84,13 +88,21 @@ const provide = firstOf(
   removeOldBackupPod,
 );
 /** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot. */
-const recover = firstOf(removeOldRestorePod, repairBroken, startOrder, carryOnFounding, stopFrozenVoter, awaitLeader);
+const recover = firstOf(
+  removeOldRestorePod,
+  repairBroken,
+  growFullDisks,
+  onceWholeIfHalted(startOrder),
+  carryOnFounding,
+  stopFrozenVoter,
+  awaitLeader,
+);
 /** Voters are added before any is taken away, so the ensemble is at its strongest when it loses one. */
 const resize = firstOf(recordVoters, addVoter, removeLeaver, replaceDisk);
 /** A serving member is stopped only when every member is healthy. */
 const restart = firstOf(awaitHealth, finishReplacement, advanceTls, roll);
 /** What cannot be undone comes last. */
-const tidy = firstOf(claims.deleteLeaversClaims, claims.awaitGrowth, settle);
+const tidy = firstOf(claims.deleteLeaversClaims, awaitGrowth, settle, pause);
 
 /** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
 const POLICY: Record<JobGoal["phase"], Rule> = {

@@ -38,10 +38,23 @@ export interface ClaimState {
   readonly predatesJob: boolean;
 }
 
+/** What holds up a disk that its claim has asked to grow. */
+export interface Growth {
+  /**
+   * How long its file system has had room to grow into, under a pod from before that. Infinity once the driver has
+   * refused to grow it in use. Absent if a new mount would not help.
+   */
+  readonly awaitsMountSeconds?: number;
+  /** The driver refuses for as long as a pod uses the volume. */
+  readonly needsDetach?: boolean;
+  readonly trouble?: string;
+}
+
 export interface Member {
   readonly ordinal: number;
   readonly pod?: PodState;
   readonly claim?: ClaimState;
+  readonly growth?: Growth;
   readonly role: "silent" | "looking" | "follower" | "leader";
   /** Serving the same data as most voters, up to a moment ago. */
   readonly synced: boolean;
@@ -73,6 +86,8 @@ export interface Leader {
 export interface HelperState extends PodState {
   readonly order?: string;
   readonly succeeded: boolean;
+  /** Whether it has the backup volume, which may attach to only one node. A pod that has ended has not. */
+  readonly holdsBackups: boolean;
   /** The size of the data that it serves. */
   readonly bytes?: number;
   readonly cause?: Cause;

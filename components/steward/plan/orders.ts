@@ -4,11 +4,12 @@ import { PORTS } from "../../contract/names";
 import { MiB } from "../../contract/quantity";
 import type { EnsembleRecord, Founding } from "../../contract/record";
 import { afterBackup } from "./backup";
-import { awaitGrowth } from "./claims";
 import {
+  isGrowing,
   isOutdated,
   isReady,
   isServing,
+  isVoter,
   isWithdrawn,
   nameOf,
   namesOf,
@@ -17,8 +18,9 @@ import {
   type PlanContext,
   waitFor,
 } from "./context";
-import { ELECTION, isElecting } from "./election";
-import { SETTLE_SECONDS } from "./observation";
+import { adviceOnLeftOut, ELECTION, isElecting } from "./election";
+import { growDisks } from "./growth";
+import { type Member, SETTLE_SECONDS } from "./observation";
 import { fail, type Step } from "./step";
 
 /** The id under which the restore pod serves its data. */
@@ -86,23 +88,36 @@ const checkRoom: Rule = (context) => {
       `${nameOf(context, member)} has ${inMiB(member.freeBytes ?? 0)} free, and needs ${inMiB(needed)} for the copy.`,
   );
   const advice = "No member has stopped. Raise storage.size, or delete /data/set-aside-* on that disk.";
-  return tight[0] && (awaitGrowth(context) ?? fail("a-disk-is-filling", [...lines, advice].join("\n")));
+  if (tight.some((member) => !isGrowing(context, member)))
+    return fail("a-disk-is-filling", [...lines, advice].join("\n"));
+  // One that has just been restarted to grow its disk cannot be asked for its room yet.
+  const starting = context.wanted.filter((member) => {
+    const { pod, cause } = member;
+    const isStarting = pod ? pod.terminating || !pod.running : isGrowing(context, member);
+    return isStarting && isVoter(context, member) && !cause;
+  });
+  return starting.length > 0 ? waitFor(context, starting, "to start") : growDisks(context, tight);
 };
 
 function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
-  const { wanted, members, record, quietSeconds } = context;
+  const { wanted, members, record, quietSeconds, goal } = context;
   const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
   // Voters that are split in half over their data are no quorum.
   const serving = members.filter(
     (member) => (isServing(member) || isReady(member)) && !(member.differs && member.cause),
   );
-  // A member that is still loading may yet bring the quorum back.
+  // A member that is still loading may yet bring the quorum back. So may a slow volume, but a lost one looks the same.
+  const isPatient = quietSeconds < goal.timeoutSeconds / 2;
+  const mayStart = ({ cause, claim }: Member): boolean =>
+    !cause || Boolean(isPatient && cause.mayPass && claim?.capacity);
   const loading = members.filter(
-    ({ ordinal, pod, role, cause }) => record.voters.includes(ordinal) && pod && role === "silent" && !cause,
+    (member) => record.voters.includes(member.ordinal) && member.pod && member.role === "silent" && mayStart(member),
   );
   if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
   if (!context.leader && quietSeconds < SETTLE_SECONDS) return ELECTION;
   if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
+  const leftOut = adviceOnLeftOut(context);
+  if (leftOut) return refuse(`${leftOut}. The order then runs only if none forms.`);
   const { order, previous } = record.founding ?? {};
   const isFirstFounding = record.founding && (!order || (previous?.epoch === 0 && order.kind !== "fromMember"));
   if (isFirstFounding) return refuse("the ensemble has yet to start. Remove the order.");
@@ -110,8 +125,8 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
   if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
     return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
   }
-  // A founder whose source cannot be reached keeps crashing, but its own data is whole.
-  return record.founding ? undefined : survivor.cause && waitFor(context, [survivor], "to start");
+  // A founder whose source cannot be reached keeps crashing, but its own data is whole. In a tie, the order chooses.
+  return (record.founding ?? survivor.differs) ? undefined : survivor.cause && waitFor(context, [survivor], "to start");
 }
 
 function unstarted(context: PlanContext): FoundingOrder | undefined {

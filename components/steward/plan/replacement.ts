@@ -23,7 +23,9 @@ export const replaceDisk: Rule = (context) => {
     return { do: "writeRecord", change: { replacing: key ? { key, claims } : undefined } };
   }
   const replaced = wanted.filter((member) => awaitsNewDisk(context, member));
-  const member = replaced.find((candidate) => !isVoter(context, candidate)) ?? firstToGo(replaced);
+  // A claim that is being deleted lasts only as long as its pod, so the others must not come to rely on it.
+  const urgent = replaced.filter(({ synced, claim }) => !synced || claim?.terminating);
+  const member = replaced.find((candidate) => !isVoter(context, candidate)) ?? firstToGo(urgent) ?? firstToGo(replaced);
   if (!member) return undefined;
   const name = nameOf(context, member);
   if (isVoter(context, member)) {

@@ -4,6 +4,8 @@ import { afterBackup } from "./backup";
 import {
   hasSyncedMajority,
   isBeingReplaced,
+  isFull,
+  isGrowing,
   isHealthy,
   isOutdated,
   isReady,
@@ -11,6 +13,7 @@ import {
   isMarkedForRestart,
   nameOf,
   pendingFounding,
+  raisesSize,
   type Rule,
   type PlanContext,
   waitFor,
@@ -29,6 +32,9 @@ export const repairBroken: Rule = (context) => {
     // replaceDisk restarts it if the others can do without it. Its pod is all that keeps a deleted claim's disk.
     const isDispensable = hasSyncedMajority(context, context.leader?.voters ?? []);
     if (isBeingReplaced(context, member) && (isDispensable || member.claim?.terminating)) return false;
+    // It would only fail again before its disk has grown. After that, it need not wait to notice.
+    if (isFull(member) && isGrowing(context, member)) return false;
+    if (isFull(member) && pod.predatesJob && raisesSize(context)) return true;
     // The scheduler or the kubelet may still be waiting for the claim that it had before.
     if (!pod.running && pod.predatesClaim && !pod.backingOff && isQuiet) return true;
     if (!isOutdated(context, member) && !isMarkedForRestart(context, member)) return pod.predatesJob && pod.backingOff;

@@ -62,17 +62,17 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
   const voters = all.filter((ordinal) => ordinal !== member.ordinal);
   const synced = countSynced(context, voters);
   if (synced < majority(voters.length)) {
-    return waitFor(
-      context,
-      context.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced),
-      "to catch up",
-    );
+    const behind = context.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced);
+    // If they are split over their data, this member is the one that can break the tie.
+    const isTie = !member.synced && behind.some(({ differs }) => differs);
+    return waitFor(context, isTie ? [...behind, member] : behind, "to catch up");
   }
   const isBudgetSpent = context.members.some((other) => other.pod && !isReady(other) && !isHealthy(context, other));
   // An eviction would be refused, and so would a drain's.
   const how = isBudgetSpent ? "stop" : "restart";
   const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);
-  const stopsFirst = hasNoSpare && isServing(member) && (member.role === "leader" || !isBudgetSpent);
+  const isCounted = isServing(member) || isReady(member);
+  const stopsFirst = hasNoSpare && isCounted && (member.role === "leader" || !isBudgetSpent);
   const stop = { member: member.ordinal, why: `Stopping ${nameOf(context, member)}, before it gives up its vote` };
   return afterBackup(
     context,

@@ -1,8 +1,16 @@
 import assert from "node:assert/strict";
-import type { ContainerStatus } from "kubernetes-types/core/v1";
-import { claimName, EXIT_CODES, instanceLabels, PLACEHOLDER_CLASS, podName } from "../../../components/contract/names";
+import type { ContainerStatus, Event, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
+import {
+  claimName,
+  EXIT_CODES,
+  instanceLabels,
+  PLACEHOLDER_CLASS,
+  podName,
+  restorePodName,
+} from "../../../components/contract/names";
 import { dissenters } from "../../../components/contract/quorum";
 import { causeInLog } from "../../../components/steward/cluster/crash";
+import { growthOf } from "../../../components/steward/cluster/objects";
 import { Observer } from "../../../components/steward/cluster/observe";
 import { causeOfDifference, type Server, type Servers } from "../../../components/steward/ensemble/servers";
 import { FakeKube, goalOf } from "../../support/fake-kube";
@@ -61,6 +69,16 @@ describe("observing", () => {
     );
   });
 
+  it("sees that a restore pod holds the backup volume until it has ended", async () => {
+    const holds = async (phase: string, name = "backups") => {
+      const metadata = { name: restorePodName(goal), labels: instanceLabels(goal) };
+      const pod = { metadata, spec: { containers: [], volumes: [{ name }] }, status: { phase } };
+      return (await observe({ pods: [pod] })).restorePod?.holdsBackups;
+    };
+    const seen = await Promise.all([holds("Pending"), holds("Running"), holds("Failed"), holds("Running", "scratch")]);
+    assert.deepEqual(seen, [true, true, false, false]);
+  });
+
   it("stops if the record is gone", () => assert.rejects(observe({ configmaps: [] }), { topic: "damaged-record" }));
 
   const CRASHES: [object, string, RegExp][] = [
@@ -95,6 +113,55 @@ describe("observing", () => {
       `java.io.IOException: Unreasonable length = 9\n\tat jute.readBuffer(x)\n\tat ${frame}(x)\n`;
     assert.equal(causeInLog(log("quorum.QuorumPacket.deserialize"))?.topic, "a-transaction-is-too-large");
     assert.equal(causeInLog(log("proto.ConnectRequest.deserialize")), undefined);
+  });
+});
+
+describe("a disk that is to grow", () => {
+  const IN_USE = "failed to expand pvc with rpc error: code = FailedPrecondition desc = published";
+  const pending = { type: "FileSystemResizePending", status: "True", lastTransitionTime: JOB_CREATED };
+  const nodeError = (message: string) => ({ type: "NodeResizeError", status: "True", message });
+  const event = (uid: string, reason: string, message: string, lastTimestamp = EARLIER) => ({
+    metadata: {},
+    involvedObject: { uid },
+    reason,
+    message,
+    lastTimestamp,
+  });
+  const growth = (conditions: PersistentVolumeClaimCondition[], events: Event[] = [], created = EARLIER, state = {}) =>
+    growthOf({
+      pod: { ...podWith(0, { state }), metadata: { uid: "pod", creationTimestamp: created } } as Pod,
+      claim: { metadata: { uid: "claim", name: "data" }, status: { conditions } },
+      events,
+      now: Date.parse(LATER),
+      stewardStarted: 0,
+    });
+
+  it("counts the time that its file system has waited, unless the kubelet says that waiting is no use", () => {
+    assert.deepEqual(growth([pending]), { awaitsMountSeconds: 60 });
+    assert.deepEqual(growth([pending, nodeError(IN_USE)]), { awaitsMountSeconds: Infinity });
+  });
+
+  it("asks for no mount after another error, which would keep the new pod from starting", () => {
+    const broken = { trouble: "cannot grow data: resize2fs failed" };
+    assert.deepEqual(growth([pending, nodeError("resize2fs failed")]), broken);
+    assert.deepEqual(growth([pending], [event("pod", "VolumeResizeFailed", "resize2fs failed")]), broken);
+  });
+
+  it("asks for no second mount, and gives up if the driver refused the first too", () => {
+    const trouble = "cannot grow data: a new mount has not helped";
+    assert.equal(growth([pending, nodeError(IN_USE)], [], LATER), undefined);
+    assert.deepEqual(growth([pending], [], LATER, { running: {} }), { needsDetach: false, trouble });
+    assert.deepEqual(growth([pending, nodeError(IN_USE)], [], LATER, { running: {} }), { needsDetach: true, trouble });
+  });
+
+  it("tells the resizer's refusal of a volume in use from an error that may pass, and from one that has", () => {
+    const failed = (message: string) => event("claim", "VolumeResizeFailed", message);
+    const offline = failed("CSI driver x only supports offline expansion and volume is currently in-use");
+    assert.equal(growth([], [offline])?.needsDetach, true);
+    assert.equal(growth([], [event("claim", "Resizing", ""), failed(IN_USE)])?.needsDetach, true);
+    assert.equal(growth([], [failed("rpc error: code = Unavailable")])?.needsDetach, false);
+    assert.equal(growth([], [offline, event("claim", "Resizing", "", LATER)]), undefined);
+    assert.deepEqual(growth([pending], [offline]), { awaitsMountSeconds: 60 });
   });
 });
 

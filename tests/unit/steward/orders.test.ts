@@ -3,7 +3,7 @@ import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
 import type { PlanContext } from "../../../components/steward/plan/context";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
 import type { HelperState, Member } from "../../../components/steward/plan/observation";
-import { removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
+import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
 import { goalOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, predatesJob: true };
@@ -16,7 +16,7 @@ function context(recovery: object, seen: Partial<PlanContext> = {}): PlanContext
 function restorePodFor(recovery: object): HelperState {
   const step = startOrder(context(recovery));
   assert.ok(step?.do === "startRestore");
-  return { ...SERVING, order: step.text, terminating: false, backingOff: false, succeeded: false };
+  return { ...SERVING, order: step.text, terminating: false, backingOff: false, succeeded: false, holdsBackups: true };
 }
 
 /** The record once the members have been told to stop. */
@@ -55,6 +55,16 @@ describe("an order that has not ended", () => {
     assert.equal(stepFor(false)?.do, "fail");
   });
 
+  it("waits to ask a voter for its room, while that one restarts", () => {
+    const stepWith = (running: boolean) => {
+      const members = [{ ordinal: 0, role: "silent", pod: { running } }] as Member[];
+      const leader = { ordinal: 1, epoch: 5, voters: [0, 1], configVersion: 1n };
+      const seen = context(restore("monday"), { restorePod: restorePodFor(restore("monday")), members, leader });
+      return checkOrder({ ...seen, wanted: members, goal: { ...seen.goal, backup: { beforeUpdates: false } } })?.do;
+    };
+    assert.deepEqual([stepWith(false), stepWith(true)], ["wait", undefined]);
+  });
+
   it("asks the founder for the way back once it has left the config", () => {
     const removed = context({}, { record: fenced(restore("monday")) });
     const step = carryOnFounding(removed);
@@ -70,6 +80,19 @@ describe("an order that has not ended", () => {
       context({}, { record: { ...record, founding: { ...record.founding!, previous: undefined } } }),
     );
     assert.match(step?.do === "startRestore" ? step.text : "", /monday/);
+  });
+});
+
+describe("recovery.fromMember, while most voters' volumes do not attach", () => {
+  it("waits for half of the timeout, and then takes them for lost", () => {
+    const cause = { topic: "a-disk-cannot-be-used", message: "cannot mount a volume", mayPass: true };
+    const members = [{ role: "looking" }, { role: "silent", cause }, { role: "silent", cause }].map(
+      (state, ordinal) => ({ ...state, ordinal, pod: {}, claim: { capacity: "1Gi" } }),
+    ) as Member[];
+    const seen = { record: { ...EMPTY_RECORD, epoch: 5, voters: [0, 1, 2] }, members, wanted: members };
+    const after = (quietSeconds: number) =>
+      startOrder(context({ fromMember: { id: "one", member: 0 } }, { ...seen, quietSeconds }))?.do;
+    assert.deepEqual([after(299), after(300)], ["wait", "writeRecord"]);
   });
 });
 

@@ -119,6 +119,16 @@ describe("the steward, against a simulated ensemble", () => {
         seen.isHalted ? { do: "fail", topic: "an-update-is-halted", message: "" } : nextStep(seen, goal),
     ],
     [
+      "taking a file system that is about to grow for one that needs a restart",
+      /would have grown in use/,
+      misreading(({ growth }) => (growth?.awaitsMountSeconds ? { growth: { awaitsMountSeconds: Infinity } } : {})),
+    ],
+    [
+      "restarting again and again for a disk that must be detached",
+      /twice for one growth/,
+      misreading(({ growth }) => (growth?.needsDetach ? { growth: { awaitsMountSeconds: Infinity } } : {})),
+    ],
+    [
       "knowing an order by its id alone",
       /skipped in silence/,
       (seen, goal) => nextStep(seen, { ...goal, orders: { ...goal.orders, ...seen.record.orders } }),

@@ -4,10 +4,24 @@ import type { FoundingOrder } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../../components/contract/record";
 import type { ClaimState, HelperState } from "../../../../components/steward/plan/observation";
 import { type Disk, type Server, Servers } from "./servers";
+import { type Driver, grow, mount } from "./volumes";
 
 type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
-export type Claim = Mutable<Omit<ClaimState, "predatesJob">> & { data: Disk; born: number };
-export type Helper = Mutable<Omit<HelperState, "predatesJob">> & { born: number; source?: FoundingOrder };
+export type Claim = Mutable<Omit<ClaimState, "predatesJob">> & {
+  data: Disk;
+  born: number;
+  /** The volume has grown, and its file system has yet to. */
+  resized?: { size: string; at: number };
+  /** The capacity that it has filled. */
+  fullAt?: string;
+  /** The capacity at which it has no room for a second copy. */
+  tightAt?: string;
+};
+export type Helper = Mutable<Omit<HelperState, "predatesJob">> & {
+  born: number;
+  source?: FoundingOrder;
+  isAttached?: boolean;
+};
 
 export interface Pod {
   uid: string;
@@ -20,12 +34,17 @@ export interface Pod {
   frozenUntil: number;
   notFounded?: boolean;
   copyFailed?: boolean;
+  /** When it last crashed on a full disk. */
+  foundFullAt?: number;
   server?: Server;
 }
 
 export const ORDINALS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 /** How many writes the other ensemble holds. */
 const FOREIGN_WRITES = 3;
+const BACK_OFF_SECONDS = 20;
+const MULTI_ATTACH = { topic: "a-disk-cannot-be-used", message: "cannot attach", mayPass: true } as const;
+export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
 export const isBad = (revision: string) => revision.includes("bad");
 export const isMistyped = (order?: FoundingOrder) => JSON.stringify(order ?? {}).includes("typo");
 
@@ -39,8 +58,7 @@ export class Cluster {
   /** How many writes the newest backup holds. */
   backup = 0;
   backupsFail = false;
-  /** No disk has room for a second copy. */
-  disksAreTight = false;
+  driver: Driver = "in use";
   /** Until when each member's volume fails to attach. */
   readonly attachesAt: number[] = [];
   time = 0;
@@ -88,20 +106,23 @@ export class Cluster {
     if (pod) pod.ready = Boolean(pod.server?.leader && pod.server.disk.config?.voters.includes(ordinal));
   }
 
-  private boot(ordinal: number, pod: Pod, { data }: Claim) {
+  private boot(ordinal: number, pod: Pod, claim: Claim) {
+    if (this.time < (pod.foundFullAt ?? -Infinity) + BACK_OFF_SECONDS) return;
+    pod.foundFullAt = claim.fullAt === claim.capacity ? this.time : undefined;
+    if (pod.foundFullAt) return;
     const { readySeconds, source } = this.helpers.restore ?? {};
     const served = readySeconds === undefined ? undefined : source?.kind === "restore" ? this.backup : FOREIGN_WRITES;
     const hasCertificate = pod.revision.includes("certificate");
     const started = this.servers.boot(
       ordinal,
-      data,
+      claim.data,
       this.record,
       hasCertificate,
-      this.disksAreTight ? undefined : served,
+      isTight(claim) ? undefined : served,
     );
     const { founder, announced, source: copies } = this.record.founding ?? {};
     pod.notFounded = started === "not founded";
-    pod.copyFailed = !started && announced && founder === ordinal && (!copies || this.disksAreTight);
+    pod.copyFailed = !started && announced && founder === ordinal && (!copies || isTight(claim));
     pod.server = started === "not founded" ? undefined : started;
   }
 
@@ -109,7 +130,7 @@ export class Cluster {
   advance(ordinal: number) {
     const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
     const isWanted = ordinal < (this.statefulSet?.replicas ?? 0);
-    if (claim?.capacity) claim.capacity = claim.disk.size;
+    if (claim) grow(this.driver, claim, isWanted || Boolean(pod), this.time);
     if (claim && isWanted) claim.ownedByStatefulSet = this.statefulSet!.deletesClaims;
     if (claim?.terminating && !pod?.scheduled) this.claims[ordinal] = undefined;
     else if (pod?.terminating) {
@@ -122,28 +143,49 @@ export class Cluster {
       const state = { scheduled: false, terminating: false, ready: false, frozenUntil: 0 };
       this.pods[ordinal] = { ...state, uid: this.newUid(), revision: this.statefulSet!.revision, born: this.time };
     } else if (!pod.scheduled) {
-      if (claim && !claim.placeholder) [pod.scheduled, claim.capacity] = [true, claim.disk.size];
+      if (!claim || claim.placeholder) return;
+      pod.scheduled = true;
+      mount(claim);
     } else if (pod.server) this.servers.advance(pod.server);
     else if (this.awaitsAttach(ordinal)) return;
     else if (claim?.capacity && !isBad(pod.revision) && this.time >= pod.frozenUntil) this.boot(ordinal, pod, claim);
   }
 
-  advanceHelpers() {
-    const { backup, restore } = this.helpers;
-    const cause = { topic: "a-backup-fails", message: "failed" } as const;
-    if (backup && !backup.succeeded && !backup.cause) {
-      Object.assign(backup, this.servers.leader && !this.backupsFail ? { succeeded: true } : { cause });
-    }
-    if (restore)
-      Object.assign(restore, isMistyped(restore.source) ? { cause } : { readySeconds: 1, ip: restore.uid, bytes: 1 });
+  /** The two never share a node, so the backup volume has one user at a time. */
+  private mayRun(helper?: Helper, other?: Helper): helper is Helper {
+    if (!helper || helper.succeeded || (helper.cause && !helper.cause.mayPass)) return false;
+    if (helper.isAttached || !helper.holdsBackups) return true;
+    helper.isAttached = !(other?.isAttached && other.holdsBackups);
+    helper.cause = helper.isAttached ? undefined : MULTI_ATTACH;
+    return false;
   }
 
-  /** `pulumi destroy`, when the stack file says Retain. The StatefulSet goes first, and the record last. */
-  destroy(recordOrphans: boolean) {
+  advanceHelpers() {
+    const { backup, restore } = this.helpers;
+    const failed = { cause: { topic: "a-backup-fails", message: "failed" }, holdsBackups: false };
+    if (this.mayRun(backup, restore))
+      Object.assign(
+        backup,
+        this.servers.leader && !this.backupsFail ? { succeeded: true, holdsBackups: false } : failed,
+      );
+    if (this.mayRun(restore, backup))
+      Object.assign(restore, isMistyped(restore.source) ? failed : { readySeconds: 1, ip: restore.uid, bytes: 1 });
+  }
+
+  /** The runbook's way to detach every volume: no pods for a while. */
+  scaleToZero() {
     for (const ordinal of ORDINALS) {
       const claim = this.claims[ordinal];
       this.stopServer(ordinal);
       this.pods[ordinal] = undefined;
+      if (claim) grow(this.driver, claim, false, this.time);
+    }
+  }
+
+  /** `pulumi destroy`, when the stack file says Retain. The StatefulSet goes first, and the record last. */
+  destroy(recordOrphans: boolean) {
+    this.scaleToZero();
+    for (const claim of this.claims) {
       if (!claim) continue;
       const isCollected = claim.ownedByRecord ? !recordOrphans : claim.ownedByStatefulSet;
       assert.ok(!isCollected || claim.data.writes === undefined, "a destroy under Retain deleted a disk");

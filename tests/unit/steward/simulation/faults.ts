@@ -49,7 +49,11 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   if (kind === "new Service" && pod?.server) pod.server.hasMoved = true;
   if (kind === "stuck pod" && pod && claim?.placeholder) pod.scheduled = true;
   if (kind === "backups fail") cluster.backupsFail = true;
-  if (kind === "disks fill") cluster.disksAreTight = true;
+  if (kind === "disks fill") for (const each of cluster.claims) if (each) each.tightAt = each.capacity;
+  if (kind === "full disk" && claim?.capacity) {
+    cluster.stopServer(ordinal);
+    claim.fullAt = claim.capacity;
+  }
   if (kind === "delete claim" && claim && replicas > 1 && canSpare(cluster, ordinal)) claim.terminating = true;
   if (kind === "wipe" && claim && canSpare(cluster, ordinal)) {
     cluster.stopServer(ordinal);

@@ -1,5 +1,6 @@
 // What fast-check draws. Every field shrinks toward "nothing happens", so a failure becomes a short story.
 import fc from "fast-check";
+import { DRIVERS } from "./volumes";
 
 /** Absent, but for one draw in `oneIn`. */
 const sometimes = <T>(oneIn: number, value: fc.Arbitrary<T>) =>
@@ -25,6 +26,7 @@ export const FAULTS = [
   "new Service",
   "backups fail",
   "disks fill",
+  "full disk",
 ] as const;
 const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
 
@@ -32,7 +34,7 @@ const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordi
 const update = fc.record({
   replicas: sometimes(2, fc.constantFrom(3, 1, 5, 2, 3, 4, 9)),
   template: sometimes(2, fc.constantFrom("good", "good", "good", "bad")),
-  growDisks: sometimes(10, yes),
+  growDisks: sometimes(6, yes),
   flipReclaimPolicy: sometimes(4, yes),
   flipTls: sometimes(8, yes),
   flipBackupsBeforeUpdates: sometimes(5, yes),
@@ -62,10 +64,15 @@ const round = fc.record({
 /** `pace` seeds the order in which controllers and servers move. */
 export const script = fc.record({
   rounds: fc.array(round, { minLength: 1, maxLength: 4 }),
+  driver: fc.constantFrom(...DRIVERS),
   pace: fc.noShrink(fc.nat()),
 });
 
 type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
-export type Script = Drawn<typeof script>;
 export type Update = Partial<Drawn<typeof update>>;
+export interface Script {
+  readonly rounds: readonly { updates: Update[]; then?: Drawn<typeof round>["then"] }[];
+  readonly driver?: Drawn<typeof script>["driver"];
+  readonly pace: number;
+}
 export type Fault = Drawn<typeof fault>;

@@ -3,6 +3,8 @@ import type { FoundingOrder, Goal } from "../../../../components/contract/goal";
 import { ordersIn } from "../../../../components/contract/orders";
 import type { Update } from "./script";
 
+export const TIMEOUT_SECONDS = 100;
+
 export class StackFile {
   replicas = 3;
   revision = "first";
@@ -51,7 +53,8 @@ export class StackFile {
   get goal(): Goal {
     const { replaceDisk, order, tls } = this;
     return {
-      ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, timeoutSeconds: 600, tenants: [] },
+      ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, tenants: [] },
+      timeoutSeconds: TIMEOUT_SECONDS,
       disks: Array.from({ length: this.replicas }, () => ({ size: `${this.gibibytes}Gi` })),
       deleteDisksWithStack: this.deleteDisks,
       backup: { beforeUpdates: this.backupsBeforeUpdates },

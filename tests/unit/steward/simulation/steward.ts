@@ -6,13 +6,17 @@ import { dissenters } from "../../../../components/contract/quorum";
 import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
 import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
 import type { Action, Step } from "../../../../components/steward/plan/step";
-import { type Cluster, type Helper, isBad, isMistyped, ORDINALS } from "./cluster";
+import { type Cluster, type Helper, isBad, isMistyped, isTight, ORDINALS } from "./cluster";
 import { isMajority } from "./servers";
+import { growthOf } from "./volumes";
 
 const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
+const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
 
 export class Steward {
   private readonly born: number;
+  /** The pods that it has restarted for a disk, by that disk and its new size. */
+  private readonly remounted = new Map<string, string | undefined>();
   private quiet = { state: "", since: 0 };
 
   constructor(
@@ -54,7 +58,9 @@ export class Steward {
     const member = (ordinal: number): Member => {
       const [pod, claim, answer] = [pods[ordinal], claims[ordinal], answers[ordinal]!];
       const fails = Boolean(
-        pod?.scheduled && claim?.capacity && (isBad(pod.revision) || pod.notFounded || pod.copyFailed),
+        pod?.scheduled &&
+        claim?.capacity &&
+        (isBad(pod.revision) || pod.notFounded || pod.copyFailed || (pod.foundFullAt && !pod.terminating)),
       );
       const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
       const writes = pod?.server?.disk.writes;
@@ -68,7 +74,8 @@ export class Steward {
         addressable: answer.addressable,
         hasMoved: pod?.server?.hasMoved,
         isFrozen: pod && time < pod.frozenUntil,
-        freeBytes: cluster.disksAreTight ? 0 : 2 ** 30,
+        freeBytes: isTight(claim) ? 0 : 2 ** 30,
+        growth: claim && pod && growthOf(cluster.driver, claim, pod, time),
         claim: claim && Object.assign({ predatesJob: claim.born < born }, claim),
         pod: pod && {
           uid: pod.uid,
@@ -84,7 +91,9 @@ export class Steward {
         },
         lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
         cause: fails
-          ? { topic: "a-member-crashes", message: "keeps crashing" }
+          ? pod?.foundFullAt
+            ? FULL
+            : { topic: "a-member-crashes", message: "keeps crashing" }
           : (delay ?? causeOfDifference(answers, ordinal, servers.voters)),
       };
     };
@@ -149,10 +158,42 @@ export class Steward {
     );
   }
 
+  private judgeGrowth(step: Step) {
+    const { pods, claims, driver, statefulSet, record } = this.cluster;
+    const { disks, canary, phase, founding } = this.goal;
+    if (step.do === "fail" && phase === "converge" && record.size) {
+      const named = [...step.message.matchAll(/(\d) has a full disk/g)].map(([, ordinal]) => Number(ordinal));
+      const gotRoom = (ordinal: number) => {
+        const { fullAt, disk, resized, capacity } = claims[ordinal] ?? {};
+        return disks[ordinal] && fullAt !== (driver === "only detached" ? (resized?.size ?? capacity) : disk?.size);
+      };
+      assert.ok(
+        !named.some(gotRoom) || record.size === disks[0]?.size,
+        "the steward gave up on a disk that was getting room",
+      );
+    }
+    if (step.do !== "restart" || !step.why?.includes("new mount")) return;
+    const [pod, claim] = [pods[step.member], claims[step.member]];
+    const growth = `${claim?.uid} ${claim?.resized?.size}`;
+    assert.equal(this.remounted.get(growth) ?? pod?.uid, pod?.uid, "a member was restarted twice for one growth");
+    this.remounted.set(growth, pod?.uid);
+    if (!pod?.server?.leader) return;
+    assert.notEqual(driver, "in use", "a member was restarted for a disk that would have grown in use");
+    if (canary === undefined || founding) return;
+    const done = disks.filter(
+      ({ size }, at) => claims[at]?.capacity === size && pods[at]?.revision === statefulSet?.revision,
+    );
+    assert.ok(done.length < canary && pod.revision === statefulSet?.revision, "a disk's growth went past the canary");
+  }
+
   /** Against the world as it was when the steward looked. What has gone wrong since, it cannot know. */
   judge(step: Step) {
-    const { servers, pods, claims, record, disksAreTight, statefulSet } = this.cluster;
-    if (step.do === "restart" || (step.do === "stop" && !record.founding?.order)) this.assertMayStop(step.member);
+    const { servers, pods, claims, record, statefulSet } = this.cluster;
+    this.judgeGrowth(step);
+    // A first founding that is begun again has no other voter to spare its founder, and no client has been told of it.
+    const isFence =
+      record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
+    if (step.do === "restart" || (step.do === "stop" && !isFence)) this.assertMayStop(step.member);
     if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
     if (step.do === "deleteClaim") this.assertMayDelete(step.owner);
     if (step.do === "setVoters") {
@@ -173,7 +214,7 @@ export class Steward {
     if (order && order.kind !== "fromMember") {
       const canStart = !servers.leader || record.founding || !isBad(statefulSet!.revision) || !pods[founder];
       assert.ok(
-        !isMistyped(order) && !disksAreTight && canStart,
+        !isMistyped(order) && !claims.slice(0, this.goal.disks.length).some(isTight) && canStart,
         "members were stopped for an order that could not be carried out",
       );
     }
@@ -200,6 +241,7 @@ export class Steward {
       running: true,
       backingOff: false,
       succeeded: false,
+      holdsBackups: step.do !== "startRestore" || step.order.kind === "restore",
     };
     switch (step.do) {
       case "writeRecord":

@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
-import type { Step } from "../../../../components/steward/plan/step";
+import { fail, type Step } from "../../../../components/steward/plan/step";
 import { Cluster, isBad, ORDINALS } from "./cluster";
 import { makeHole, strike } from "./faults";
 import type { Script, Update } from "./script";
-import { StackFile } from "./stack-file";
+import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
 import { Steward } from "./steward";
 
 export interface Rules {
@@ -17,7 +17,6 @@ export interface Rules {
 }
 
 const MOST_STEPS = 1500;
-const TIMEOUT_STEPS = 100;
 
 export class Story {
   readonly log: string[] = [];
@@ -68,7 +67,7 @@ export class Story {
     if (this.chance(60)) cluster.servers.write();
   }
 
-  /** Ends with no step if the steward is killed or times out. */
+  /** Ends with no step if the steward is killed. */
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
@@ -77,16 +76,18 @@ export class Story {
     this.tick();
     this.callInFlight?.();
     this.callInFlight = undefined;
-    for (let steps = 0, waited = 0; steps < MOST_STEPS && waited < TIMEOUT_STEPS; steps++) {
+    for (let steps = 0, waited = 0, awaited = ""; steps < MOST_STEPS; steps++) {
       this.tick();
       const isHalted = cluster.time > began + haltedAt;
       const seen = steward.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1, isHalted);
       const step = this.rules.policy(seen, goal);
-      if (step.do !== "wait" || waited === 0) this.log.push(JSON.stringify(step));
+      if (step.do !== "wait" || step.why !== awaited) this.log.push(JSON.stringify(step));
+      awaited = step.do === "wait" ? step.why : "";
       steward.judge(step);
       if (isHalted) steward.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
+      if (step.do === "wait" && waited >= TIMEOUT_SECONDS) return fail(step.topic, `Waited for ${step.why}`);
       const call = () => step.do !== "wait" && steward.act(step, seen);
       if (cluster.time > began + killedAt) return void (this.callInFlight = call);
       if (blurred && this.chance(30)) this.tick();
@@ -136,9 +137,18 @@ export class Story {
 
   private followAdvice(message: string) {
     const { cluster, file } = this;
-    if (/^recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
-    else if (/^recovery\.(restore|from)/m.test(message)) file.founding = undefined;
-    else if (message.includes("holds other data")) {
+    if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
+    else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
+    else if (message.includes("has a full disk")) file.gibibytes++;
+    else if (message.includes("cannot grow a disk that is in use")) {
+      const members = JSON.parse(/members: (\[.*\])/.exec(message)![1]!) as number[];
+      const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hasHole);
+      if (file.replicas === 1 || !hasQuorum) cluster.scaleToZero();
+      else file.replaceDisk = { id: file.newId(), members };
+    } else if (message.includes("nothing tells which half")) {
+      const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hasHole)!;
+      file.founding = { id: file.newId(), text: "fromMember", member };
+    } else if (message.includes("holds other data")) {
       const members = ORDINALS.filter((ordinal) => cluster.pods[ordinal] && cluster.claims[ordinal]?.data.hasHole);
       file.replaceDisk = { id: file.newId(), members };
     }
@@ -156,7 +166,8 @@ export class Story {
   private mend() {
     const { cluster, file } = this;
     const { replicas } = file;
-    cluster.backupsFail = cluster.disksAreTight = false;
+    cluster.backupsFail = false;
+    for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
     if (isBad(file.revision)) file.revision = `good-${file.newId()}`;
     for (let tries = 0, message; (message = this.update()) || file.replicas !== replicas; tries++) {
@@ -191,9 +202,9 @@ export class Story {
     this.mend();
   }
 
-  live({ rounds, pace }: Script) {
+  live({ rounds, driver = "in use", pace }: Script) {
     const { cluster, file } = this;
-    this.seed = pace;
+    [this.seed, cluster.driver] = [pace, driver];
     for (const { updates, then } of rounds) {
       for (const update of updates) {
         if (update.hole !== undefined) makeHole(cluster, update.hole % file.replicas);

@@ -1,0 +1,121 @@
+// Stories that are too rare to leave to chance. Each is also held to every check of the simulation.
+import assert from "node:assert/strict";
+import { nextStep } from "../../../components/steward/plan/next-step";
+import type { Fault, Update } from "./simulation/script";
+import { Story } from "./simulation/story";
+import type { Driver } from "./simulation/volumes";
+
+const PACES = [1, 2, 3, 4, 5];
+
+/** What the user reads in each update, the last ones being those that mend the ensemble. */
+function live(updates: Update[], driver?: Driver, pace = 1): string[] {
+  const story = new Story({ policy: nextStep, recordOrphans: true });
+  story.live({ rounds: [{ updates }], driver, pace });
+  return story.log
+    .join("\n")
+    .split(/^UPDATE .*/m)
+    .slice(1);
+}
+
+const atOnce = (kind: Fault["kind"], ...ordinals: number[]) => ordinals.map((ordinal) => ({ at: 2, kind, ordinal }));
+const remounted = (log = "") => [...log.matchAll(/Restarting zk-(\d): its disk/g)].map(([, ordinal]) => ordinal);
+const GREEN = /"do":"finish"[^]*"do":"finish"/;
+
+describe("a larger disk", () => {
+  it("costs no restart if it grows in use", () => {
+    const [, grown = ""] = live([{}, { growDisks: true }]);
+    assert.match(grown, GREEN);
+    assert.doesNotMatch(grown, /"restart"/);
+  });
+
+  for (const driver of ["at a mount", "at a mount, silently"] as const) {
+    it(`costs each member one restart, after a backup and with the leader last, if it grows ${driver}`, () => {
+      const [, grown = ""] = live([{}, { growDisks: true, flipBackupsBeforeUpdates: true }], driver);
+      assert.deepEqual(remounted(grown), ["2", "1", "0"]);
+      assert.match(grown, /The backup is taken[^]*Restarting zk-2/);
+      assert.match(grown, GREEN);
+    });
+  }
+
+  it("pauses at the canary, and goes on without it", () => {
+    const [, paused, rest] = live([{}, { growDisks: true, canary: 1 }], "at a mount");
+    assert.deepEqual([remounted(paused), remounted(rest)], [["2"], ["1", "0"]]);
+    assert.match(paused!, /"behind":\[0,1\],"keys":\["storage.size"\]/);
+  });
+
+  it("restarts nobody after a halt", () => {
+    const [, halted = ""] = live([{}, { growDisks: true, haltedAt: 8 }], "at a mount, silently");
+    assert.match(halted, /Growing zk-2[^]*is halted/);
+    assert.deepEqual(remounted(halted), []);
+  });
+
+  it("is refused with no restart if it must be detached, and the advice gets it", () => {
+    const [, refused = "", , replaced = ""] = live([{}, { growDisks: true }], "only detached");
+    assert.match(refused, /"fail".*replaceDisk: \{id: <new id>, members: \[0, 1, 2\]\}/);
+    assert.doesNotMatch(refused, /"restart"/);
+    assert.match(replaced, GREEN);
+  });
+
+  for (const driver of ["in use", "at a mount, silently"] as const) {
+    it(`brings back members whose disks are all full, in one update, if it grows ${driver}`, () => {
+      const [, full, grown] = live([{}, { faults: atOnce("full disk", 0, 1, 2) }, { growDisks: true }], driver);
+      assert.match(full!, /"fail".*has a full disk/);
+      assert.match(grown!, GREEN);
+    });
+  }
+
+  it("makes room for a restore in the same update", () => {
+    const update = { growDisks: true, founding: "restore", faults: atOnce("disks fill", 0) } as const;
+    const [, restored = ""] = live([{}, update], "at a mount");
+    assert.deepEqual(remounted(restored.split("Stopping every member")[0]), ["2", "1", "0"]);
+    assert.match(restored, GREEN);
+  });
+});
+
+describe("the backup volume", () => {
+  it("is taken from the restore pod of an earlier try, for the backup before the next", () => {
+    const tight = { flipBackupsBeforeUpdates: true, founding: "restore", faults: atOnce("disks fill", 0) } as const;
+    const [, refused, again = ""] = live([{}, tight]);
+    assert.match(refused!, /"fail".*for the copy/);
+    assert.match(again, /The backup is taken[^]*"startRestore"[^]*Stopping every member/);
+    assert.match(again, GREEN);
+  });
+});
+
+describe("recovery.fromMember", () => {
+  it("does not run, once refused, because a destroy and fewer replicas leave voters out", () => {
+    const log = live([
+      { replicas: 4 },
+      { founding: "fromMember", hole: 0 },
+      { replicas: 2, keepOrders: true, thenDestroy: true },
+    ]).join();
+    assert.match(log, /leaves out zk-2, zk-3.*Keep 4[^]*a quorum is serving/);
+    assert.doesNotMatch(log, /Stopping every member/);
+  });
+
+  it("does not run, once refused, because volumes are slow to attach after a destroy", () => {
+    const log = live([
+      {},
+      { founding: "fromMember", thenDestroy: true },
+      { keepOrders: true, faults: atOnce("slow attach", 1, 2) },
+    ]).join();
+    assert.match(log, /is not attached/);
+    assert.doesNotMatch(log, /Stopping every member/);
+  });
+
+  it("settles a tie", () => {
+    // A member comes to differ just as a killed steward's last call makes it the second voter.
+    const logs = Array.from({ length: 25 }, (_, killedAt) => live([{ killedAt }, { hole: 1 }]).join());
+    const ties = logs.filter((log) => log.includes("nothing tells which half"));
+    assert.ok(ties.length > 0, "no story had a tie");
+    for (const log of ties) assert.match(log, /Stopping every member for recovery.fromMember/);
+  });
+});
+
+describe("a first founding that a destroy cut short", () => {
+  it("is begun again on the same member, which keeps its writes", () => {
+    const updates: Update[] = [{ template: "bad" }, { template: "good", founding: "restore typo", thenDestroy: true }];
+    for (const pace of PACES)
+      assert.match(live(updates, "in use", pace).at(-1)!, /Founding a new ensemble on zk-0[^]*Stopping zk-0/);
+  });
+});
