@@ -1,8 +1,15 @@
 import assert from "node:assert/strict";
+import type { Event } from "kubernetes-types/core/v1";
+import { GRACE_SECONDS } from "../../components/contract/start-failure";
 import { withClient } from "../support/client";
 import { statusReport } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
+import { whileScalingUp } from "../support/nodes";
 import { apply, failure, kubectl, sandbox, until } from "../support/shell";
+import type { Config } from "../support/stack";
+
+/** By default, just past the time for which the steward bears with any pod that has no node. */
+const AUTOSCALER_SECONDS = Number(process.env.AUTOSCALER_SECONDS ?? GRACE_SECONDS + 5);
 
 describe("two ensembles in one namespace, on a cluster with another DNS domain", () => {
   const shared = { namespace: "two", clusterDomain: "corp.internal" };
@@ -28,6 +35,16 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
     });
   });
 
+  /** Timed from the newest member's pod, since a busy machine is slow to start Pulumi. */
+  async function failsSoon(ensemble: Ensemble, change: Config = {}) {
+    const started = Date.now();
+    const message = await failure(ensemble.up(change));
+    const created = (await ensemble.pods()).map(({ metadata }) => Date.parse(metadata!.creationTimestamp!));
+    const seconds = (Date.now() - Math.max(started, ...created)) / 1000;
+    assert.ok(seconds < 60, `it failed only after ${seconds} s: ${message}`);
+    return message;
+  }
+
   it("refuses bad config in one message, with no stack trace and nothing made", async () => {
     const error = await failure(first.preview({ replica: 3, heap: "1g", resources: { limits: { memory: "512Mi" } } }));
     assert.match(error, /2 problems in the configuration[^]*Did you mean "replicas"[^]*heap: 1Gi does not fit/);
@@ -35,33 +52,46 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
     assert.equal(await kubectl("get namespace two --ignore-not-found"), "");
   });
 
-  it("fails with the cause for a zone that has no node, and for a class that does not exist", async () => {
-    const [noNode, noClass] = await Promise.all([failure(first.up()), failure(second.up())]);
+  it("fails within a minute for a zone that has no node, and for a class that does not exist", async () => {
+    const [noNode, noClass] = await Promise.all([failsSoon(first), failsSoon(second)]);
     assert.match(noNode, /zookeeper-1 cannot be scheduled: 0\/5 nodes are available/);
     assert.match(noClass, /small-0 has an unbound claim .*"no-such-class" not found/);
     assert.deepEqual(await first.automation.outputs(), {});
   });
 
-  it("outwaits a provisioner that fails for a while, and says why it waits", async () => {
+  it("outwaits an autoscaler, and a provisioner, an attach and a pull that each fail twice, but not a missing tag", async () => {
     await apply({
       apiVersion: "storage.k8s.io/v1",
       kind: "StorageClass",
-      metadata: { name: "flaky", annotations: { "sandbox/fails-with": "rpc error: code = ResourceExhausted" } },
+      metadata: { name: "flaky" },
       provisioner: "ebs.csi.aws.com",
+      parameters: { type: "block", provisionFailures: "2", provisionSeconds: "4", attachFailures: "2" },
       volumeBindingMode: "WaitForFirstConsumer",
     });
-    const mend = async () => {
-      await until("the steward to say what it waits for", async () =>
-        /Waiting for .*small-0 has an unbound claim .*ResourceExhausted/.test(await second.kubectl("get events")),
-      );
-      await kubectl("annotate storageclass flaky sandbox/fails-with-");
+    const flaky = {
+      storage: { size: "1Gi", storageClassName: "flaky" },
+      image: "registry.test/fails-2/zookeeper:3.9.6",
     };
-    await Promise.all([second.up({ storage: { size: "1Gi", storageClassName: "flaky" } }), mend()]);
+    const [{ stdout }, noTag] = await Promise.all([
+      whileScalingUp(second, ZONES[2]!, AUTOSCALER_SECONDS, () => second.up(flaky)),
+      failsSoon(first, { zones: ZONES, image: "registry.test/zookeeper:no-such-tag" }),
+    ]);
+    assert.match(noTag, /zookeeper-1 cannot pull registry.test\/zookeeper:no-such-tag.*: not found/);
     await second.untilReady([0]);
+
+    const events = await second.list<Event>("events");
+    const times = (error: RegExp) =>
+      events
+        .filter(({ reason, message }) => error.test(`${reason}: ${message}`))
+        .reduce((sum, { count = 1 }) => sum + count, 0);
+    const errors = [/^ProvisioningFailed.*ResourceExhausted/, /^FailedAttachVolume/, /^Failed: Failed to pull.* 503 /];
+    assert.deepEqual(errors.map(times), [2, 2, 2]);
+    assert.match(stdout, /Waiting for .*small-0 has an unbound claim .*ResourceExhausted/);
+    assert.match(stdout, /Waiting for .*small-0 cannot pull .* 503 /);
   });
 
-  it("comes up once the zone is mended, with outputs that resolve", async () => {
-    await first.up({ zones: ZONES });
+  it("comes up once the zone and the tag are mended, with outputs that resolve", async () => {
+    await first.up({ image: undefined });
     assert.equal(second.outputs.connectString, "small-0.two.svc.corp.internal:2181");
     await withClient(first.outputs.connectString, {}, (client) => client.create("/owner", "first"));
     await withClient(second.outputs.connectString, {}, (client) => client.create("/owner", "second"));
