@@ -20,12 +20,13 @@ const MAY_IMPORT = {
   "components/steward/plan": under("contract"),
   "components/steward/ensemble": under("contract", "steward/wire", "steward/plan"),
   "components/steward/cluster": under("contract", "steward/wire", "steward/plan", "steward/ensemble"),
+  "components/undo": under("contract", "steward"),
   "components/steward": under("contract"),
   components: ["@pulumi"],
-  cli: under("contract", "steward"),
+  cli: under("contract", "steward", "undo"),
 };
 /** The program only ships these, as text. */
-const SHIPPED = under("steward", "catalog");
+const SHIPPED = under("steward", "catalog", "undo");
 
 const isIn = (path) => (folder) => `${path.replaceAll("\\", "/")}/`.startsWith(`${folder}/`);
 

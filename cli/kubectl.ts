@@ -17,12 +17,16 @@ interface Streams {
 export class Kubectl {
   constructor(readonly target: Target) {}
 
-  async start(args: string[], timeoutSeconds?: number): Promise<ChildProcessWithoutNullStreams> {
+  /** The flags that lead to the ensemble. */
+  get place(): string[] {
     const { namespace, context, kubeconfig } = this.target;
-    const where = Object.entries({ namespace, context, kubeconfig }).flatMap(([flag, value]) =>
+    return Object.entries({ namespace, context, kubeconfig }).flatMap(([flag, value]) =>
       value ? [`--${flag}=${value}`] : [],
     );
-    const child = spawn("kubectl", [...where, ...args], { timeout: timeoutSeconds && timeoutSeconds * 1000 });
+  }
+
+  async start(args: string[], timeoutSeconds?: number): Promise<ChildProcessWithoutNullStreams> {
+    const child = spawn("kubectl", [...this.place, ...args], { timeout: timeoutSeconds && timeoutSeconds * 1000 });
     await once(child, "spawn").catch((error: Error) => {
       throw new Error(`kubectl cannot be run (${error.message}). Install it, and put it on the PATH.`);
     });

@@ -4,6 +4,7 @@ import { Command, type CommanderError } from "commander";
 import { backups, BACKUPS_HELP, splitWords } from "./backups";
 import { bundle } from "./bundle";
 import { halt } from "./halt";
+import { history } from "./history";
 import { Kubectl } from "./kubectl";
 import { shell } from "./shell";
 import { status } from "./status";
@@ -69,6 +70,15 @@ command("backups", "Take and list backups, and copy them out of the cluster and 
     const { stack, ...request } = splitWords(words);
     await backups(await connect(stack, flags), request, flags);
   });
+
+command("history", "List who changed what under a path, and when, to choose a moment for recovery.undo")
+  .usage("[options] [stack] PATH")
+  .argument("<stack-or-path>", STACK)
+  .argument("[path]")
+  .option("--json", JSON_HELP)
+  .action(async (first: string, second: string | undefined, flags: Flags) =>
+    history(await connect(second && first, flags), second ?? first, flags),
+  );
 
 command("halt", "Stop the running update after its present step. The next pulumi up carries on")
   .argument("[stack]", STACK)

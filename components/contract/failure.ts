@@ -14,6 +14,7 @@ export const TOPICS = [
   "a-change-is-refused",
   "a-backup-fails",
   "a-restore-fails",
+  "an-undo-fails",
   "a-certificate-is-refused",
   "a-keytab-is-refused",
   "a-balancer-gets-no-address",

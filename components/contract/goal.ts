@@ -2,6 +2,7 @@ import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
+import type { UndoOrder } from "./undo";
 
 export interface Disk {
   readonly size: string;
@@ -41,6 +42,7 @@ export interface Goal extends Identity {
   readonly orders: Orders;
   readonly replaceDisk?: { readonly key: string; readonly members: readonly number[] };
   readonly founding?: FoundingOrder;
+  readonly undo?: UndoOrder;
   /** `disk` is absent when the claim is the user's. */
   readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk };
   readonly tls?: {
@@ -68,4 +70,4 @@ export interface JobGoal extends Goal {
 }
 
 /** The pods that the steward may start. */
-export type Helpers = Readonly<Partial<Record<"backup" | FoundingOrder["kind"], Pod>>>;
+export type Helpers = Readonly<Partial<Record<"backup" | "undo" | FoundingOrder["kind"], Pod>>>;

@@ -18,7 +18,7 @@ export const REQUIRED_PRINCIPAL_KEY = `${KEY_PREFIX}required-principal`;
 export const RESTARTED_AT_KEY = `${KEY_PREFIX}restarted-at`;
 /** On a member's pod, to make the kubelet refresh its copy of the record. */
 export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
-/** On the restore pod: the order that it serves. */
+/** On the restore pod and the undo pod: the order that it serves. */
 export const ORDER_KEY = `${KEY_PREFIX}order`;
 /** On a member's claim. */
 export const RECORD_COPY_KEY = `${KEY_PREFIX}memo`;
@@ -57,6 +57,7 @@ export const recordName = ({ name }: Named): string => `${name}-record`;
 export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
 export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
+export const undoPodName = ({ name }: Named): string => `${name}-undo`;
 export const restorePodName = ({ name }: Named): string => `${name}-restore`;
 /** The shared outside Service, or a member's own. */
 export const externalName = (id: Named, ordinal?: number): string =>
@@ -84,7 +85,7 @@ export function instanceSelector(id: Named): string {
     .join();
 }
 
-export type Role = "member" | "steward" | "backup" | "restore" | "shell";
+export type Role = "member" | "steward" | "backup" | "restore" | "undo" | "shell";
 export const ROLE_LABEL = "app.kubernetes.io/component";
 
 export function roleLabels(id: Named, role: Role): Record<string, string> {

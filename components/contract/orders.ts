@@ -11,14 +11,18 @@ export interface Recovery {
   readonly restore?: { readonly id: string; readonly backup: string };
   readonly fromMember?: { readonly id: string; readonly member: number };
   readonly fromEnsemble?: { readonly id: string; readonly servers: Readonly<Record<string, string>> };
+  readonly undo?: { readonly id: string; readonly path?: string; readonly tenant?: string; readonly to: string };
 }
 
-export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble }: Recovery): Orders {
+export const undonePath = ({ path, tenant }: NonNullable<Recovery["undo"]>): string => path ?? `/${tenant}`;
+
+export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble, undo }: Recovery): Orders {
   const servers = Object.entries(fromEnsemble?.servers ?? {}).map((server) => server.join("="));
   return {
     ...(replaceDisk && { [orderKey("replaceDisk", replaceDisk.id)]: `member ${replaceDisk.members.join(", ")}` }),
     ...(restore && { [orderKey("restore", restore.id)]: `backup ${restore.backup}` }),
     ...(fromMember && { [orderKey("fromMember", fromMember.id)]: `member ${fromMember.member}` }),
     ...(fromEnsemble && { [orderKey("fromEnsemble", fromEnsemble.id)]: `servers ${servers.join(", ")}` }),
+    ...(undo && { [orderKey("undo", undo.id)]: `${undonePath(undo)} to ${undo.to}` }),
   };
 }

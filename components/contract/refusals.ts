@@ -3,6 +3,7 @@ import type { Disk } from "./goal";
 import type { Orders } from "./orders";
 import type { Problem } from "./problems";
 import { toBytes } from "./quantity";
+import { momentOf } from "./undo";
 
 /** Why a member cannot keep the disk it has. */
 export function moveProblem(ordinal: number, has: Disk, wanted: Disk): Problem | undefined {
@@ -48,6 +49,9 @@ export function orderProblems(orders: {
   replaced?: readonly number[];
   fromMember?: number;
   restore?: string;
+  /** The `to` of an undo. */
+  undo?: string;
+  replacesAllData?: boolean;
 }): Problem[] {
   const { replicas, replaced = [], fromMember, restore } = orders;
   const named = [
@@ -65,6 +69,14 @@ export function orderProblems(orders: {
       key: "recovery.replaceDisk",
       message: "member 0 holds the only copy of the data. Grow to 3 members first.",
     });
+  }
+  if (orders.undo && orders.replacesAllData) {
+    const message = `${orders.undo} would be looked for in data that another order replaces. Remove one of the two orders.`;
+    problems.push({ key: "recovery.undo.to", message });
+  }
+  if (orders.undo && momentOf(orders.undo) === undefined && !orders.hasBackups) {
+    const message = `${orders.undo} is no time or zxid, and as a backup it has no volume to come from. Correct it, or set the backup section.`;
+    problems.push({ key: "recovery.undo.to", message });
   }
   if (restore && !orders.hasBackups) {
     problems.push({

@@ -12,9 +12,16 @@ import { fileAnnotations, serverMounts } from "./server-pod";
 
 type Script = "backup" | "restore" | "move-in";
 
-/** Runs a ZooKeeper server of its own, so it needs a member's memory. */
-function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
+export function withMembersMemory(spec: Spec): Container["resources"] {
   const [member, { requests, limits }] = [resources(spec), jobResources(spec)];
+  return {
+    requests: { ...requests, memory: member.requests.memory },
+    limits: { ...limits, memory: member.limits.memory },
+  };
+}
+
+/** Runs a ZooKeeper server of its own. */
+function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
   return {
     ...common.CONTAINER_BASICS,
     name: "zookeeper",
@@ -27,10 +34,7 @@ function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
       // The stage in which a restore founds the ensemble.
       { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
     ],
-    resources: {
-      requests: { ...requests, memory: member.requests.memory },
-      limits: { ...limits, memory: member.limits.memory },
-    },
+    resources: withMembersMemory(spec),
     volumeMounts: common.volumeMounts(mounts),
     readinessProbe:
       script === "backup" ? undefined : { exec: { command: ["test", "-e", "/tmp/ready"] }, periodSeconds: 1 },
@@ -38,7 +42,7 @@ function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
 }
 
 /** The scripts copy, and this decides. ZooKeeper's image has no Node, so it is a container of its own. */
-function catalog(spec: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
+export function catalog(spec: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
   const { backup, stewardImage } = spec;
   return {
     ...common.CONTAINER_BASICS,

@@ -1,7 +1,7 @@
 // The programs that run in the cluster. The package's build puts their finished text in this module's place.
 import { buildSync } from "esbuild";
 
-export const PROGRAMS = ["steward", "catalog"] as const;
+export const PROGRAMS = ["steward", "catalog", "undo"] as const;
 const bundled = new Map<string, string>();
 
 /** One file for the stock Node image. Minified, so that it holds no path of the machine that built it. */

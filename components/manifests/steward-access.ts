@@ -18,7 +18,7 @@ function allow(resource: string, verbs: string[], resourceNames?: string[], grou
 export function role(spec: Spec): Role {
   const members = ordinals(MOST_MEMBERS).map((ordinal) => names.podName(spec, ordinal));
   const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
-  const { restore, fromEnsemble } = spec.recovery;
+  const { restore, fromEnsemble, undo } = spec.recovery;
   // Read, not mounted, so that a missing one is an error and not a pod that never starts.
   const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
   return {
@@ -38,11 +38,11 @@ export function role(spec: Spec): Role {
       // Its own Job's name is made up at deploy time.
       allow("jobs", ["get", "patch"], undefined, "batch"),
       // Still needed just after backups are turned off.
-      allow("pods", ["delete"], [names.updateBackupPodName(spec), names.restorePodName(spec)]),
-      ...((spec.backup ?? fromEnsemble) ? [allow("pods", ["create"])] : []),
+      allow("pods", ["delete"], [names.updateBackupPodName(spec), names.restorePodName(spec), names.undoPodName(spec)]),
+      ...((spec.backup ?? fromEnsemble ?? undo) ? [allow("pods", ["create"])] : []),
       ...(spec.backup ? [allow("persistentvolumeclaims", ["patch", "delete"], [names.backupName(spec)])] : []),
-      // To ask for the free room on each disk. Kubernetes 1.35 wants both verbs for a WebSocket.
-      ...((restore ?? fromEnsemble)
+      // To ask for the free room on each disk, or to read its logs. Kubernetes 1.35 wants both verbs for a WebSocket.
+      ...((restore ?? fromEnsemble ?? undo)
         ? [allow("pods/exec", ["get", "create"], [...members, names.restorePodName(spec)])]
         : []),
       ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),

@@ -1,7 +1,7 @@
 // The Spec as the steward reads it, and as the next preview compares it.
 import type { FoundingOrder, Goal, TenantGoal } from "../contract/goal";
 import { externalName } from "../contract/names";
-import { orderKey, ordersIn } from "../contract/orders";
+import { orderKey, ordersIn, undonePath } from "../contract/orders";
 import { fromBytes, MiB, toBytes } from "../contract/quantity";
 import type { Applied } from "../preview/change";
 import {
@@ -74,6 +74,11 @@ export function goal(spec: Spec): Goal {
     orders: ordersIn({ ...recovery, replaceDisk }),
     replaceDisk: replaceDisk && { key: orderKey("replaceDisk", replaceDisk.id), members: replaceDisk.members },
     founding: founding(spec),
+    undo: recovery.undo && {
+      key: orderKey("undo", recovery.undo.id),
+      path: undonePath(recovery.undo),
+      to: recovery.undo.to,
+    },
     backup: backup(spec),
     tls: tls && {
       enabled: tls.enabled,

@@ -6,7 +6,9 @@ import { jobResources, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { helperPods } from "./backup";
 import * as common from "./common";
+import { program } from "./programs";
 import { goal } from "./steward-goal";
+import { undoPod } from "./undo";
 
 /**
  * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
@@ -21,13 +23,15 @@ export function record(spec: Spec): ConfigMap {
  * It gets a new name at each change, even a change back, and so do the Jobs that mount it.
  * A revert after a cancelled update therefore still runs the steward.
  */
-export function stewardFiles(spec: Spec, program: string): ConfigMap {
+export function stewardFiles(spec: Spec, code: string): ConfigMap {
+  const { undo } = spec.recovery;
   return {
     metadata: common.metadata(spec, undefined),
     data: {
-      "steward.js": program,
+      "steward.js": code,
+      ...(undo && { "undo.js": program("undo") }),
       [GOAL_FILE]: JSON.stringify({ ...goal(spec), spec: common.fingerprint(spec) }),
-      "helpers.json": JSON.stringify(helperPods(spec)),
+      "helpers.json": JSON.stringify({ ...helperPods(spec), undo: undo && undoPod(spec, undo.to) }),
     },
   };
 }

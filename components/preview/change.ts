@@ -85,7 +85,7 @@ export function newlyReplaced(old: Applied | undefined, next: Applied): readonly
     : [];
 }
 
-/** The orders that replace all data and have not been given before. */
+/** The orders that replace data and have not been given before. */
 export function newFoundings(old: Applied | undefined, { recovery }: Applied): Applied["recovery"] {
   const isNew = ([kind, order]: [string, { id: string } | undefined]): boolean =>
     order !== undefined && !(orderKey(kind, order.id) in hasRun(old));
@@ -101,7 +101,13 @@ export function changeProblems(old: Applied, next: Applied): Problem[] {
   problems.push(...kept.flatMap(({ has, wanted }) => shrinkProblem(has.size, wanted.size) ?? []).slice(0, 1));
   problems.push(...reusedIds(hasRun(old), ordersOf(next)));
   if (old.tls === "on" && next.tls === "absent") problems.push(TLS_REMOVED);
-  const { fromMember, restore } = newFoundings(old, next);
-  const orders = { replaced: newlyReplaced(old, next), fromMember: fromMember?.member, restore: restore?.backup };
+  const { fromMember, restore, fromEnsemble, undo } = newFoundings(old, next);
+  const orders = {
+    replaced: newlyReplaced(old, next),
+    fromMember: fromMember?.member,
+    restore: restore?.backup,
+    undo: undo?.to,
+    replacesAllData: Boolean(restore ?? fromMember ?? fromEnsemble),
+  };
   return [...problems, ...orderProblems({ ...orders, replicas: next.disks.length, hasBackups: Boolean(next.backup) })];
 }

@@ -200,6 +200,19 @@ export interface RecoveryArgs {
   readonly fromMember?: FromMemberArgs;
   /** Replaces all data with a copy of another running ensemble. */
   readonly fromEnsemble?: FromEnsembleArgs;
+  /** Makes one subtree as it was, while the ensemble serves. */
+  readonly undo?: UndoArgs;
+}
+
+export interface UndoArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** The subtree's top, from the root. */
+  readonly path?: string;
+  /** In place of `path`: a tenant's whole subtree. */
+  readonly tenant?: string;
+  /** A time with its zone, a zxid in quotes, or a backup's name. */
+  readonly to: string;
 }
 
 export interface FromEnsembleArgs {

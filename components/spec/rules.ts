@@ -190,7 +190,7 @@ const settings: Rule = (spec) => {
 };
 
 const orders: Rule = (spec) => {
-  const { replaceDisk, restore, fromMember, fromEnsemble } = spec.recovery;
+  const { replaceDisk, restore, fromMember, fromEnsemble, undo } = spec.recovery;
   const foundings = Object.entries({ restore, fromMember, fromEnsemble }).filter(([, order]) => order);
   const { existingClaim, size, storageClassName } = spec.backup?.storage ?? {};
   return [
@@ -199,6 +199,18 @@ const orders: Rule = (spec) => {
       "recovery.replaceDisk.member",
       "is missing. Name the member whose disk is replaced.",
       "recovery.replaceDisk",
+    ),
+    when(
+      undo && Boolean(undo.path) === Boolean(undo.tenant),
+      "recovery.undo.path",
+      `${undo?.path ? `${undo.path} cannot be used together with tenant` : "is missing"}. Set either path or tenant.`,
+      "recovery.undo",
+    ),
+    when(
+      undo?.tenant && !Object.hasOwn(spec.tenants, undo.tenant),
+      "recovery.undo.tenant",
+      `${undo?.tenant} is not a tenant. Use one of: ${Object.keys(spec.tenants).join(", ") || "none"}. Or set path.`,
+      "tenants",
     ),
     when(
       foundings.length > 1,

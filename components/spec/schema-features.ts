@@ -1,6 +1,7 @@
 // The sections that are off until they are set.
 import { z } from "zod";
 import { isSchedule, scheduleAdvice } from "./cron";
+import { moment, subtree } from "./undo";
 import * as v from "./values";
 
 const id = v.token.describe("Any text that this order has not had before, such as a date.");
@@ -46,6 +47,15 @@ export const recovery = v.section("Recovery", {
     })
     .optional()
     .describe("Replaces all data with a copy of another running ensemble."),
+  undo: v
+    .section("Undo", {
+      id,
+      path: subtree.optional().describe("The subtree's top, from the root."),
+      tenant: v.line.optional().describe("In place of `path`: a tenant's whole subtree."),
+      to: moment.describe("A time with its zone, a zxid in quotes, or a backup's name."),
+    })
+    .optional()
+    .describe("Makes one subtree as it was, while the ensemble serves."),
 });
 
 export const backup = v.section("Backup", {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { run } from "./shell";
 
 const { SANDBOX_CACHE, XDG_CACHE_HOME } = process.env;
-const CACHE = SANDBOX_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-zookeeper");
+export const CACHE = SANDBOX_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-zookeeper");
 
 type Part = "jars" | "actionlint" | "node" | "projects";
 

@@ -17,6 +17,7 @@ import type { ClusterState } from "./observe";
 const CLAIMS = "persistentvolumeclaims";
 const SWAP_MS = 2000;
 const NUDGE_INTERVAL_MS = 3000;
+const HELPER_NAMES = { backup: names.updateBackupPodName, restore: names.restorePodName, undo: names.undoPodName };
 
 export function writeRecord(
   kube: Kube,
@@ -220,8 +221,14 @@ export class Actor {
             : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
         return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
       }
+      case "startUndo": {
+        const pod = structuredClone(this.helpers.undo);
+        Object.assign(pod?.spec?.volumes?.[0] ?? {}, { configMap: { name: goal.update } });
+        const args = [step.order.to, ...step.members.map(String)];
+        return this.startHelper(cluster, pod, names.undoPodName(goal), args, JSON.stringify(step.order));
+      }
       case "deleteHelper": {
-        const name = step.helper === "backup" ? names.updateBackupPodName(goal) : names.restorePodName(goal);
+        const name = HELPER_NAMES[step.helper](goal);
         return kube.delete("pods", name, { uid: cluster.pods.get(name)?.metadata?.uid });
       }
     }

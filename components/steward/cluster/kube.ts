@@ -1,13 +1,14 @@
 // The few calls that the steward makes. The official client is larger than a ConfigMap may be.
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { Agent, request } from "node:https";
 import { isIPv6 } from "node:net";
 import { text } from "node:stream/consumers";
-import { WebSocket } from "ws";
+import type { Status } from "kubernetes-types/meta/v1";
+import { createWebSocketStream, WebSocket } from "ws";
 import { CALL_MS } from "../wire/session";
 
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+const [STDERR, STATUS] = [2, 3] as const;
 const GROUPS = {
   pods: "api/v1",
   events: "api/v1",
@@ -88,20 +89,26 @@ export class Kube {
   }
 
   /** What a command prints in a pod's ZooKeeper container. The first byte of each message names its stream. */
-  async exec(pod: string, ...command: string[]): Promise<string> {
+  async *output(pod: string, command: readonly string[], signal?: AbortSignal): AsyncGenerator<Buffer> {
     const query = new URLSearchParams([
       ["container", "zookeeper"],
-      ["stdout", "true"],
+      ...["stdout", "stderr"].map((stream): [string, string] => [stream, "true"]),
       ...command.map((word): [string, string] => ["command", word]),
     ]);
     const { url, headers } = this.target("pods", `/${pod}/exec?${query.toString()}`);
-    const socket = new WebSocket(url, "v4.channel.k8s.io", { agent: this.agent, headers });
-    let output = "";
-    socket
-      .on("error", () => undefined)
-      .on("message", (data: Buffer) => (output += data[0] === 1 ? data.toString("utf8", 1) : ""));
-    await once(socket, "close", { signal: AbortSignal.timeout(CALL_MS) }).finally(() => socket.terminate());
-    return output;
+    const socket = new WebSocket(url, "v4.channel.k8s.io", { agent: this.agent, headers, handshakeTimeout: CALL_MS });
+    const said = { [STDERR]: "", [STATUS]: "" };
+    for await (const message of createWebSocketStream(socket, { readableObjectMode: true, signal })) {
+      const [stream, bytes] = [(message as Buffer)[0], (message as Buffer).subarray(1)];
+      if (stream === STDERR || stream === STATUS) said[stream] += bytes.toString();
+      else yield bytes;
+    }
+    const { status, message = "the connection was cut" } = JSON.parse(said[STATUS] || "{}") as Status;
+    if (status !== "Success") throw new Error(said[STDERR].trim() || message);
+  }
+
+  exec(pod: string, ...command: string[]): Promise<string> {
+    return text(this.output(pod, command, AbortSignal.timeout(CALL_MS)));
   }
 
   private async json<Reply>(...call: Parameters<Kube["text"]>): Promise<Reply> {

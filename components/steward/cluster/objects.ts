@@ -15,6 +15,7 @@ export function podState(
   const ready = status?.conditions?.find(({ type, status }) => type === "Ready" && status === "True");
   const container = containerOf({ status });
   const terminating = Boolean(metadata.deletionTimestamp);
+  const others = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
   return {
     uid: metadata.uid ?? "",
     revision: metadata.labels?.["controller-revision-hash"],
@@ -30,6 +31,7 @@ export function podState(
     predatesClaim: (metadata.creationTimestamp ?? "") <= (claim?.metadata?.creationTimestamp ?? ""),
     readySeconds:
       ready && !terminating ? Math.max(0, now - Date.parse(ready.lastTransitionTime ?? "")) / 1000 : undefined,
+    sidecarIsDown: Boolean(container?.ready && !ready && !terminating && others.some((other) => !other.ready)),
     predatesJob: (metadata.creationTimestamp ?? "") < jobCreated,
   };
 }

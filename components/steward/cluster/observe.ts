@@ -8,6 +8,8 @@ import * as names from "../../contract/names";
 import { ORDER_KEY } from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
 import { decode } from "../../contract/record";
+import { activeContainer } from "../../contract/start-failure";
+import type { Undone } from "../../contract/undo";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
 import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
 import { causeInLog, causeOnDisk } from "./crash";
@@ -172,6 +174,8 @@ export class Observer {
     const voters = [...record.voters, ...(leader?.voters ?? [])];
     const backupClaim = claims.get(names.backupName(goal));
     const restorePod = helper(restoreName);
+    const undoPod = helper(names.undoPodName(goal));
+    const lastWords = (name: string): string => activeContainer(pods.get(name) ?? {})?.state?.terminated?.message ?? "";
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
     const observation: Observation = {
       record,
@@ -188,6 +192,10 @@ export class Observer {
       restorePod: restorePod && {
         ...restorePod,
         bytes: isAboutToCopy ? await servedBytesOf(kube, restoreName) : undefined,
+      },
+      undoPod: undoPod && {
+        ...undoPod,
+        undone: undoPod.succeeded ? (JSON.parse(lastWords(names.undoPodName(goal))) as Undone) : undefined,
       },
       isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),
       quietSeconds,

@@ -2,7 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { Cause } from "../../contract/failure";
-import { hasLocalSessions } from "../../contract/member";
+import { containerOf, hasLocalSessions } from "../../contract/member";
 import { type Identity, memberHost } from "../../contract/names";
 import { dissenters } from "../../contract/quorum";
 import type { Leader } from "../plan/observation";
@@ -53,7 +53,8 @@ export class Servers {
   ) {}
 
   private status(pod: Pod | undefined): Promise<Status> {
-    const isUp = pod?.status?.podIP && pod.status.phase === "Running";
+    // A pod is pending for as long as any sidecar has not started.
+    const isUp = pod?.status?.podIP && (pod.status.phase === "Running" || containerOf(pod)?.state?.running);
     return isUp ? status(this.access.endpoint(pod)) : Promise.resolve({ role: "silent", zxid: 0n });
   }
 

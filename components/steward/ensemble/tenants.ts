@@ -19,7 +19,7 @@ const SHARED_PATHS = ["/", "/zookeeper", "/zookeeper/quota"];
 const BATCH = 32;
 
 const sameId = (a: Acl, b: Acl): boolean => a.scheme === b.scheme && a.id === b.id;
-const spell = (acl: readonly Acl[]): string =>
+export const spell = (acl: readonly Acl[]): string =>
   acl
     .map(({ scheme, id, perms }) => `${scheme}:${id}:${perms}`)
     .sort()

@@ -21,6 +21,8 @@ export const namesOf = (context: PlanContext, members: readonly Member[]): strin
 
 export const isServing = ({ role }: Member): boolean => role === "leader" || role === "follower";
 export const isReady = ({ pod }: Member): boolean => pod?.readySeconds !== undefined;
+/** A second opinion on whether it serves, for when the steward's own question gets lost. */
+export const passesProbe = (member: Member): boolean => isReady(member) || Boolean(member.pod?.sidecarIsDown);
 export const isVoter = ({ leader }: PlanContext, { ordinal }: Member): boolean =>
   leader?.voters.includes(ordinal) ?? false;
 export const isHealthy = (context: PlanContext, member: Member): boolean => member.synced && isVoter(context, member);
@@ -65,6 +67,10 @@ export function pendingFounding({ goal, record }: PlanContext): FoundingOrder | 
 export function isWithdrawn(context: PlanContext): boolean {
   const { order, previous } = context.record.founding ?? {};
   return Boolean(order && previous) && !pendingFounding(context);
+}
+
+export function pendingUndo({ goal, record }: PlanContext): JobGoal["undo"] {
+  return goal.undo && !record.done.includes(goal.undo.key) ? goal.undo : undefined;
 }
 
 export function pendingReplacement({ goal, record }: PlanContext): JobGoal["replaceDisk"] {

@@ -5,11 +5,11 @@ import {
   isFull,
   isGrowing,
   isOutdated,
-  isReady,
   isServing,
   isVoter,
   nameOf,
   namesOf,
+  passesProbe,
   pendingFounding,
   type PlanContext,
   raisesSize,
@@ -25,7 +25,7 @@ import { firstToGo } from "./voters";
 /** A kubelet grows a mounted file system at its next look at the pod, which comes within 90 s. */
 const ONLINE_GROWTH_SECONDS = 120;
 
-const isDown = (member: Member): boolean => !isServing(member) && (isFull(member) || !isReady(member));
+const isDown = (member: Member): boolean => !isServing(member) && (isFull(member) || !passesProbe(member));
 
 function needsRestart(context: PlanContext, member: Member): boolean {
   const patience = isFull(member) ? 0 : Math.min(ONLINE_GROWTH_SECONDS, context.goal.timeoutSeconds / 2);

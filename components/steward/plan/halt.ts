@@ -16,7 +16,7 @@ function beginsSomething({ members, leader }: PlanContext, step: Step): boolean 
     case "writeRecord":
       return Boolean(step.change.founding?.order ?? (step.why && step.change.tls));
     default:
-      return step.do === "startRestore";
+      return step.do === "startRestore" || step.do === "startUndo";
   }
 }
 
@@ -37,6 +37,8 @@ export function unlessHalted(context: PlanContext, step: Step): Step {
   // In the middle of a founding no member serves, so its end is the nearest safe state.
   if (!isHalted || record.founding || step.do === "fail") return step;
   if (step.do === "finish") return goal.phase === "prepare" ? HALTED : step;
+  // An undo that has begun is seen to its end.
+  if (context.undoPod && !beginsSomething(context, step)) return step;
   // Bookkeeping has no `why`, and must not be left undone.
   return beginsSomething(context, step) || (isWhole(context) && step.why) ? HALTED : step;
 }

@@ -11,8 +11,9 @@ import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
 import { finishReplacement, replaceDisk } from "./replacement";
-import { advanceTls, awaitHealth, repairBroken, roll } from "./restarts";
+import { advanceTls, awaitHealth, repairBroken, replaceSidecar, roll } from "./restarts";
 import type { Step } from "./step";
+import { removeOldUndoPod, undo } from "./undo";
 import { addVoter, recordVoters, removeLeaver } from "./voters";
 
 const firstOf =
@@ -86,8 +87,9 @@ const provide = firstOf(
   claims.provideBackupClaim,
   listPodsToRestart,
   removeOldBackupPod,
+  removeOldUndoPod,
 );
-/** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot. */
+/** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot, and a restart may cost an undo its logs. */
 const recover = firstOf(
   removeOldRestorePod,
   repairBroken,
@@ -96,11 +98,12 @@ const recover = firstOf(
   carryOnFounding,
   stopFrozenVoter,
   awaitLeader,
+  onceWholeIfHalted(undo),
 );
 /** Voters are added before any is taken away, so the ensemble is at its strongest when it loses one. */
 const resize = firstOf(recordVoters, addVoter, removeLeaver, replaceDisk);
 /** A serving member is stopped only when every member is healthy. */
-const restart = firstOf(awaitHealth, finishReplacement, advanceTls, roll);
+const restart = firstOf(replaceSidecar, awaitHealth, finishReplacement, advanceTls, roll);
 /** What cannot be undone comes last. */
 const tidy = firstOf(claims.deleteLeaversClaims, awaitGrowth, settle, pause);
 

@@ -1,6 +1,7 @@
 import type { Cause } from "../../contract/failure";
 import type { Disk } from "../../contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
+import type { Undone } from "../../contract/undo";
 
 export interface PodState {
   readonly uid: string;
@@ -18,6 +19,8 @@ export interface PodState {
   readonly predatesClaim?: boolean;
   /** How long it has been ready; absent while it is not. */
   readonly readySeconds?: number;
+  /** The member's own container is ready, and another is not. */
+  readonly sidecarIsDown?: boolean;
   /** Whether it is older than this steward's Job. */
   readonly predatesJob: boolean;
 }
@@ -90,6 +93,7 @@ export interface HelperState extends PodState {
   readonly holdsBackups: boolean;
   /** The size of the data that it serves. */
   readonly bytes?: number;
+  readonly undone?: Undone;
   readonly cause?: Cause;
 }
 
@@ -103,6 +107,7 @@ export interface Observation {
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
   readonly restorePod?: HelperState;
+  readonly undoPod?: HelperState;
   /** Whether the user has asked this steward to stop. */
   readonly isHalted?: boolean;
   /** How long no member's pod or role has changed. */

@@ -7,12 +7,12 @@ import { afterBackup } from "./backup";
 import {
   isGrowing,
   isOutdated,
-  isReady,
   isServing,
   isVoter,
   isWithdrawn,
   nameOf,
   namesOf,
+  passesProbe,
   pendingFounding,
   type Rule,
   type PlanContext,
@@ -96,7 +96,10 @@ const checkRoom: Rule = (context) => {
     const isStarting = pod ? pod.terminating || !pod.running : isGrowing(context, member);
     return isStarting && isVoter(context, member) && !cause;
   });
-  return starting.length > 0 ? waitFor(context, starting, "to start") : growDisks(context, tight);
+  if (starting.length > 0) return waitFor(context, starting, "to start");
+  // Half way through a shrink, the voters may have none to spare. The room is checked again after it.
+  const isMidShrink = context.goal.phase === "prepare" && context.leader && context.wanted.length < 3;
+  return isMidShrink ? undefined : growDisks(context, tight);
 };
 
 function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
@@ -104,7 +107,7 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
   const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
   // Voters that are split in half over their data are no quorum.
   const serving = members.filter(
-    (member) => (isServing(member) || isReady(member)) && !(member.differs && member.cause),
+    (member) => (isServing(member) || passesProbe(member)) && !(member.differs && member.cause),
   );
   // A member that is still loading may yet bring the quorum back. So may a slow volume, but a lost one looks the same.
   const isPatient = quietSeconds < goal.timeoutSeconds / 2;

@@ -1,7 +1,7 @@
 // Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
 import type { Problem } from "../../contract/problems";
 import { orderProblems, reusedIds, TLS_REMOVED } from "../../contract/refusals";
-import { isWithdrawn, pendingFounding, pendingReplacement, type PlanContext, type Rule } from "./context";
+import { isWithdrawn, pendingFounding, pendingReplacement, pendingUndo, type PlanContext, type Rule } from "./context";
 import { refuse } from "./step";
 
 /** A founding needs its founder, and going back from one needs the voters from before. */
@@ -29,6 +29,8 @@ export const refuseImpossible: Rule = (context) => {
       replaced: pendingReplacement(context)?.members,
       fromMember: order?.kind === "fromMember" ? order.member : undefined,
       restore: order?.kind === "restore" ? order.backup : undefined,
+      undo: pendingUndo(context)?.to,
+      replacesAllData: Boolean(pendingFounding(context)),
     }),
     ...interruptedFounding(context),
     ...(needsCertificate && !goal.tls ? [TLS_REMOVED] : []),

@@ -12,6 +12,7 @@ import {
   isServing,
   isMarkedForRestart,
   nameOf,
+  passesProbe,
   pendingFounding,
   raisesSize,
   type Rule,
@@ -20,6 +21,7 @@ import {
 } from "./context";
 import { isElecting } from "./election";
 import { type Member, SETTLE_SECONDS } from "./observation";
+import type { Step } from "./step";
 
 /** A member that serves nobody can be restarted at no cost, and may come back whole. */
 export const repairBroken: Rule = (context) => {
@@ -28,7 +30,7 @@ export const repairBroken: Rule = (context) => {
   const templateFails = wanted.some((member) => member.cause && !isOutdated(context, member));
   const broken = wanted.find((member) => {
     const { pod } = member;
-    if (!pod || pod.terminating || isServing(member) || isReady(member)) return false;
+    if (!pod || pod.terminating || isServing(member) || passesProbe(member)) return false;
     // replaceDisk restarts it if the others can do without it. Its pod is all that keeps a deleted claim's disk.
     const isDispensable = hasSyncedMajority(context, context.leader?.voters ?? []);
     if (isBeingReplaced(context, member) && (isDispensable || member.claim?.terminating)) return false;
@@ -95,10 +97,10 @@ function reasonToRestart(context: PlanContext, member: Member): string {
 }
 
 /** The leader goes last and keeps its vote, so it can return to a successor that fails. */
-export const roll: Rule = (context) => {
+export function roll(context: PlanContext, candidates = context.wanted): Step | undefined {
   const rank = ({ role, pod }: Member): number =>
     2 * Number(role === "leader") + Number(pod?.revision === context.record.currentRevision);
-  const [next] = context.wanted
+  const [next] = candidates
     .filter((member) => isDue(context, member))
     .sort((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal);
   if (!next) return undefined;
@@ -106,4 +108,14 @@ export const roll: Rule = (context) => {
   const done = wanted.filter((member) => !isOutdated(context, member) && !isMarkedForRestart(context, member));
   const why = `Restarting ${nameOf(context, next)}: ${reasonToRestart(context, next)} (${done.length + 1} of ${wanted.length})`;
   return afterBackup(context, { do: "restart", member: next.ordinal, why });
+}
+
+/** A member that only a sidecar keeps unready would hold up the very roll that mends it, so it goes first. */
+export const replaceSidecar: Rule = (context) => {
+  const stuck = context.wanted.filter((member) => member.pod?.sidecarIsDown && isOutdated(context, member));
+  const restart = roll(context, stuck);
+  const excused = context.wanted.map((member) =>
+    stuck.includes(member) && member.pod ? { ...member, pod: { ...member.pod, readySeconds: 0 } } : member,
+  );
+  return restart && (awaitHealth({ ...context, wanted: excused }) ?? restart);
 };

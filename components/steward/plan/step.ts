@@ -4,6 +4,7 @@ import type { Disk, FoundingOrder } from "../../contract/goal";
 import type { Problem } from "../../contract/problems";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 import type { Pause } from "../../contract/report";
+import type { UndoOrder } from "../../contract/undo";
 
 export type ClaimOwner = number | "backup";
 
@@ -26,7 +27,8 @@ export type Action = { readonly why?: string } & (
       readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;
       readonly text: string;
     }
-  | { readonly do: "deleteHelper"; readonly helper: "backup" | "restore" }
+  | { readonly do: "startUndo"; readonly order: UndoOrder; readonly members: readonly number[] }
+  | { readonly do: "deleteHelper"; readonly helper: "backup" | "restore" | "undo" }
 );
 
 export type Step =

@@ -33,8 +33,21 @@ export class Reader {
     return this.take(4).readInt32BE();
   }
 
+  long(): bigint {
+    return this.take(8).readBigInt64BE();
+  }
+
+  get left(): number {
+    return this.bytes.length - this.offset;
+  }
+
+  nullable(): Buffer | null {
+    const length = this.int();
+    return length < 0 ? null : this.take(length);
+  }
+
   buffer(): Buffer {
-    return this.take(Math.max(0, this.int()));
+    return this.nullable() ?? Buffer.alloc(0);
   }
 
   string(): string {

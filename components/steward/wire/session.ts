@@ -13,7 +13,10 @@ const OP = {
   getAcl: 6,
   setAcl: 7,
   getChildren: 8,
+  multi: 14,
   reconfig: 16,
+  createContainer: 19,
+  createTtl: 21,
   auth: 100,
   countDescendants: 104,
   sasl: 102,
@@ -64,11 +67,11 @@ export class ZooKeeperError extends Error {
   }
 }
 
-/** For `.catch`: turns one expected error into `undefined`. */
+/** For `.catch`: turns an expected error into `undefined`. */
 export const unless =
-  (code: number) =>
+  (...codes: number[]) =>
   (error: unknown): undefined => {
-    if (error instanceof ZooKeeperError && error.code === code) return undefined;
+    if (error instanceof ZooKeeperError && codes.includes(error.code)) return undefined;
     throw error;
   };
 
@@ -77,6 +80,30 @@ export interface Acl {
   readonly scheme: string;
   readonly id: string;
 }
+
+export type Mode = "persistent" | "ephemeral" | "container" | { readonly ttl: bigint };
+const FLAGS = { persistent: 0, ephemeral: 1, container: 4, ttl: 5 };
+
+export interface Stat {
+  readonly ephemeral: boolean;
+  readonly children: number;
+  /** How many children it has ever had, which numbers the next sequential one. */
+  readonly counter: number;
+}
+
+function readStat(reply: Reader): Stat {
+  const stat = reply.take(60);
+  const children = stat.readInt32BE(56);
+  // A client is shown a count of both creates and deletes.
+  return {
+    ephemeral: stat.readBigInt64BE(44) !== 0n,
+    children,
+    counter: ((stat.readInt32BE(36) + children) >>> 0) / 2,
+  };
+}
+
+export const readAcl = (from: Reader): Acl[] =>
+  from.vector(() => ({ perms: from.int(), scheme: from.string(), id: from.string() }));
 
 const aclFields = (acl: readonly Acl[]): Field[][] => acl.map(({ perms, scheme, id }) => [perms, scheme, id]);
 
@@ -136,21 +163,30 @@ export class Session {
     await this.call(OP.auth, 0, "digest", `${user}:${password}`);
   }
 
-  create(
-    path: string,
-    data: Buffer,
-    acl: readonly Acl[],
-    mode: "persistent" | "ephemeral" = "persistent",
-  ): Promise<unknown> {
-    return this.call(OP.create, path, data, aclFields(acl), Number(mode === "ephemeral"));
+  create(path: string, data: Buffer | null, acl: readonly Acl[], mode: Mode = "persistent"): Promise<unknown> {
+    const fields = [path, data, aclFields(acl)];
+    if (typeof mode === "object") return this.call(OP.createTtl, ...fields, FLAGS.ttl, mode.ttl);
+    return this.call(mode === "container" ? OP.createContainer : OP.create, ...fields, FLAGS[mode]);
   }
 
-  async read(path: string): Promise<{ data: Buffer; ephemeral: boolean }> {
+  /** That many times, in one transaction. */
+  async createAndDelete(path: string, acl: readonly Acl[], times: number): Promise<void> {
+    const part = (op: number, ...fields: Field[]): Field[] => [op, false, -1, ...fields];
+    const pair = [...part(OP.create, path, null, aclFields(acl), 0), ...part(OP.delete, path, ANY_VERSION)];
+    const reply = await this.call(OP.multi, ...Array.from({ length: times }, () => pair).flat(), -1, true, -1);
+    // If it has failed, each part's result is an error, and the one at fault has the first code.
+    while (reply.int() === -1 && !reply.take(5)[0]) {
+      const code = reply.int();
+      if (code !== 0) throw new ZooKeeperError(code);
+    }
+  }
+
+  async read(path: string): Promise<Stat & { data: Buffer }> {
     const reply = await this.call(OP.getData, path, false);
-    return { data: reply.buffer(), ephemeral: reply.take(52).readBigInt64BE(44) !== 0n };
+    return { data: reply.buffer(), ...readStat(reply) };
   }
 
-  write(path: string, data: Buffer): Promise<unknown> {
+  write(path: string, data: Buffer | null): Promise<unknown> {
     return this.call(OP.setData, path, data, ANY_VERSION);
   }
 
@@ -163,8 +199,12 @@ export class Session {
     return reply.vector(() => reply.string());
   }
 
+  async stat(path: string): Promise<Stat> {
+    return readStat(await this.call(OP.exists, path, false));
+  }
+
   async countChildren(path: string): Promise<number> {
-    return (await this.call(OP.exists, path, false)).take(60).readInt32BE(56);
+    return (await this.stat(path)).children;
   }
 
   /** The server looks at every znode that it has, whatever the path. */
@@ -174,8 +214,7 @@ export class Session {
 
   async acl(path: string): Promise<{ acl: Acl[]; version: number }> {
     const reply = await this.call(OP.getAcl, path);
-    const acl = reply.vector(() => ({ perms: reply.int(), scheme: reply.string(), id: reply.string() }));
-    return { acl, version: reply.take(44).readInt32BE(40) };
+    return { acl: readAcl(reply), version: reply.take(44).readInt32BE(40) };
   }
 
   setAcl(path: string, acl: readonly Acl[], version = ANY_VERSION): Promise<unknown> {

@@ -40,7 +40,7 @@ describe("the steward, against a simulated ensemble", () => {
       },
     });
     assert.ok(!failure, failure);
-    assert.equal(taken.size, 16, `only these kinds of step were taken: ${[...taken].join()}`);
+    assert.equal(taken.size, 17, `only these kinds of step were taken: ${[...taken].join()}`);
   });
 
   const misreading =
@@ -129,11 +129,28 @@ describe("the steward, against a simulated ensemble", () => {
       misreading(({ growth }) => (growth?.needsDetach ? { growth: { awaitsMountSeconds: Infinity } } : {})),
     ],
     [
+      "waiting for a sidecar that only a restart mends",
+      /did not converge/,
+      misreading(({ pod }) => ({ pod: pod && { ...pod, sidecarIsDown: false } })),
+    ],
+    [
       "knowing an order by its id alone",
       /skipped in silence/,
       (seen, goal) => nextStep(seen, { ...goal, orders: { ...goal.orders, ...seen.record.orders } }),
     ],
   ];
+
+  it("stops an undo that a restore takes the place of, and is caught if it does not", () => {
+    const live = (policy: Rules["policy"]) => {
+      for (let killedAt = 0; killedAt < 20; killedAt++) {
+        const updates = [{ undo: "0x1", killedAt }, { founding: "restore" }] as const;
+        new Story({ ...RULES, policy }).live({ rounds: [{ updates: [{}] }, { updates: [...updates] }], pace: 1 });
+      }
+    };
+    live(nextStep);
+    const blind: Rules["policy"] = (seen, goal) => nextStep(goal.undo ? seen : { ...seen, undoPod: undefined }, goal);
+    assert.throws(() => live(blind), /an undo wrote into data/);
+  });
 
   for (const [bug, verdict, policy, rules] of planted) {
     it(`is caught ${bug}`, () => {

@@ -42,10 +42,12 @@ export interface Pod {
 export const ORDINALS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 /** How many writes the other ensemble holds. */
 const FOREIGN_WRITES = 3;
+const UNDO_SECONDS = 15;
 const BACK_OFF_SECONDS = 20;
 const MULTI_ATTACH = { topic: "a-disk-cannot-be-used", message: "cannot attach", mayPass: true } as const;
 export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
 export const isBad = (revision: string) => revision.includes("bad");
+export const hasDeadSidecar = (revision: string) => revision.includes("dead sidecar");
 export const isMistyped = (order?: FoundingOrder) => JSON.stringify(order ?? {}).includes("typo");
 
 export class Cluster {
@@ -54,7 +56,9 @@ export class Cluster {
   readonly claims: (Claim | undefined)[] = [];
   record: EnsembleRecord = EMPTY_RECORD;
   statefulSet?: { replicas: number; revision: string; deletesClaims: boolean };
-  helpers: { backup?: Helper; restore?: Helper } = {};
+  helpers: { backup?: Helper; restore?: Helper; undo?: Helper } = {};
+  /** The undo orders that have ended well. */
+  readonly undone = new Set<string>();
   /** How many writes the newest backup holds. */
   backup = 0;
   backupsFail = false;
@@ -92,7 +96,8 @@ export class Cluster {
   }
 
   isReady(ordinal: number) {
-    return Boolean(this.pods[ordinal]?.ready && !this.pods[ordinal].terminating);
+    const pod = this.pods[ordinal];
+    return Boolean(pod?.ready && !pod.terminating && !hasDeadSidecar(pod.revision));
   }
 
   /** A pod that is not ready may always go. */
@@ -163,13 +168,23 @@ export class Cluster {
   advanceHelpers() {
     const { backup, restore } = this.helpers;
     const failed = { cause: { topic: "a-backup-fails", message: "failed" }, holdsBackups: false };
-    if (this.mayRun(backup, restore))
+    if (this.mayRun(backup, restore ?? this.helpers.undo))
       Object.assign(
         backup,
         this.servers.leader && !this.backupsFail ? { succeeded: true, holdsBackups: false } : failed,
       );
     if (this.mayRun(restore, backup))
       Object.assign(restore, isMistyped(restore.source) ? failed : { readySeconds: 1, ip: restore.uid, bytes: 1 });
+    const { undo } = this.helpers;
+    if (!this.mayRun(undo, backup) || this.time < undo.born + UNDO_SECONDS) return;
+    assert.ok(!this.record.founding?.order, "an undo wrote into data that an order was replacing");
+    if (undo.order!.includes("typo") || !this.servers.leader) return void Object.assign(undo, failed);
+    Object.assign(undo, {
+      succeeded: true,
+      holdsBackups: false,
+      undone: { made: 1, changed: 0, deleted: 0, spared: 0, before: "0x2" },
+    });
+    this.undone.add(undo.order!);
   }
 
   /** The runbook's way to detach every volume: no pods for a while. */

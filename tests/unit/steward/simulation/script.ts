@@ -33,7 +33,7 @@ const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordi
 /** Any of these may share one update. */
 const update = fc.record({
   replicas: sometimes(2, fc.constantFrom(3, 1, 5, 2, 3, 4, 9)),
-  template: sometimes(2, fc.constantFrom("good", "good", "good", "bad")),
+  template: sometimes(2, fc.constantFrom("good", "good", "good", "good", "bad", "dead sidecar")),
   growDisks: sometimes(6, yes),
   flipReclaimPolicy: sometimes(4, yes),
   flipTls: sometimes(8, yes),
@@ -41,6 +41,7 @@ const update = fc.record({
   canary: sometimes(7, fc.nat(2)),
   replaceDisk: sometimes(4, fc.uniqueArray(ordinal, { minLength: 1, maxLength: 2 })),
   founding: sometimes(4, fc.constantFrom("restore", "restore typo", "fromEnsemble", "fromEnsemble typo", "fromMember")),
+  undo: sometimes(6, fc.constantFrom("0x1", "backup", "typo")),
   reuseIds: sometimes(5, yes),
   keepOrders: sometimes(2, yes),
   /** Before the update, this member comes to hold other data than the rest. */

@@ -15,10 +15,11 @@ export class StackFile {
   tls?: boolean;
   replaceDisk?: { id: string; members: number[] };
   founding?: { id: string; text: NonNullable<Update["founding"]>; member: number };
-  private readonly lastIds = { replaceDisk: "", founding: "" };
+  undo?: { id: string; path: string; to: string };
+  private readonly lastIds = { replaceDisk: "", founding: "", undo: "" };
   private ids = 0;
 
-  newId(kind?: "replaceDisk" | "founding", reuse = false) {
+  newId(kind?: "replaceDisk" | "founding" | "undo", reuse = false) {
     const id = `id-${this.ids++}`;
     return kind ? (this.lastIds[kind] = (reuse && this.lastIds[kind]) || id) : id;
   }
@@ -32,7 +33,8 @@ export class StackFile {
     if (change.flipReclaimPolicy) this.deleteDisks = !this.deleteDisks;
     if (change.flipBackupsBeforeUpdates) this.backupsBeforeUpdates = !this.backupsBeforeUpdates;
     if (change.flipTls) this.tls = !this.tls;
-    if (!keepOrders) [this.replaceDisk, this.founding] = [undefined, undefined];
+    if (!keepOrders) [this.replaceDisk, this.founding, this.undo] = [undefined, undefined, undefined];
+    if (change.undo) this.undo = { id: this.newId("undo", reuseIds), path: "/app", to: change.undo };
     const members = [...new Set(change.replaceDisk?.map((member) => member % this.replicas))].sort();
     if (change.replaceDisk) this.replaceDisk = { id: this.newId("replaceDisk", reuseIds), members };
     if (change.founding) this.founding = { id: this.newId("founding", reuseIds), text: change.founding, member: 0 };
@@ -51,7 +53,7 @@ export class StackFile {
   }
 
   get goal(): Goal {
-    const { replaceDisk, order, tls } = this;
+    const { replaceDisk, order, tls, undo } = this;
     return {
       ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, tenants: [] },
       timeoutSeconds: TIMEOUT_SECONDS,
@@ -62,7 +64,8 @@ export class StackFile {
       tls: tls === undefined ? undefined : { enabled: tls, secretName: "tls", names: [], issued: false },
       replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },
       founding: order,
-      orders: ordersIn({ replaceDisk, ...(order && { [order.kind]: { ...order, id: this.founding!.id } }) }),
+      undo: undo && { key: `undo:${undo.id}`, path: undo.path, to: undo.to },
+      orders: ordersIn({ replaceDisk, undo, ...(order && { [order.kind]: { ...order, id: this.founding!.id } }) }),
     };
   }
 }

@@ -6,11 +6,12 @@ import { dissenters } from "../../../../components/contract/quorum";
 import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
 import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
 import type { Action, Step } from "../../../../components/steward/plan/step";
-import { type Cluster, type Helper, isBad, isMistyped, isTight, ORDINALS } from "./cluster";
+import { type Cluster, hasDeadSidecar, type Helper, isBad, isMistyped, isTight, ORDINALS } from "./cluster";
 import { isMajority } from "./servers";
 import { growthOf } from "./volumes";
 
 const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
+const SIDECAR = { topic: "a-member-crashes", message: "has a container that keeps crashing" } as const;
 const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
 
 export class Steward {
@@ -62,6 +63,7 @@ export class Steward {
         claim?.capacity &&
         (isBad(pod.revision) || pod.notFounded || pod.copyFailed || (pod.foundFullAt && !pod.terminating)),
       );
+      const sidecarIsDown = pod?.ready && !pod.terminating && hasDeadSidecar(pod.revision);
       const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
       const writes = pod?.server?.disk.writes;
       const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
@@ -87,6 +89,7 @@ export class Steward {
           exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
           predatesClaim: claim && pod.born <= claim.born,
           predatesJob: pod.born < born,
+          sidecarIsDown,
           readySeconds: cluster.isReady(ordinal) ? goal.minReadySeconds : undefined,
         },
         lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
@@ -94,7 +97,7 @@ export class Steward {
           ? pod?.foundFullAt
             ? FULL
             : { topic: "a-member-crashes", message: "keeps crashing" }
-          : (delay ?? causeOfDifference(answers, ordinal, servers.voters)),
+          : (delay ?? causeOfDifference(answers, ordinal, servers.voters) ?? (sidecarIsDown ? SIDECAR : undefined)),
       };
     };
     const voters = [...record.voters, ...(leader ? servers.voters : [])];
@@ -113,6 +116,7 @@ export class Steward {
       statefulSet: cluster.statefulSet,
       backupPod: helper(helpers.backup),
       restorePod: helper(helpers.restore),
+      undoPod: helper(helpers.undo),
       isHalted,
       quietSeconds,
       clock: time + 1,
@@ -148,6 +152,7 @@ export class Steward {
     const disturbs =
       stopsVoter ||
       step.do === "startRestore" ||
+      step.do === "startUndo" ||
       (step.do === "writeRecord" && step.change.founding?.order && step.why?.startsWith("Stopping"));
     assert.ok(!(disturbs && isHeard), "a halted steward began something");
     if (step.do !== "fail" || step.topic !== "an-update-is-halted" || !isUntroubled || this.goal.phase === "prepare")
@@ -195,6 +200,13 @@ export class Steward {
       record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
     if (step.do === "restart" || (step.do === "stop" && !isFence)) this.assertMayStop(step.member);
     if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
+    if (step.do === "startUndo") {
+      const holders = step.members.filter((member) => servers.isSynced(pods[member]?.server));
+      assert.ok(
+        holders.length > 0 && holders.length === step.members.length,
+        "an undo read a member that was not synced",
+      );
+    }
     if (step.do === "deleteClaim") this.assertMayDelete(step.owner);
     if (step.do === "setVoters") {
       const changed = ORDINALS.filter((ordinal) => step.voters.includes(ordinal) !== servers.voters.includes(ordinal));
@@ -279,6 +291,12 @@ export class Steward {
         return void (helpers.backup ??= started);
       case "startRestore":
         return void (helpers.restore ??= { ...started, order: step.text, source: step.order });
+      case "startUndo":
+        return void (helpers.undo ??= {
+          ...started,
+          order: JSON.stringify(step.order),
+          holdsBackups: step.order.to !== "0x1",
+        });
       case "deleteHelper":
         return void (helpers[step.helper] = undefined);
     }

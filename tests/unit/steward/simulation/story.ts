@@ -4,7 +4,7 @@ import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
-import { Cluster, isBad, ORDINALS } from "./cluster";
+import { Cluster, hasDeadSidecar, isBad, ORDINALS } from "./cluster";
 import { makeHole, strike } from "./faults";
 import type { Script, Update } from "./script";
 import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
@@ -96,11 +96,15 @@ export class Story {
     return undefined;
   }
 
-  private assertOrdersRan({ founding, replaceDisk }: Goal) {
+  private assertOrdersRan({ founding, replaceDisk, undo }: Goal) {
     const { claims, servers } = this.cluster;
     const since = this.ordered.get(replaceDisk?.key ?? "") ?? 0;
     const kept = replaceDisk?.members.filter((member) => (claims[member]?.born ?? Infinity) < since) ?? [];
-    const skipped = [kept.length > 0 && replaceDisk, !servers.carriedOut.has(JSON.stringify(founding)) && founding];
+    const skipped = [
+      kept.length > 0 && replaceDisk,
+      !servers.carriedOut.has(JSON.stringify(founding)) && founding,
+      !this.cluster.undone.has(JSON.stringify(undo)) && undo,
+    ];
     // The steward says so when an order means nothing to a new ensemble.
     const isMoot = (key: string) => this.log.some((line) => line.includes("nothing to do") && line.includes(key));
     assert.ok(
@@ -116,7 +120,11 @@ export class Story {
     const update = file.newId();
     this.current = { ...troubles, began: cluster.time };
     this.isUntroubled &&=
-      !troubles.faults?.length && !troubles.blurred && troubles.hole === undefined && !isBad(template);
+      !troubles.faults?.length &&
+      !troubles.blurred &&
+      troubles.hole === undefined &&
+      !isBad(template) &&
+      !hasDeadSidecar(template);
     const wasUntroubled = this.isUntroubled;
     if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
       this.ordered.set(goal.replaceDisk.key, cluster.time);
@@ -137,6 +145,7 @@ export class Story {
 
   private followAdvice(message: string) {
     const { cluster, file } = this;
+    if (/^recovery\.undo/m.test(message)) file.undo = undefined;
     if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
     else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
     else if (message.includes("has a full disk")) file.gibibytes++;
@@ -169,7 +178,7 @@ export class Story {
     cluster.backupsFail = false;
     for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
-    if (isBad(file.revision)) file.revision = `good-${file.newId()}`;
+    if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;
     for (let tries = 0, message; (message = this.update()) || file.replicas !== replicas; tries++) {
       assert.ok(tries < 6, `the update did not converge: ${message}`);
       if (message) this.followAdvice(message);

@@ -1,0 +1,84 @@
+// A transaction log.
+import { Reader } from "../jute";
+import { type Acl, type Mode, readAcl } from "../session";
+import { adler32, RecordStream } from "./stream";
+
+export type Change = { readonly path: string } & (
+  | {
+      readonly op: "create";
+      readonly data: Buffer | null;
+      readonly acl: Acl[];
+      readonly mode: Mode;
+      /** The parent's counter after it. */
+      readonly counter: number;
+    }
+  | { readonly op: "set"; readonly data: Buffer | null }
+  | { readonly op: "setAcl"; readonly acl: Acl[]; readonly version: number }
+  /** An ephemeral znode expires with its session. */
+  | { readonly op: "delete" | "expire" }
+);
+
+export interface Transaction {
+  readonly zxid: bigint;
+  /** In milliseconds, by the leader's clock. */
+  readonly time: number;
+  readonly session: bigint;
+  readonly changes: readonly Change[];
+}
+
+const TYPES = {
+  ...{ closeSession: -11, error: -1, create: 1, delete: 2, setData: 5, setAcl: 7, multi: 14, create2: 15 },
+  ...{ createContainer: 19, deleteContainer: 20, createTtl: 21 },
+};
+const FILE_HEADER = 16;
+
+function creation(type: number, body: Reader): Change {
+  const fields = { op: "create", path: body.string(), data: body.nullable(), acl: readAcl(body) } as const;
+  if (type === TYPES.createContainer) return { ...fields, counter: body.int(), mode: "container" };
+  if (type === TYPES.createTtl) return { ...fields, counter: body.int(), mode: { ttl: body.long() } };
+  return { ...fields, mode: body.take(1)[0] ? "ephemeral" : "persistent", counter: body.int() };
+}
+
+function changesIn(type: number, body: Reader): Change[] {
+  switch (type) {
+    case TYPES.create:
+    case TYPES.create2:
+    case TYPES.createContainer:
+    case TYPES.createTtl:
+      return [creation(type, body)];
+    case TYPES.delete:
+    case TYPES.deleteContainer:
+      return [{ op: "delete", path: body.string() }];
+    case TYPES.setData:
+      return [{ op: "set", path: body.string(), data: body.nullable() }];
+    case TYPES.setAcl:
+      return [{ op: "setAcl", path: body.string(), acl: readAcl(body), version: body.int() }];
+    case TYPES.closeSession:
+      // A server may be set to leave the list out. At most a digest of 12 bytes then follows.
+      return body.left > 0 && body.left !== 12 ? body.vector(() => ({ op: "expire", path: body.string() })) : [];
+    case TYPES.multi: {
+      const parts = body.vector(() => [body.int(), new Reader(body.buffer())] as const);
+      // One that failed is logged with the parts before the failure as they were.
+      return parts.some(([part]) => part === TYPES.error) ? [] : parts.flatMap((part) => changesIn(...part));
+    }
+    default:
+      return [];
+  }
+}
+
+/** It ends at the zeros that pad the file, or at a record that is not whole. The next zxid tells if any is missing. */
+export async function* transactionsIn(source: AsyncIterable<Buffer>): AsyncGenerator<Transaction> {
+  const stream = new RecordStream(source);
+  try {
+    await stream.upTo(FILE_HEADER);
+    for (let head; (head = await stream.upTo(12)).length === 12 && head.readInt32BE(8) > 0;) {
+      const bytes = (await stream.upTo(head.readInt32BE(8) + 1)).subarray(0, -1);
+      if (adler32(bytes) !== head.readUInt32BE(4)) return;
+      const body = new Reader(bytes);
+      const [session, , zxid, time] = [body.long(), body.int(), body.long(), Number(body.long())];
+      yield { session, zxid, time, changes: changesIn(body.int(), body) };
+    }
+  } finally {
+    await stream.close();
+  }
+}
