@@ -20,7 +20,7 @@ import { ELECTION } from "./election";
 import type { Member } from "./observation";
 import { awaitHealth } from "./restarts";
 import { fail, type Step } from "./step";
-import { firstToGo } from "./voters";
+import { addVoter, firstToGo, recordVoters } from "./voters";
 
 /** A kubelet grows a mounted file system at its next look at the pod, which comes within 90 s. */
 const ONLINE_GROWTH_SECONDS = 120;
@@ -68,9 +68,12 @@ export function growDisks(context: PlanContext, members: readonly Member[]): Ste
   const why = `Restarting ${nameOf(context, next)}: its disk grows only at a new mount`;
   const restart = afterBackup(context, { do: "restart", member: next.ordinal, why });
   if (isDown(next)) return restart;
-  if (!context.leader) return ELECTION;
-  // An order's check for room comes here before the members that join have their votes.
-  return awaitHealth({ ...context, wanted: context.members.filter((member) => isVoter(context, member)) }) ?? restart;
+  // An order's check for room comes here early: before joiners have their votes, and before the leavers' pods are gone.
+  const { leader, goal, wanted } = context;
+  if (!leader) return ELECTION;
+  if (goal.phase === "prepare" && leader.voters.length < 3) return undefined;
+  const needed = context.members.filter((member) => wanted.includes(member) || isVoter(context, member));
+  return recordVoters(context) ?? addVoter(context) ?? awaitHealth({ ...context, wanted: needed }) ?? restart;
 }
 
 export const growFullDisks: Rule = (context) => {

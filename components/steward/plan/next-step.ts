@@ -107,9 +107,12 @@ const restart = firstOf(replaceSidecar, awaitHealth, finishReplacement, advanceT
 /** What cannot be undone comes last. */
 const tidy = firstOf(claims.deleteLeaversClaims, awaitGrowth, settle, pause);
 
+/** The controller takes a new claim for its own at once, and what follows may end the update red. */
+const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? claims.setOwners(context) : undefined);
+
 /** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
 const POLICY: Record<JobGoal["phase"], Rule> = {
-  prepare: firstOf(refuse, provide, releaseLeavers, claims.setOwners),
+  prepare: firstOf(refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
   converge: firstOf(claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
 };
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
 import type { PlanContext } from "../../../components/steward/plan/context";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
+import { nextStep } from "../../../components/steward/plan/next-step";
 import type { HelperState, Member } from "../../../components/steward/plan/observation";
 import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
 import { goalOf } from "../../support/fake-kube";
@@ -93,6 +94,20 @@ describe("recovery.fromMember, while most voters' volumes do not attach", () => 
     const after = (quietSeconds: number) =>
       startOrder(context({ fromMember: { id: "one", member: 0 } }, { ...seen, quietSeconds }))?.do;
     assert.deepEqual([after(299), after(300)], ["wait", "writeRecord"]);
+  });
+});
+
+describe("a claim that only the StatefulSet owns", () => {
+  it("gets its second owner before a check that may end the update", () => {
+    const { goal, ...seen } = context({ restore: { id: "one", backup: "monday" } });
+    const claim = { disk: goal.disks[0], capacity: goal.disks[0]?.size, ownedByStatefulSet: true };
+    const members = [0, 1, 2, 3].map((ordinal) => ({ ordinal, pod: { running: true }, claim })) as Member[];
+    const statefulSet = { deletesClaims: true };
+    const step = nextStep(
+      { ...seen, members, statefulSet },
+      { ...goal, phase: "prepare", backup: { beforeUpdates: false } },
+    );
+    assert.equal(step.do, "ownClaim");
   });
 });
 

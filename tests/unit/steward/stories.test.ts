@@ -72,6 +72,15 @@ describe("a larger disk", () => {
   });
 });
 
+describe("a restart for a larger disk, ahead of a restore", () => {
+  const update: Update = { growDisks: true, founding: "restore", faults: atOnce("disks fill", 0) };
+
+  it("waits until the members that join have their votes", () => {
+    const [, restored] = live([{ replicas: 2 }, { ...update, replicas: 3 }], "at a mount");
+    assert.match(restored!, /Making zk-2 a voter[^]*its disk grows[^]*Stopping every member/);
+  });
+});
+
 describe("the backup volume", () => {
   it("is taken from the restore pod of an earlier try, for the backup before the next", () => {
     const tight = { flipBackupsBeforeUpdates: true, founding: "restore", faults: atOnce("disks fill", 0) } as const;
