@@ -150,6 +150,14 @@ describe("an ensemble under a company's policies, with sidecars", function () {
     assert.match(top, /^\/hdfs +\d+/m);
   });
 
+  it("undoes a subtree from a backup, while the other tenant writes on", async () => {
+    await app.remove(`/"a\\`);
+    const lives = await ensemble.lives();
+    await ensemble.up({ recovery: { undo: { id: "drill", tenant: "app", to: backup } } });
+    assert.deepEqual([await app.children("/"), await ensemble.lives()], [[`"a\\`], lives]);
+    await writer.assertIntact(tenant("hdfs")[0]);
+  });
+
   it("restores, and in the same update moves the quota to the other tenant and goes back to a NodePort", async () => {
     await app.create("/late");
     await writer.stop();

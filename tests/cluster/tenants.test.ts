@@ -1,7 +1,10 @@
 import assert from "node:assert/strict";
+import type { History } from "../../cli/history";
 import { Client } from "../support/client";
+import { command } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
 import { failure } from "../support/shell";
+import { unquoted } from "../support/stack";
 
 const NO_AUTH = /NO_AUTH/;
 const [OWN_PASSWORD, NEXT_OWN_PASSWORD] = ['my:"own"$(password)\\', "my-next-password"];
@@ -105,9 +108,34 @@ describe("Tenants", () => {
     await assert.rejects(onOldPasswords.hdfs.read("/hdfs/hadoop-ha/ns/crumb"), NO_AUTH);
   });
 
+  it("refuses to undo to a moment before the logs, and names the earliest", async () => {
+    const undo = { id: "early", tenant: "hdfs", to: unquoted("2020-01-02T03:04:05Z") };
+    assert.match(
+      await failure(ensemble.up({ recovery: { undo } })),
+      /cannot show that moment exactly. The earliest moment that they can is 20\d\d-.*Nothing has changed/,
+    );
+  });
+
+  it("undoes to before a rotation, for the present password, and takes that undo back", async () => {
+    const hdfs = await as("hdfs");
+    const { bursts } = JSON.parse(await command(ensemble, "history", "tenants", "/hdfs/late", "--json")) as History;
+    assert.deepEqual(bursts[0]?.operations, { create: 1 });
+    const { stdout } = await ensemble.up({ recovery: { undo: { id: "early", tenant: "hdfs", to: bursts[0].before } } });
+    assert.deepEqual(await hdfs.children("/hdfs"), ["hadoop-ha"]);
+    await assert.rejects(onOldPasswords.hdfs.read("/hdfs/hadoop-ha/ns/crumb"), NO_AUTH);
+
+    const [, to] =
+      /The undo made 0 znodes, changed 4 and deleted 1. To take that back, undo to "(\w+)"/.exec(stdout) ?? [];
+    assert.ok(to, stdout);
+    // As a purge would.
+    await ensemble.kubectl("exec zookeeper-0 -- bash -c", "rm /data/version-2/snapshot.*");
+    await ensemble.up({ recovery: { undo: { id: "back", path: "/hdfs", to } } });
+    assert.equal(await hdfs.read("/hdfs/late"), "made in the overlap");
+  });
+
   it("keeps removed tenants' data and its ACL, and opens the root when the last one goes", async () => {
     await ensemble.pulumi("config", "rm", "tenantPasswords");
-    await ensemble.up({ tenants: undefined });
+    await ensemble.up({ tenants: undefined, recovery: undefined });
     assert.equal(await onOldPasswords.yarn.read("/yarn/rmstore/job-7"), "7");
     await assert.rejects(stranger.read("/yarn/rmstore/job-7"), NO_AUTH);
     assert.equal(await stranger.create("/mine"), "/mine");
