@@ -141,6 +141,21 @@ for (const compression of ["", "gz"]) {
 
     if (compression) return;
 
+    it("passes over a snapshot that has taken in only a later delete, or only a later ACL", async () => {
+      for (const one of ["/deleted", "/restricted", "/untouched"]) await client.create(one);
+      const zxid = client.lastZxid;
+      await client.remove("/deleted");
+      await server.asAdmin((session) => session.setAcl("/restricted", [{ ...OPEN[0]!, perms: 1 }]));
+      const changed = client.lastZxid + 3n;
+      const whole = await until("a whole snapshot", async () => {
+        await Promise.all(Array.from({ length: 500 }, () => client.write("/first", "")));
+        return (await inUse()).snapshots.slice(0, -1).find((one) => one.zxid > changed);
+      });
+      const folder = { ...(await inUse()), snapshots: [{ ...whole, zxid }] };
+      const isUsed = async (top: string) => Boolean((await subtreeAt(folder, top, zxid)).past);
+      assert.deepEqual(await Promise.all(["/deleted", "/restricted", "/untouched"].map(isUsed)), [false, false, true]);
+    });
+
     it("makes the live subtree so, even if it is cut off first, and counts what it did", async () => {
       const agrees = fc.asyncProperty(fc.constantFrom(...history), fc.nat(150), async ({ zxid, model }, calls) => {
         const cutOff = () => (calls-- < -1 ? Promise.reject(new Error("cut off")) : Promise.resolve());

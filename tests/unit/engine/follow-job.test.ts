@@ -2,12 +2,14 @@ import assert from "node:assert/strict";
 import { followJob } from "../../../components/engine/follow-job";
 
 /** What the user is told of a Job of this age whose pull fails, and which has ended by the second look. */
-async function toldOf(ageSeconds: number, answer: string) {
+async function toldOf(ageSeconds: number, answer: string, conditions?: object[]) {
   const time = new Date(Date.now() - ageSeconds * 1000).toISOString();
   const jobs = [{ metadata: { creationTimestamp: time } }, { status: { conditions: [{ type: "Complete" }] } }];
   const waiting = { reason: "ErrImagePull", message: answer };
   const pod = {
-    status: { startTime: time, containerStatuses: [{ name: "steward", image: "node", state: { waiting } }] },
+    status: conditions
+      ? { conditions }
+      : { startTime: time, containerStatuses: [{ name: "steward", image: "node", state: { waiting } }] },
   };
   const told: string[] = [];
   const kubectl = ([verb, kind]: readonly string[]) => {
@@ -22,6 +24,13 @@ async function toldOf(ageSeconds: number, answer: string) {
   });
   return told;
 }
+
+describe("a steward that no node suits", () => {
+  it("is ended with the scheduler's reason", async () => {
+    const conditions = [{ type: "PodScheduled", status: "False", message: "no node has the label" }];
+    assert.deepEqual(await toldOf(20, "", conditions), ["cannot be scheduled: no node has the label", "ended"]);
+  });
+});
 
 describe("a steward whose own image is not pulled", () => {
   it("is ended at once for a missing tag", async () => {
