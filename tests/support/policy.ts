@@ -1,4 +1,4 @@
-// What a NetworkPolicy means, by the rules of Kubernetes's API reference. The sandbox has no enforcer to ask.
+// What a NetworkPolicy means, by the rules of Kubernetes's API reference. CI has no enforcer to ask.
 import assert from "node:assert/strict";
 import { BlockList } from "node:net";
 import type { LabelSelector } from "kubernetes-types/meta/v1";

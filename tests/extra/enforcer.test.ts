@@ -1,0 +1,124 @@
+// The network policy under a real enforcer, which takes too long to compile for CI.
+import assert from "node:assert/strict";
+import { withClient } from "../support/client";
+import { listBackups, runSchedule, statusReport, takeBackup } from "../support/commands";
+import { Ensemble } from "../support/ensemble";
+import { fetched } from "../support/fetched";
+import { apply, kubectl, until } from "../support/shell";
+import type { Writer } from "../support/writer";
+
+const NAMESPACE = "enforced";
+const [CLIENT, PEER, ELECTION] = [2181, 2888, 3888];
+/** Where a client under `sandbox exec` comes from. */
+const THIS_MACHINE = "10.77.0.1/32";
+
+/** No image holds kube-router, so each node runs it from the machine's own files. */
+async function startEnforcer() {
+  const labels = { app: "enforcer" };
+  const container = {
+    name: "enforcer",
+    image: "node:24-slim",
+    command: ["chroot", "/host", "kube-router"],
+    args: [
+      ...["--run-router=false", "--run-service-proxy=false", "--enable-cni=false"],
+      ...[`--kubeconfig=${process.env.KUBECONFIG}`, "--service-cluster-ip-range=10.96.0.0/16"],
+    ],
+    env: [
+      { name: "PATH", value: `${fetched("enforcer", "bin")}:/usr/sbin:/usr/bin:/sbin:/bin` },
+      { name: "LD_LIBRARY_PATH", value: fetched("enforcer", "lib") },
+    ],
+    securityContext: { capabilities: { add: ["NET_ADMIN"] } },
+    readinessProbe: { httpGet: { path: "/healthz", port: 20244 }, periodSeconds: 2 },
+    volumeMounts: [{ name: "host", mountPath: "/host" }],
+  };
+  const spec = { hostNetwork: true, containers: [container], volumes: [{ name: "host", hostPath: { path: "/" } }] };
+  await apply({
+    ...{ apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name: "enforcer", namespace: "kube-system" } },
+    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
+  });
+  await kubectl("-n kube-system rollout status daemonset/enforcer --timeout=120s");
+}
+
+/** Each is NAMESPACE/POD, and the pod has the label app=POD. */
+const CALLERS = ["hadoop/namenode", `${NAMESPACE}/hive`, `${NAMESPACE}/stranger`, "elsewhere/hive"];
+
+async function startCaller(caller: string) {
+  const [namespace, name] = caller.split("/");
+  await apply({ apiVersion: "v1", kind: "Namespace", metadata: { name: namespace } });
+  // Refused until the namespace has its service account.
+  await until(caller, () =>
+    kubectl(`-n ${namespace} run ${name} --labels app=${name} --image zookeeper:3.9.6 --command -- sleep infinity`),
+  );
+  await kubectl(`-n ${namespace} wait pod/${name} --for=condition=Ready --timeout=120s`);
+}
+
+describe("an ensemble whose network policy is enforced", function () {
+  this.bail(true);
+  let zk: Ensemble, writer: Writer;
+
+  /** Dials the leader, as only it listens on every port. */
+  async function openPorts(caller: string) {
+    const [namespace, name] = caller.split("/");
+    const host = `zookeeper-${(await zk.leader()).ordinal}.${NAMESPACE}`;
+    const script = `getent hosts ${host} >/dev/null && for port; do if nc -z -w 2 ${host} $port; then echo $port; fi; done`;
+    const open = await kubectl(
+      `-n ${namespace} exec ${name} -- bash -c`,
+      script,
+      "-",
+      ...[CLIENT, PEER, ELECTION].map(String),
+    );
+    return open.split("\n").filter(Boolean).map(Number);
+  }
+
+  async function assertOpen(expected: number[][]) {
+    const dialAll = () => Promise.all(CALLERS.map(openPorts));
+    await until("the enforcer to catch up", async () => (assert.deepEqual(await dialAll(), expected), true), 30);
+  }
+
+  before(async () => {
+    await startEnforcer();
+    for (const caller of CALLERS) await startCaller(caller);
+    zk = await Ensemble.create(NAMESPACE, {
+      createNamespace: false,
+      networkPolicy: { namespaces: ["hadoop"], podLabels: [{ app: "hive" }], cidrs: [THIS_MACHINE] },
+      backup: { schedule: "@yearly" },
+    });
+    await zk.up();
+    writer = await zk.startWriter();
+  });
+
+  it("lets listed namespaces and pods reach the client port alone, and others nothing", () =>
+    assertOpen([[CLIENT], [CLIENT], [], []]));
+
+  it("rolls after a backup, and loses no write", async () => {
+    const lives = await zk.lives();
+    await zk.up({ logLevel: "WARN" });
+    assert.deepEqual(
+      (await zk.lives()).filter((life) => lives.includes(life)),
+      [],
+    );
+    await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
+    assert.equal((await listBackups(zk)).length, 1);
+    assert.equal((await statusReport(zk)).state, "healthy");
+    await assertOpen([[CLIENT], [CLIENT], [], []]);
+  });
+
+  it("takes backups on schedule and by command, and restores one", async () => {
+    await runSchedule(zk);
+    const backup = await takeBackup(zk);
+    assert.equal((await listBackups(zk)).length, 3);
+    await writer.client.create("/after");
+    await writer.stop();
+    await zk.up({ recovery: { restore: { id: "enforced", backup } } });
+    const children = await withClient(zk.outputs.connectString, {}, (client) => client.children("/"));
+    assert.deepEqual(
+      [writer.path.slice(1), "after"].map((name) => children.includes(name)),
+      [true, false],
+    );
+  });
+
+  it("lets everyone reach every port once the policy is gone, so it was the policy that refused them", async () => {
+    await zk.up({ networkPolicy: undefined });
+    await assertOpen(CALLERS.map(() => [CLIENT, PEER, ELECTION]));
+  });
+});
