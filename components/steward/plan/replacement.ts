@@ -19,7 +19,8 @@ export const replaceDisk: Rule = (context) => {
   const { wanted, record } = context;
   const key = pendingReplacement(context)?.key;
   if (key !== record.replacing?.key) {
-    const claims = wanted.flatMap(({ claim }) => (claim?.capacity ? claim.uid : []));
+    // A leaver's too, since it may be wanted again, and named, before the order ends.
+    const claims = context.members.flatMap(({ claim }) => (claim?.capacity ? claim.uid : []));
     return { do: "writeRecord", change: { replacing: key ? { key, claims } : undefined } };
   }
   const replaced = wanted.filter((member) => awaitsNewDisk(context, member));

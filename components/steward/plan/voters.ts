@@ -85,7 +85,7 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
 
 /** Those that are down go first, and the leader goes last, so that the lead changes hands once at most. */
 export function firstToGo(members: readonly Member[]): Member | undefined {
-  const rank = ({ synced, role }: Member): number => Number(synced) + Number(role === "leader");
+  const rank = ({ synced, role }: Member): number => 2 * Number(synced) + Number(role === "leader");
   return members.toSorted((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal)[0];
 }
 

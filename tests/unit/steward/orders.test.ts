@@ -5,6 +5,8 @@ import { begin, carryOnFounding } from "../../../components/steward/plan/foundin
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { HelperState, Member } from "../../../components/steward/plan/observation";
 import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
+import { replaceDisk } from "../../../components/steward/plan/replacement";
+import { firstToGo } from "../../../components/steward/plan/voters";
 import { goalOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, predatesJob: true };
@@ -108,6 +110,27 @@ describe("a claim that only the StatefulSet owns", () => {
       { ...goal, phase: "prepare", backup: { beforeUpdates: false } },
     );
     assert.equal(step.do, "ownClaim");
+  });
+});
+
+describe("recovery.replaceDisk", () => {
+  it("begins with a leader that differs, since a synced member would wait for it", () => {
+    const members = [
+      { ordinal: 0, role: "leader", synced: false },
+      { ordinal: 1, role: "follower", synced: true },
+    ];
+    assert.equal(firstToGo(members as Member[])?.ordinal, 0);
+  });
+
+  it("remembers a leaver's claim, in case the order is corrected to name it", () => {
+    const members = ["stays", "leaves"].map((uid, ordinal) => ({
+      ordinal,
+      claim: { uid, capacity: "1Gi" },
+    })) as Member[];
+    const step = replaceDisk(
+      context({ replaceDisk: { id: "one", member: 0 } }, { members, wanted: members.slice(0, 1) }),
+    );
+    assert.deepEqual(step?.do === "writeRecord" && step.change.replacing?.claims, ["stays", "leaves"]);
   });
 });
 
