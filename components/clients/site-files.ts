@@ -26,6 +26,18 @@ const hadoopTls = ({ tls }: Client): Properties => (tls ? { "hadoop.zk.ssl.enabl
 /** Each failed reconnect is one try. After Hadoop's default of 3, a ZKFC with a request under way exits. */
 const ELECTOR_RETRIES = { "ha.failover-controller.active-standby-elector.zk.op.retries": "120" };
 
+/** By default each of these is at the root. */
+function hiveFeaturePaths(addresses: readonly Address[], root: string): Properties {
+  return {
+    "hive.zookeeper.killquery.namespace": `${root}/killQueries`.slice(1),
+    "hive.server2.active.passive.ha.registry.namespace": `${root}/hs2ActivePassiveHA`.slice(1),
+    "hive.cluster.delegation.token.store.zookeeper.znode": `${root}/hivedelegation`,
+    "hive.llap.zk.registry.namespace": `${root}/llap`.slice(1),
+    // LLAP's token store has no key for its path.
+    "hive.llap.zk.sm.connectionString": connectString(addresses) + root,
+  };
+}
+
 // HDFS and YARN create every ancestor of their paths, so under a locked root they need a chroot.
 const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
   hdfs: (client) => ({
@@ -63,11 +75,13 @@ const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
   }),
   hive: ({ addresses, root, tls }) => ({
     "hive-site": {
+      // No chroot: Beeline puts this in a JDBC URL, where it would be read as the database.
       "hive.zookeeper.quorum": connectString(addresses),
       "hive.zookeeper.client.port": `${addresses[0]?.port}`,
       "hive.zookeeper.namespace": `${root}/hive_zookeeper_namespace`.slice(1),
       "hive.server2.support.dynamic.service.discovery": "true",
       "hive.server2.zookeeper.namespace": `${root}/hiveserver2`.slice(1),
+      ...(root && hiveFeaturePaths(addresses, root)),
       ...(tls && { "hive.zookeeper.ssl.client.enable": "true" }),
     },
   }),
