@@ -5,6 +5,8 @@ import { withClient } from "../support/client";
 import { Ensemble } from "../support/ensemble";
 import * as hadoop from "../support/hadoop/daemons";
 import { IDS, NAME_NODE, other, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
+import * as HBase from "../support/hadoop/hbase";
+import * as Hive from "../support/hadoop/hive";
 import { Authority, putTlsSecret } from "../support/pki";
 import { Project, scratchFolder } from "../support/project";
 import { kubectl, sandbox, until } from "../support/shell";
@@ -14,13 +16,18 @@ const NAMESPACE = "real-hadoop";
 const SESSIONS = { "ha.zookeeper.session-timeout.ms": "30000", "hadoop.zk.timeout-ms": "30000" };
 const HIDDEN = { "hadoop.security.sensitive-config-keys": "password$,\\.auth$" };
 
-describe("real Hadoop, as tenants over TLS, configured by the example stack", function () {
+describe("real Hadoop, HBase and Hive, as tenants over TLS, configured by the example stack", function () {
   this.bail(true);
   const folder = scratchFolder(NAMESPACE);
   let ensemble: Ensemble;
   let hdfs: hadoop.Installation;
   let yarn: hadoop.Installation;
+  let hbase: hadoop.Installation;
+  let hive: hadoop.Installation;
   let application: string;
+
+  const children = (path: string) =>
+    withClient(ensemble.outputs.connectString, ensemble.clientOptions, (client) => client.children(path));
 
   /** Waits until the members that answer hold a session for each ZKFC, and two for each manager. */
   function sessions(ended: string[] = []) {
@@ -86,7 +93,7 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     ensemble = await Ensemble.create(NAMESPACE, {
       createNamespace: false,
       external: { enabled: false },
-      tenants: { hdfs: {}, yarn: {} },
+      tenants: { hdfs: {}, yarn: {}, hbase: {}, hive: {}, "tez-am-unsecure": { auth: "open" } },
       tls: { secretName: "tls" },
       backup: { beforeUpdates: false },
     });
@@ -96,24 +103,27 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     const properties = hadoop.platformProperties(folder);
     const stores = await hadoop.keyStores(folder, await authority.issue(["hadoop"]));
     const consumer = await Project.hadoop(ensemble, {
-      "hadoop:tenants": ["hdfs", "yarn"],
+      "hadoop:tenants": ["hdfs", "yarn", "hbase", "hive"],
       "hadoop:properties": {
         ...properties,
-        "core-site": { ...properties["core-site"], ...stores, ...SESSIONS, ...HIDDEN },
+        "core-site": { ...properties["core-site"], ...stores["core-site"], ...SESSIONS, ...HIDDEN },
+        "hbase-site": { ...HBase.platformProperties(folder), ...stores["hbase-site"] },
+        "hive-site": { ...Hive.platformProperties(folder), ...stores["hive-site"] },
       },
     });
     const secretNames = (await consumer.up()).outputs.secretNames?.value as Record<string, string>;
-    const install = async (tenant: string) => {
+    const install = async (tenant: string, ...products: hadoop.Product[]) => {
       const { data = {} } = await ensemble.get<Secret>(`secret ${secretNames[tenant]}`);
       const files = Object.entries(data).map(([name, text]) => [name, atob(text)] as const);
-      return new hadoop.Installation(join(folder, tenant), Object.fromEntries(files));
+      return new hadoop.Installation(join(folder, tenant), Object.fromEntries(files), products);
     };
     [hdfs, yarn] = await Promise.all([install("hdfs"), install("yarn")]);
+    [hbase, hive] = await Promise.all([install("hbase", "hbase"), install("hive", "hive")]);
   });
 
   afterEach(function () {
     if (this.currentTest?.state !== "failed") return;
-    for (const [name, log] of [...hdfs.logs, ...yarn.logs])
+    for (const [name, log] of [hdfs, yarn, hbase, hive].flatMap(({ logs }) => [...logs]))
       console.log(`--- ${name}\n${log.replace(/^(.{240}).+/gm, "$1").slice(-8000)}`);
   });
 
@@ -126,7 +136,7 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     const pages = await hadoop.configurationPages();
     assert.match(pages, /ha\.zookeeper\.auth.*hadoop\.zk\.auth/s);
     const shown = pages + (await ensemble.kubectl("get configmaps -o json"));
-    const passwords = Object.values(ensemble.outputs.tenants).map(({ password = "" }) => password);
+    const passwords = ["hdfs", "yarn"].map((tenant) => ensemble.outputs.tenants[tenant]?.password ?? "");
     assert.deepEqual(
       passwords.map((password) => shown.includes(password)),
       [false, false],
@@ -184,5 +194,39 @@ describe("real Hadoop, as tenants over TLS, configured by the example stack", fu
     const [manager] = await failOverBoth();
     assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
     await assert.rejects(hadoop.applicationState(manager, later), /404/);
+  });
+
+  describe("HBase and Hive", () => {
+    let killedMaster: hadoop.Id;
+
+    it("elects one of two HBase masters, which a client finds", async () => {
+      HBase.start(hbase);
+      await until("a master to stand by", async () => (await children("/hbase/hbase/backup-masters")).length > 0);
+      const { active, ...rest } = await HBase.addTable(hbase, "first");
+      assert.deepEqual(rest, { backups: [other(active)], rows: ["first"] });
+
+      // Its session runs out during the next test.
+      await hbase.kill(HBase.MASTER, active);
+      killedMaster = active;
+    });
+
+    it("registers a HiveServer2, which JDBC finds, and has room for each of Hive's other znodes", async () => {
+      hive.start(Hive.SERVER, 1);
+      await until("HiveServer2 to register", async () => (await children("/hive/hiveserver2")).length > 0);
+      assert.deepEqual(await hive.answer("UseHive"), {
+        server: Hive.ADDRESS,
+        lock: "default@t EXCLUSIVE",
+        tokenKeys: ["key"],
+        llapDaemons: 1,
+        tezSession: "session",
+        leader: Hive.ADDRESS,
+      });
+    });
+
+    it("lets the other HBase master take over from a killed one, and a client finds that", async () => {
+      await until("the other master to win", async () => (await children("/hbase/hbase/backup-masters")).length === 0);
+      const expected = { active: other(killedMaster), backups: [], rows: ["first", "second"] };
+      assert.deepEqual(await HBase.addTable(hbase, "second"), expected);
+    });
   });
 });

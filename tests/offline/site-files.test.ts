@@ -13,8 +13,9 @@ const ADDRESSES = [
 ];
 const quorum = "a.example.com:30001,b.example.com:30002";
 const specOf = (args: object) => parse(args).spec ?? assert.fail("the args are refused");
+type Settings = Record<"core" | "hbase" | "hive", object>;
 const read = (...layers: SiteFiles[]) =>
-  new Installation(scratchFolder("site"), siteXmlFiles(...layers)).readSettings();
+  new Installation(scratchFolder("site"), siteXmlFiles(...layers), ["hbase", "hive"]).answer<Settings>("ReadSettings");
 
 describe("the site files, read by the products' own classes", () => {
   before(() => fetchParts("jars"));

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Puts what the tests need from a registry into the sandbox's cache, since there is no route out under `exec`.
-# With no argument it fetches every part.
+# With no argument it fetches every part but those of tests/extra/.
 set -euo pipefail
 here=$(dirname "$(realpath "$0")")
 source "$here/../../sandbox/common.sh"
@@ -10,8 +10,8 @@ package_files=(cli components index.ts package{,-lock}.json tsconfig{,.build}.js
 
 fetch_jars() {
   local profile
-  for profile in hadoop clients; do
-    mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" --activate-profiles $profile dependency:copy-dependencies \
+  for profile in hadoop hbase hive; do
+    mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" --activate-profiles $profile \
       -DincludeScope=runtime -DoutputDirectory="$PWD/$profile" -DmarkersDirectory="$PWD/markers"
   done
 }
@@ -23,6 +23,23 @@ fetch_actionlint() {
 fetch_node() {
   micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge nodejs=24
 }
+
+# A released CLI has the language host beside it. Otherwise it is compiled, with the flags of the sandbox's CLI.
+fetch_yaml() {
+  local cli host
+  mkdir bin
+  for cli in $(command -v pulumi) "$SANDBOX_CACHE"/parts/pulumi-*/bin/pulumi; do
+    host=$(realpath -m "$cli")-language-yaml
+    [[ -x $host ]] || continue
+    cp "$host" bin
+    return
+  done
+  need go "install Pulumi, or Go to compile its YAML language host"
+  GOBIN=$PWD/bin CGO_ENABLED=0 GOFLAGS='-trimpath -gcflags=all=-dwarf=false' GOGC=400 \
+    go install -ldflags '-s -w' github.com/pulumi/pulumi-yaml/cmd/pulumi-language-yaml@v1.25.0
+}
+
+fetch_enforcer() { bash "$checkout/tests/extra/enforcer.sh"; }
 
 # This checkout as it is now: its program compiled, a project that depends on its `npm pack`, and one on its git URL.
 fetch_projects() {
@@ -66,8 +83,9 @@ mkdir -p "$SANDBOX_CACHE/tests"
 for name; do
   case $name in
     jars) part jars "$here/hadoop/pom.xml" ;;
-    actionlint | node) part "$name" ;;
+    actionlint | node | yaml) part "$name" ;;
+    enforcer) part enforcer "$checkout/tests/extra/enforcer.sh" ;;
     projects) part projects <(cd "$checkout" && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
-    *) die "usage: fetch.sh [jars] [actionlint] [node] [projects]" ;;
+    *) die "usage: fetch.sh [jars] [actionlint] [node] [projects] [yaml] [enforcer]" ;;
   esac
 done

@@ -17,7 +17,10 @@ export const ZKFC = "org.apache.hadoop.hdfs.tools.DFSZKFailoverController";
 const YARN = "org.apache.hadoop.yarn.server.resourcemanager";
 export const RESOURCE_MANAGER = `${YARN}.ResourceManager`;
 const STORE_PASSWORD = "store-password";
-const JVM_FLAGS = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 --add-opens=java.base/java.lang=ALL-UNNAMED";
+const JVM_FLAGS = [
+  ..."-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1".split(" "),
+  ..."java.lang java.net java.nio sun.nio.ch".split(" ").map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`),
+];
 
 const nameNodeWeb = (id: Id) => `127.0.0.1:1${id}870`;
 const managerWeb = (id: Id) => `127.0.0.1:1${id}088`;
@@ -57,28 +60,35 @@ export function platformProperties(folder: string): SiteFiles {
   };
 }
 
-/** Writes a client's key store and trust store, and returns the properties that name them. */
-export async function keyStores(cwd: string, pair: KeyPair): Promise<Properties> {
+/** Writes a client's key store and trust store, and returns the properties that name them to each product. */
+export async function keyStores(cwd: string, pair: KeyPair) {
   for (const name of ["key", "cert", "ca"] as const) writeFileSync(join(cwd, name), pair[name]);
   const command = (program: string, args: string) => run(program, args.split(" "), { cwd });
   await command("openssl", `pkcs12 -export -inkey key -in cert -out key.p12 -passout pass:${STORE_PASSWORD}`);
   await command("keytool", `-importcert -noprompt -file ca -keystore trust.p12 -storepass ${STORE_PASSWORD}`);
+  const store = (prefix: string, file: string) => ({
+    [`${prefix}.location`]: join(cwd, file),
+    [`${prefix}.password`]: STORE_PASSWORD,
+  });
   return {
-    "hadoop.zk.ssl.keystore.location": join(cwd, "key.p12"),
-    "hadoop.zk.ssl.keystore.password": STORE_PASSWORD,
-    "hadoop.zk.ssl.truststore.location": join(cwd, "trust.p12"),
-    "hadoop.zk.ssl.truststore.password": STORE_PASSWORD,
-  };
+    "core-site": { ...store("hadoop.zk.ssl.keystore", "key.p12"), ...store("hadoop.zk.ssl.truststore", "trust.p12") },
+    "hbase-site": store("hbase.zookeeper.property.ssl.trustStore", "trust.p12"),
+    "hive-site": store("hive.zookeeper.ssl.truststore", "trust.p12"),
+  } satisfies SiteFiles;
 }
+
+export type Product = "hbase" | "hive";
 
 /** A configuration folder, and the JVMs that run from it. */
 export class Installation {
   private readonly running = new Map<string, ChildProcess>();
   readonly logs = new Map<string, string>();
 
+  /** `products` add their jars to Hadoop's. */
   constructor(
     private readonly folder: string,
     files: Record<string, string>,
+    private readonly products: Product[] = [],
   ) {
     // A NameNode does not start without this folder, even an empty one.
     mkdirSync(join(folder, "webapps/hdfs"), { recursive: true });
@@ -87,24 +97,26 @@ export class Installation {
     process.once("exit", () => this.running.forEach((child) => child.kill("SIGKILL")));
   }
 
-  private java(main: string, id: Id, jars = ["hadoop"]) {
-    const classPath = [this.folder, ...jars.map((part) => fetched("jars", part, "*"))].join(":");
-    return [...JVM_FLAGS.split(" "), "-cp", classPath, `-Did=${id}`, main];
+  private java(main: string, id: Id) {
+    const classPath = [this.folder, ...["hadoop", ...this.products].map((part) => fetched("jars", part, "*"))].join(
+      ":",
+    );
+    return [...JVM_FLAGS, "-cp", classPath, `-Djava.io.tmpdir=${this.folder}`, `-Did=${id}`, main];
   }
 
   run(main: string, id: Id, ...args: string[]) {
     return run("java", [...this.java(main, id), ...args], { cwd: this.folder });
   }
 
-  /** What the products' own classes make of the files. */
-  async readSettings() {
-    const output = await run("java", this.java(join(__dirname, "ReadSettings.java"), 1, ["hadoop", "clients"]));
-    return JSON.parse(output.slice(output.lastIndexOf("\n") + 1)) as Record<"core" | "hbase" | "hive", object>;
+  /** Runs a Java source file of this folder, whose last line of output is JSON. */
+  async answer<Answer>(program: string, ...args: string[]) {
+    const output = await this.run(join(__dirname, `${program}.java`), 1, ...args);
+    return JSON.parse(output.slice(output.lastIndexOf("\n") + 1)) as Answer;
   }
 
-  start(main: string, id: Id) {
+  start(main: string, id: Id, ...args: string[]) {
     const name = `${main} ${id}`;
-    const child = spawn("java", this.java(main, id), { cwd: this.folder });
+    const child = spawn("java", [...this.java(main, id), ...args], { cwd: this.folder });
     const record = (text: Buffer) => this.logs.set(name, `${this.logs.get(name) ?? ""}${text.toString()}`);
     for (const stream of [child.stdout, child.stderr]) stream.on("data", record);
     this.running.set(name, child);

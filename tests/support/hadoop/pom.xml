@@ -1,4 +1,7 @@
-<!-- The jars that the tests run. `hadoop` is the daemons; `clients` is what HBase's and Hive's settings classes add to it. -->
+<!--
+  The jars that the tests run. `hbase` and `hive` each add to `hadoop`. They name their jars one by one, since
+  their whole trees take minutes to resolve, and Hive's leads out of Maven Central.
+-->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>tests</groupId>
@@ -6,12 +9,16 @@
   <version>0</version>
   <properties>
     <hadoop.version>3.4.2</hadoop.version>
-    <hbase.version>2.6.4</hbase.version>
+    <hbase.version>2.6.4-hadoop3</hbase.version>
+    <hbase-thirdparty.version>4.1.12</hbase-thirdparty.version>
     <hive.version>4.0.1</hive.version>
   </properties>
   <profiles>
     <profile>
       <id>hadoop</id>
+      <build>
+        <defaultGoal>dependency:copy-dependencies</defaultGoal>
+      </build>
       <dependencies>
         <dependency>
           <groupId>org.apache.hadoop</groupId>
@@ -41,62 +48,76 @@
       </dependencies>
     </profile>
     <profile>
-      <id>clients</id>
-      <dependencies>
-        <dependency>
-          <groupId>org.apache.hadoop</groupId>
-          <artifactId>hadoop-mapreduce-client-core</artifactId>
-          <version>${hadoop.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hbase</groupId>
-          <artifactId>hbase-common</artifactId>
-          <version>${hbase.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hbase</groupId>
-          <artifactId>hbase-client</artifactId>
-          <version>${hbase.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hbase.thirdparty</groupId>
-          <artifactId>hbase-unsafe</artifactId>
-          <version>4.1.12</version>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hbase.thirdparty</groupId>
-          <artifactId>hbase-shaded-miscellaneous</artifactId>
-          <version>4.1.12</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hive</groupId>
-          <artifactId>hive-common</artifactId>
-          <version>${hive.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hive</groupId>
-          <artifactId>hive-standalone-metastore-common</artifactId>
-          <version>${hive.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hive.shims</groupId>
-          <artifactId>hive-shims-common</artifactId>
-          <version>${hive.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hive.shims</groupId>
-          <artifactId>hive-shims-0.23</artifactId>
-          <version>${hive.version}</version>
-          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
-        </dependency>
-      </dependencies>
+      <id>hbase</id>
+      <build>
+        <defaultGoal>dependency:copy</defaultGoal>
+        <plugins><plugin><artifactId>maven-dependency-plugin</artifactId><configuration><artifactItems>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-asyncfs</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-client</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-common</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-hadoop-compat</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-hadoop2-compat</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-http</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-logging</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-metrics</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-metrics-api</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-procedure</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-protocol</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-protocol-shaded</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-replication</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-server</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase</groupId><artifactId>hbase-zookeeper</artifactId><version>${hbase.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-gson</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-jersey</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-jetty</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-miscellaneous</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-netty</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-shaded-protobuf</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hbase.thirdparty</groupId><artifactId>hbase-unsafe</artifactId><version>${hbase-thirdparty.version}</version></artifactItem>
+          <artifactItem><groupId>com.github.ben-manes.caffeine</groupId><artifactId>caffeine</artifactId><version>2.8.1</version></artifactItem>
+          <artifactItem><groupId>com.google.protobuf</groupId><artifactId>protobuf-java</artifactId><version>2.5.0</version></artifactItem>
+          <artifactItem><groupId>com.lmax</groupId><artifactId>disruptor</artifactId><version>3.4.4</version></artifactItem>
+          <artifactItem><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-api</artifactId><version>1.49.0</version></artifactItem>
+          <artifactItem><groupId>io.opentelemetry</groupId><artifactId>opentelemetry-context</artifactId><version>1.49.0</version></artifactItem>
+          <artifactItem><groupId>io.opentelemetry.semconv</groupId><artifactId>opentelemetry-semconv</artifactId><version>1.29.0-alpha</version></artifactItem>
+          <artifactItem><groupId>org.agrona</groupId><artifactId>agrona</artifactId><version>1.12.0</version></artifactItem>
+        </artifactItems></configuration></plugin></plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>hive</id>
+      <build>
+        <defaultGoal>dependency:copy</defaultGoal>
+        <plugins><plugin><artifactId>maven-dependency-plugin</artifactId><configuration><artifactItems>
+          <artifactItem><groupId>org.apache.hadoop</groupId><artifactId>hadoop-mapreduce-client-core</artifactId><version>${hadoop.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hive</groupId><artifactId>hive-exec</artifactId><version>${hive.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hive</groupId><artifactId>hive-jdbc</artifactId><version>${hive.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.hive</groupId><artifactId>hive-service</artifactId><version>${hive.version}</version></artifactItem>
+          <artifactItem><groupId>com.github.ben-manes.caffeine</groupId><artifactId>caffeine</artifactId><version>2.8.1</version></artifactItem>
+          <artifactItem><groupId>com.jayway.jsonpath</groupId><artifactId>json-path</artifactId><version>2.9.0</version></artifactItem>
+          <artifactItem><groupId>com.lmax</groupId><artifactId>disruptor</artifactId><version>3.3.7</version></artifactItem>
+          <artifactItem><groupId>commons-collections</groupId><artifactId>commons-collections</artifactId><version>3.2.2</version></artifactItem>
+          <artifactItem><groupId>javax.transaction</groupId><artifactId>javax.transaction-api</artifactId><version>1.3</version></artifactItem>
+          <artifactItem><groupId>org.antlr</groupId><artifactId>ST4</artifactId><version>4.0.4</version></artifactItem>
+          <artifactItem><groupId>org.antlr</groupId><artifactId>antlr4-runtime</artifactId><version>4.9.3</version></artifactItem>
+          <artifactItem><groupId>org.apache.commons</groupId><artifactId>commons-dbcp2</artifactId><version>2.9.0</version></artifactItem>
+          <artifactItem><groupId>org.apache.commons</groupId><artifactId>commons-pool2</artifactId><version>2.11.1</version></artifactItem>
+          <artifactItem><groupId>org.apache.derby</groupId><artifactId>derby</artifactId><version>10.14.2.0</version></artifactItem>
+          <artifactItem><groupId>org.apache.hive</groupId><artifactId>hive-hplsql</artifactId><version>${hive.version}</version></artifactItem>
+          <artifactItem><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-api</artifactId><version>2.18.0</version></artifactItem>
+          <artifactItem><groupId>org.apache.logging.log4j</groupId><artifactId>log4j-core</artifactId><version>2.18.0</version></artifactItem>
+          <artifactItem><groupId>org.apache.tez</groupId><artifactId>tez-api</artifactId><version>0.10.4</version></artifactItem>
+          <artifactItem><groupId>org.codehaus.janino</groupId><artifactId>commons-compiler</artifactId><version>3.0.11</version></artifactItem>
+          <artifactItem><groupId>org.codehaus.janino</groupId><artifactId>janino</artifactId><version>3.0.11</version></artifactItem>
+          <artifactItem><groupId>org.datanucleus</groupId><artifactId>datanucleus-api-jdo</artifactId><version>5.2.8</version></artifactItem>
+          <artifactItem><groupId>org.datanucleus</groupId><artifactId>datanucleus-core</artifactId><version>5.2.10</version></artifactItem>
+          <artifactItem><groupId>org.datanucleus</groupId><artifactId>datanucleus-rdbms</artifactId><version>5.2.10</version></artifactItem>
+          <artifactItem><groupId>org.eclipse.jetty</groupId><artifactId>jetty-rewrite</artifactId><version>9.4.57.v20241219</version></artifactItem>
+          <artifactItem><groupId>org.javassist</groupId><artifactId>javassist</artifactId><version>3.28.0-GA</version></artifactItem>
+          <artifactItem><groupId>org.mortbay.jasper</groupId><artifactId>apache-jsp</artifactId><version>8.5.70</version></artifactItem>
+          <artifactItem><groupId>org.reflections</groupId><artifactId>reflections</artifactId><version>0.10.2</version></artifactItem>
+        </artifactItems></configuration></plugin></plugins>
+      </build>
     </profile>
   </profiles>
 </project>
