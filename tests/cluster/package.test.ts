@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname } from "node:path";
 import { fourLetters, withClient } from "../support/client";
-import { fetched } from "../support/fetched";
-import { Project, scratchFolder } from "../support/project";
+import { pluginScript } from "../support/plugin";
+import { Project } from "../support/project";
 import { failure, run } from "../support/shell";
 
 describe("the package in another project", () => {
@@ -29,13 +28,8 @@ describe("the package in another project", () => {
   });
 
   it("serves other languages as a plugin, whose schema the engine accepts", async () => {
-    // What Pulumi's Node host runs for a folder with a PulumiPlugin.yaml.
-    const source = fetched("projects", "source");
-    const bin = scratchFolder("plugin");
-    const plugin = join(bin, "pulumi-resource-zookeeper");
-    const command = `exec node "${source}/node_modules/@pulumi/pulumi/cmd/run-plugin" "${source}" "$@"`;
-    writeFileSync(plugin, `#!/bin/sh\ncd "${source}" && ${command}\n`, { mode: 0o755 });
-
+    const plugin = pluginScript();
+    const bin = dirname(plugin);
     const schema = JSON.parse(await run("pulumi", ["package", "get-schema", plugin], { cwd: bin })) as {
       resources: object;
     };
