@@ -13,6 +13,7 @@ import type { Lease } from "./cluster/lease";
 import type { ClusterState, Observer } from "./cluster/observe";
 import type { Access } from "./ensemble/access";
 import { applyTenants, OPEN } from "./ensemble/tenants";
+import { freeBackupVolume } from "./plan/backup";
 import { nextStep } from "./plan/next-step";
 import type { Step } from "./plan/step";
 import { CODES, ZooKeeperError } from "./wire/session";
@@ -62,10 +63,16 @@ export class Steward {
 
   constructor(private readonly parts: Parts) {}
 
+  private async giveUp(cluster: ClusterState, topic: Topic, message: string): Promise<never> {
+    for (const step of freeBackupVolume(cluster.observation))
+      await this.parts.actor.act(step, cluster).catch(console.log);
+    throw new Failure(topic, message);
+  }
+
   private async wait(cluster: ClusterState, why: string, topic: Topic): Promise<void> {
     const { goal, actor, journal } = this.parts;
     if (Date.now() - this.lastProgress > goal.timeoutSeconds * 1000) {
-      throw new Failure(topic, `Waited ${goal.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
+      return this.giveUp(cluster, topic, `Waited ${goal.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
     }
     await journal.waiting(why);
     await actor.nudge(cluster);
@@ -95,7 +102,7 @@ export class Steward {
     if (goal.phase === "converge")
       await observer.revisions.label(goal, cluster.observation.statefulSet?.revision).catch(console.log);
     const step = nextStep(cluster.observation, goal);
-    if (step.do === "fail") throw new Failure(step.topic, step.message);
+    if (step.do === "fail") return this.giveUp(cluster, step.topic, step.message);
     if (step.do === "finish") {
       const balancers = goal.phase === "converge" ? await balancerAddresses(kube, goal) : [];
       if (typeof balancers === "string")

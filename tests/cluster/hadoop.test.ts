@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import type { Secret } from "kubernetes-types/core/v1";
 import { withClient } from "../support/client";
+import { command } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
 import * as hadoop from "../support/hadoop/daemons";
 import { IDS, NAME_NODE, other, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
@@ -194,6 +195,31 @@ describe("real Hadoop, HBase and Hive, as tenants over TLS, configured by the ex
     const [manager] = await failOverBoth();
     assert.equal(await hadoop.applicationState(manager, application), "ACCEPTED");
     await assert.rejects(hadoop.applicationState(manager, later), /404/);
+  });
+
+  it("has YARN's application back once its deleted store is undone, and HDFS notices nothing", async () => {
+    const nameNode = IDS.find((one) => hdfs.isRunning(NAME_NODE, one))!;
+    const hdfsState = async () => {
+      const { connectString, password } = ensemble.outputs.tenants.hdfs!;
+      const session = await withClient(
+        connectString,
+        { ...ensemble.clientOptions, digest: `hdfs:${password}` },
+        (client) => client.ownerOf("/hadoop-ha/ns/ActiveStandbyElectorLock"),
+      );
+      return [await hadoop.nameNodeRole(nameNode), session, await ensemble.lives()];
+    };
+    const before = await hdfsState();
+    for (const id of IDS) await yarn.kill(RESOURCE_MANAGER, id);
+    const to = new Date().toISOString();
+    await command(ensemble, "shell", NAMESPACE, "--", "deleteall", "/yarn/rmstore");
+    assert.match(await command(ensemble, "history", NAMESPACE, "/yarn"), /delete ×\d+ +\/yarn\/rmstore /);
+
+    const { stdout } = await ensemble.up({ recovery: { undo: { id: "oops", path: "/yarn/rmstore", to } } });
+    assert.match(stdout, /The undo made \d\d+ znodes, changed 0 and deleted 0/);
+    yarn.start(RESOURCE_MANAGER, 1);
+    assert.equal(await until("a manager", () => hadoop.applicationState(1, application)), "ACCEPTED");
+    assert.deepEqual(await hdfsState(), before);
+    await yarn.kill(RESOURCE_MANAGER, 1);
   });
 
   describe("HBase and Hive", () => {

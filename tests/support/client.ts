@@ -138,6 +138,12 @@ export class Client {
     return (await this.call<Buffer | undefined>((done) => this.raw.getData(path, done)))?.toString() ?? "";
   }
 
+  /** The session that holds an ephemeral znode. */
+  async ownerOf(path: string) {
+    const stat = await this.call<zookeeper.Stat>((done) => this.raw.exists(path, done));
+    return (stat.ephemeralOwner as unknown as Buffer).toString("hex");
+  }
+
   write(path: string, data: string) {
     return this.call((done) => this.raw.setData(path, Buffer.from(data), done));
   }

@@ -126,6 +126,9 @@ export class Observer {
       const name = names.podName(goal, ordinal);
       const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS && !pod?.metadata?.deletionTimestamp;
       const [log, disk] = isStuck ? await Promise.all([this.log(name), reportedDisk(kube, name)]) : ["", {}];
+      const state = pod && podState(pod, this.jobCreated, now, claim);
+      // A sidecar is no reason why a member that serves is not synced.
+      const isExcused = state?.sidecarIsDown && !server.synced;
       return {
         ordinal,
         role: server.role,
@@ -143,7 +146,7 @@ export class Observer {
           this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
         lastZxid: disk.lastZxid,
         freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
-        pod: pod && podState(pod, this.jobCreated, now, claim),
+        pod: state,
         claim: claim && claimState(claim, recordObject, this.jobCreated),
         growth: growthOf({ ...evidence, pod, claim }),
         cause:
@@ -151,7 +154,7 @@ export class Observer {
           causeOfDifference(servers, ordinal, leader?.voters ?? []) ??
           causeOnDisk(disk.freeBytes) ??
           causeInLog(log) ??
-          diagnose({ ...evidence, pod, claim, ownerUid: statefulSet?.metadata?.uid }),
+          (isExcused ? undefined : diagnose({ ...evidence, pod, claim, ownerUid: statefulSet?.metadata?.uid })),
       };
     };
     const helper = (name: string, limitSeconds = Infinity): HelperState | undefined => {

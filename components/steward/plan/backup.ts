@@ -1,10 +1,17 @@
 import { isHealthy, oldImage, pendingFounding, type Rule, type PlanContext } from "./context";
-import { fail, type Step } from "./step";
+import type { Observation } from "./observation";
+import { type Action, fail, type Step } from "./step";
 
 export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
   backupPod && !backupPod.terminating && (backupPod.predatesJob || record.backedUp === goal.update)
     ? { do: "deleteHelper", helper: "backup" }
     : undefined;
+
+/** For the end of a red update, so that scheduled backups can attach the volume. A founder may still need its source. */
+export function freeBackupVolume({ record, backupPod, restorePod }: Observation): Action[] {
+  const holds = { backup: backupPod?.holdsBackups, restore: restorePod?.holdsBackups && !record.founding };
+  return (["backup", "restore"] as const).flatMap((helper) => (holds[helper] ? { do: "deleteHelper", helper } : []));
+}
 
 /** The steps of this update's backup, and then `step`. */
 export function afterBackup<Then extends Step | undefined>(context: PlanContext, step: Then): Step | Then {

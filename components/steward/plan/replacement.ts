@@ -42,11 +42,10 @@ export const replaceDisk: Rule = (context) => {
     return withoutVoter(context, member, `Taking ${name} out of the voters, to replace its disk`);
   }
   if (!hasSyncedMajority(context, context.leader?.voters ?? [])) {
-    return waitFor(
-      context,
-      wanted.filter((other) => isVoter(context, other) && !other.synced),
-      "to be synced before a disk is deleted",
-    );
+    const behind = wanted.filter((other) => isVoter(context, other) && !other.synced);
+    // What is wrong with a disk that is to be replaced is known, and would hide what else is.
+    const staying = behind.filter((other) => !replaced.includes(other));
+    return waitFor(context, staying[0] ? staying : behind, "to be synced before a disk is deleted");
   }
   if (!member.claim?.terminating) {
     return afterBackup(context, { do: "deleteClaim", owner: member.ordinal, why: `Deleting ${name}'s disk` });

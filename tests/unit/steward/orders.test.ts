@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
+import { freeBackupVolume } from "../../../components/steward/plan/backup";
 import type { PlanContext } from "../../../components/steward/plan/context";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
 import { nextStep } from "../../../components/steward/plan/next-step";
@@ -66,6 +67,12 @@ describe("an order that has not ended", () => {
       return checkOrder({ ...seen, wanted: members, goal: { ...seen.goal, backup: { beforeUpdates: false } } })?.do;
     };
     assert.deepEqual([stepWith(false), stepWith(true)], ["wait", undefined]);
+  });
+
+  it("lets go of the backup volume at a red end, unless a founder may be copying from it", () => {
+    const restorePod = restorePodFor(restore("monday"));
+    assert.deepEqual(freeBackupVolume(context({}, { restorePod })), [{ do: "deleteHelper", helper: "restore" }]);
+    assert.deepEqual(freeBackupVolume(context({}, { restorePod, record: fenced(restore("monday")) })), []);
   });
 
   it("asks the founder for the way back once it has left the config", () => {

@@ -97,7 +97,9 @@ export class Steward {
           ? pod?.foundFullAt
             ? FULL
             : { topic: "a-member-crashes", message: "keeps crashing" }
-          : (delay ?? causeOfDifference(answers, ordinal, servers.voters) ?? (sidecarIsDown ? SIDECAR : undefined)),
+          : (delay ??
+            causeOfDifference(answers, ordinal, servers.voters) ??
+            (sidecarIsDown && answer.synced ? SIDECAR : undefined)),
       };
     };
     const voters = [...record.voters, ...(leader ? servers.voters : [])];
