@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, statfsSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { MiB } from "../../components/contract/quantity";
 import { listBackups, status, takeBackup } from "../support/commands";
-import { Ensemble, ZONES } from "../support/ensemble";
-import { createMany, limitDisk, newestSnapshot, whileStopped } from "../support/faults";
+import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
+import { createMany, newestSnapshot, whileStopped } from "../support/faults";
 import { cordon, uncordonAll } from "../support/nodes";
 import { failure, run, until } from "../support/shell";
 import type { Writer } from "../support/writer";
@@ -110,8 +111,13 @@ describe("an ensemble with a damaged member", () => {
     assert.equal((await zk.leader()).ordinal, ordinal);
   }
 
+  /** This gives one member a block disk, for the test that follows. */
+  const storage = { ...STORAGE, parameters: { type: "block", expansion: "remount" } };
+  let onBlockDisk: number;
+
   it("replaces a pod that is stuck on a node with a claim that never binds", async () => {
     const [ordinal] = await zk.followers();
+    onBlockDisk = ordinal;
     const { nodeName } = (await zk.pod(ordinal)).spec!;
     const [pod, claim] = [`zookeeper-${ordinal}`, `zookeeper-data-zookeeper-${ordinal}`];
     await zk.kubectl(`delete pvc ${claim} --wait=false`);
@@ -121,16 +127,17 @@ describe("an ensemble with a damaged member", () => {
     const binding = { apiVersion: "v1", kind: "Binding", metadata: { name: pod }, target: { name: nodeName } };
     await until("its pod", () => zk.pod(ordinal));
     await run("kubectl", ["-n", zk.namespace, "create", "-f", "-"], { input: JSON.stringify(binding) });
-    await zk.reconcile({ rollout: { reconciledAt: "stuck", timeoutSeconds: 60 } });
+    await zk.reconcile({ storage, rollout: { reconciledAt: "stuck", timeoutSeconds: 60 } });
     await writer.assertIntact(zk.outputs.connectString);
   });
 
-  it("names a full disk and its cure", async () => {
-    const [ordinal] = await zk.followers();
-    await limitDisk(zk, ordinal, "24m");
-    await zk.untilReady();
-    const filler = join(await zk.disk(ordinal), "filler");
-    assert.throws(() => writeFileSync(filler, Buffer.alloc(2 ** 25)), /ENOSPC/);
+  it("names a full disk, and cures it by storage.size though its driver needs a new mount for that", async () => {
+    const ordinal = onBlockDisk;
+    const disk = await zk.disk(ordinal);
+    const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+    assert.ok(freeBytes() < 1024 * MiB, "the disk must have its own size");
+    await run("fallocate", ["--length", String(freeBytes() - 2 * MiB), join(disk, "filler")]);
+    await createMany(writer.client, "/last-straw-", 30, 100_000);
     const cause = new RegExp(`zookeeper-${ordinal} has a full disk.*storage\\.size.*runbook.md#a-disk-is-filling`, "s");
     // It runs on without serving, and once restarted it crashes.
     const restart = () => zk.deletePods(ordinal).then(() => untilCrashed(ordinal));
@@ -139,8 +146,11 @@ describe("an ensemble with a damaged member", () => {
       assert.match((await status(zk)).output, cause);
       assert.match(await failure(zk.reconcile()), cause);
     }
-    rmSync(filler);
-    await replace(ordinal);
+    const others = async () => (await zk.lives()).filter((_, other) => other !== ordinal);
+    const before = [await zk.uids(), await others()];
+    await zk.up({ storage: { ...storage, size: "2Gi" } });
+    assert.ok(freeBytes() > 900 * MiB);
+    assert.deepEqual([await zk.uids(), await others()], before);
     await writer.assertIntact(zk.outputs.connectString);
   });
 });
