@@ -1,15 +1,15 @@
 // `backups`: takes and lists backups, and copies them out of the cluster and in.
 import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ARCHIVE, type Listed, MANIFEST } from "../components/contract/backups";
-import { backupTable, parseListing, verify } from "./backups/manifest";
+import { ARCHIVE, inBothPlaces, type Listed, MANIFEST } from "../components/contract/backups";
+import { backupTable, parseListing, type Placed, verify } from "./backups/manifest";
 import { withProgress } from "./backups/progress";
-import { takeBackup, withVolume } from "./backups/volume";
+import { type Bucket, takeBackup, type Volume, withVolume } from "./backups/volume";
 import type { Kubectl } from "./kubectl";
 
 export const BACKUPS_HELP = `
   take             takes a backup now, and prints its name
-  list             lists the backups, oldest first
+  list             lists the backups on the volume and in the bucket, oldest first
   export NAME DIR  copies a backup's two files into DIR
   import DIR       copies such a folder to the backup volume`;
 
@@ -18,8 +18,25 @@ interface Outcome {
   readonly json: Listed | Listed[];
 }
 
+/** A store that is down must not hide the volume. */
+async function everyBackup(volume: Volume, bucket?: Bucket): Promise<Placed[]> {
+  const unreadable = ({ message }: Error): Listed[] => {
+    console.error(`The bucket cannot be read, so only the volume is shown. ${message}`);
+    return [];
+  };
+  const [local, stored] = await Promise.all([volume(["list"]).then(parseListing), bucket?.list().catch(unreadable)]);
+  if (!stored) return local;
+  return inBothPlaces(local, stored).map((backup) => {
+    const places = Object.entries({ volume: local, bucket: stored });
+    return {
+      ...backup,
+      places: places.flatMap(([place, held]) => (held.some(({ name }) => name === backup.name) ? [place] : [])),
+    };
+  });
+}
+
 async function list(kubectl: Kubectl): Promise<Outcome> {
-  const backups = parseListing(await withVolume(kubectl, (volume) => volume(["list"])));
+  const backups = await withVolume(kubectl, everyBackup);
   return { words: backupTable(backups), json: backups };
 }
 
@@ -34,21 +51,21 @@ function copyOut(kubectl: Kubectl, name: string, path: string): Promise<Outcome>
   const files = [ARCHIVE, MANIFEST];
   const taken = files.find((file) => existsSync(join(folder, file)));
   if (taken) throw new Error(`${folder} already has a ${taken}. Name a new folder.`);
-  return withVolume(kubectl, async (volume) => {
-    const held = parseListing(await volume(["list"]));
+  return withVolume(kubectl, async (volume, bucket) => {
+    const held = await everyBackup(volume, bucket);
     const backup = held.find((one) => one.name === name);
     if (!backup) {
       throw new Error(
-        `There is no backup "${name}". The volume holds: ${held.map((one) => one.name).join(" ") || "nothing"}.`,
+        `There is no backup "${name}". The volume ${bucket ? "and the bucket hold" : "holds"}: ${held.map((one) => one.name).join(" ") || "nothing"}.`,
       );
     }
     mkdirSync(folder, { recursive: true });
     try {
       for (const file of files) {
         // ACLs do not guard a copy.
-        await volume(["read", name, file], {
-          output: withProgress(createWriteStream(join(folder, file), { mode: 0o600 }), backup.bytes),
-        });
+        const output = withProgress(createWriteStream(join(folder, file), { mode: 0o600 }), backup.bytes);
+        if (bucket && !backup.places?.includes("volume")) await bucket.read(name, file, output);
+        else await volume(["read", name, file], { output });
       }
       return { words: `Copied the backup ${name} to ${folder}.`, json: await verify(folder) };
     } catch (error) {

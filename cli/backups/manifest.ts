@@ -39,12 +39,23 @@ export function parseListing(listing: string): Listed[] {
   return listBackups([...listing.matchAll(/^(.+)\t(.*)$/gm)].map(([, name = "", text = ""]) => [name, text]));
 }
 
-export function backupTable(backups: readonly Listed[]): string {
+/** `places` is absent while there is no bucket. */
+export type Placed = Listed & { readonly places?: readonly string[] };
+
+export function backupTable(backups: readonly Placed[]): string {
   if (backups.length === 0) return "There are no backups yet.";
   return table(
-    ["NAME", "TIME", "ZXID", "ZNODES", "SIZE", "ZOOKEEPER"],
-    backups.map(({ name, time, zxid, znodes, bytes, zookeeperVersion }) => {
-      return [name, time ?? "unreadable", zxid, znodes, bytes && size(bytes), zookeeperVersion];
+    ["NAME", "TIME", "ZXID", "ZNODES", "SIZE", "ZOOKEEPER", ...(backups[0]?.places ? ["WHERE"] : [])],
+    backups.map(({ name, time, zxid, znodes, bytes, zookeeperVersion, places }) => {
+      return [
+        name,
+        time ?? "unreadable",
+        zxid,
+        znodes,
+        bytes && size(bytes),
+        zookeeperVersion,
+        ...(places ? [places.join(", ")] : []),
+      ];
     }),
   );
 }

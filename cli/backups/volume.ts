@@ -1,10 +1,11 @@
 // The pods that reach the backup volume. Both come from the CronJob, which knows the image, the volume and the security settings.
 import { join } from "node:path";
+import type { Writable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import type { Taken } from "../../components/contract/backups";
+import { type Listed, REMOTE_VARIABLE, type Taken } from "../../components/contract/backups";
 import { serverOf } from "../../components/contract/member";
 import { backupName } from "../../components/contract/names";
 import { activeContainer } from "../../components/contract/start-failure";
@@ -69,8 +70,24 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
 
 export type Volume = (args: string[], streams?: Parameters<Kubectl["script"]>[3]) => Promise<string>;
 
-/** Gives `work` a way to run volume.sh. It needs no member, so it works before a restore and without a quorum. */
-export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume) => Promise<Result>): Promise<Result> {
+export interface Bucket {
+  list(): Promise<Listed[]>;
+  read(name: string, file: string, output: Writable): Promise<unknown>;
+}
+
+function bucketOf(kubectl: Kubectl, pod: string): Bucket {
+  const catalog = ["exec", pod, "-c", "catalog", "--", "node", "/config/catalog.js"];
+  return {
+    list: async () => JSON.parse(await kubectl.run([...catalog, "list"])) as Listed[],
+    read: (name, file, output) => kubectl.run([...catalog, "read", name, file], { output }),
+  };
+}
+
+/** Gives `work` a way to run volume.sh, and any bucket. It needs no member, so it works before a restore and without a quorum. */
+export async function withVolume<Result>(
+  kubectl: Kubectl,
+  work: (volume: Volume, bucket?: Bucket) => Promise<Result>,
+): Promise<Result> {
   const parent = await cronJob(kubectl);
   const { metadata, spec } = parent.spec?.jobTemplate.spec?.template ?? {};
   const idle = {
@@ -79,11 +96,19 @@ export async function withVolume<Result>(kubectl: Kubectl, work: (volume: Volume
     command: ["sleep", `${POD_SECONDS}`],
     resources: spec?.containers[0]?.resources,
   };
+  const catalog = spec?.containers.find(({ env }) => env?.some(({ name }) => name === REMOTE_VARIABLE));
   const pod = {
     metadata: { ...metadata, ...childOf(parent, "files") },
-    spec: { ...spec, initContainers: [], containers: [idle] },
+    spec: {
+      ...spec,
+      initContainers: spec?.initContainers?.filter(({ name }) => name === "rclone"),
+      containers: [idle, ...(catalog ? [{ ...catalog, command: idle.command }] : [])],
+    },
   };
   return withPod(kubectl, pod, (name) =>
-    work((args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams)),
+    work(
+      (args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams),
+      catalog && bucketOf(kubectl, name),
+    ),
   );
 }

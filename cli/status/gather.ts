@@ -1,9 +1,9 @@
 // Asks the cluster and each member. It changes no object and no znode.
 import { join } from "node:path";
-import type { CronJob } from "kubernetes-types/batch/v1";
+import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { containerOf, plaintextPort, protocolOf } from "../../components/contract/member";
-import { backupName, claimName, podName, ZONE_KEY } from "../../components/contract/names";
+import { backupName, BUCKET_KEY, claimName, podName, roleSelector, ZONE_KEY } from "../../components/contract/names";
 import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
 import { causeOfCrash } from "../../components/steward/cluster/crash";
 import { statefulSetOf } from "../ensemble";
@@ -27,6 +27,23 @@ async function ask(kubectl: Kubectl, pod: Pod | undefined): Promise<Pick<MemberF
     if (/forbidden/i.test((error as Error).message)) throw error;
     return { problem: (error as Error).message.split("\n")[0] };
   }
+}
+
+/** Only a Job that had this bucket counts. Its backup holds what was written before it began. */
+async function newestCopy(kubectl: Kubectl, cronJob: CronJob): Promise<NonNullable<Facts["backup"]>["remote"]> {
+  const url = cronJob.spec?.jobTemplate.metadata?.annotations?.[BUCKET_KEY];
+  if (!url) return undefined;
+  const jobs = await kubectl.list<Job>("jobs", `--selector=${roleSelector(kubectl.target, "backup")}`);
+  const copied = jobs.filter(
+    ({ metadata, status }) => status?.succeeded && metadata?.annotations?.[BUCKET_KEY] === url,
+  );
+  return {
+    url,
+    last: copied
+      .map(({ status }) => status?.startTime)
+      .sort()
+      .at(-1),
+  };
 }
 
 export async function gather(kubectl: Kubectl): Promise<Facts> {
@@ -63,7 +80,7 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
   return {
     members: await Promise.all(present.map(member)),
     revision: statefulSet.status?.updateRevision,
-    backup: cronJob && { last: cronJob.status?.lastSuccessfulTime },
+    backup: cronJob && { last: cronJob.status?.lastSuccessfulTime, remote: await newestCopy(kubectl, cronJob) },
     steward,
     now: Date.now(),
   };

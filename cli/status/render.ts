@@ -50,7 +50,7 @@ function quotaLine({ tenant, znodes, bytes }: Report["quotas"][number]): string 
 export function render(report: Report): string {
   const { state, members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward } = report;
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
-  const lastBackup = backup.ageSeconds === undefined ? "none yet" : `${age(backup.ageSeconds)} ago`;
+  const ago = (seconds?: number): string => (seconds === undefined ? "none yet" : `${age(seconds)} ago`);
   return [
     table(
       ["MEMBER", "ZONE", "NODE", "ROLE", "VOTER", "VERSION", "REVISION", "LAG", "CLIENTS", "DISK"],
@@ -62,7 +62,8 @@ export function render(report: Report): string {
     `State: ${members.some(({ cause, differs }) => cause ?? differs) ? state : STATES[state]}`,
     `Can lose a member: ${yesOrNo(canLoseMember)}`,
     `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
-    `Last backup: ${backup.enabled ? lastBackup : "backups are off"}`,
+    `Last backup: ${backup.enabled ? ago(backup.ageSeconds) : "backups are off"}`,
+    ...(backup.remote ? [`Last backup in ${backup.remote.url}: ${ago(backup.remote.ageSeconds)}`] : []),
     ...quotas.map(quotaLine),
     ...(steward ? stewardLines(steward) : []),
   ].join("\n");

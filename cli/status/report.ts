@@ -23,7 +23,7 @@ export interface Facts {
   /** The newest pod template's. */
   readonly revision?: string;
   /** Absent while backups are off. */
-  readonly backup?: { readonly last?: string };
+  readonly backup?: { readonly last?: string; readonly remote?: { readonly url: string; readonly last?: string } };
   readonly steward?: StewardWork;
   readonly now: number;
 }
@@ -51,7 +51,12 @@ export interface Report {
   readonly canLoseZone: boolean | null;
   /** The zones whose loss would end the quorum now. */
   readonly criticalZones: readonly string[];
-  readonly backup: { readonly enabled: boolean; readonly last?: string; readonly ageSeconds?: number };
+  readonly backup: {
+    readonly enabled: boolean;
+    readonly last?: string;
+    readonly ageSeconds?: number;
+    readonly remote?: { readonly url: string; readonly last?: string; readonly ageSeconds?: number };
+  };
   readonly quotas: readonly QuotaUse[];
   readonly steward?: StewardWork & { readonly ageSeconds?: number };
 }
@@ -120,7 +125,7 @@ export function report(facts: Facts): Report {
   const canLoseMember = serving.length > needed;
   const isWhole = serving.length === members.length && serving.length === voters?.length;
   const isPaused = members.some(({ outdated }) => outdated) && !/^(starting|working)$/.test(facts.steward?.state ?? "");
-  const last = facts.backup?.last;
+  const { last, remote } = facts.backup ?? {};
   const secondsSince = (time?: string): number | undefined =>
     time ? Math.max(0, Math.floor((facts.now - Date.parse(time)) / 1000)) : undefined;
   return {
@@ -133,6 +138,7 @@ export function report(facts: Facts): Report {
       enabled: Boolean(facts.backup),
       last,
       ageSeconds: secondsSince(last),
+      ...(remote && { remote: { ...remote, ageSeconds: secondsSince(remote.last) } }),
     },
     quotas: quotasIn(leader?.answer),
     ...(facts.steward && { steward: { ...facts.steward, ageSeconds: secondsSince(facts.steward.since) } }),

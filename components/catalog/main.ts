@@ -1,48 +1,97 @@
-// What runs after backup.sh and before restore.sh: `node catalog.js prune [REASON [SPARED]] | choose NAME`.
-import { createHash } from "node:crypto";
+// What runs after backup.sh, before restore.sh, and for the steward and the command:
+// `node catalog.js prune [REASON [SPARED]] | choose NAME [URL] | claim [replacing] | list | read NAME FILE`.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
-import { ARCHIVE, listBackups, type Listed, MANIFEST, type Taken } from "../contract/backups";
-import { pushedOut, toRestore } from "./policy";
+import { type Remote, REMOTE_VARIABLE, type Taken } from "../contract/backups";
+import { Bucket } from "./bucket";
+import * as policy from "./policy";
+import { isIntact, Volume } from "./volume";
 
-const onVolume = (...path: string[]): string => join("/backups", ...path);
-const DELETING = ".deleting-";
+const { env } = process;
+const inPod = (path: string): string => join(env.POD_ROOT ?? "/", path);
+const [volume, scratch] = [new Volume(inPod("backups")), inPod("scratch")];
+const remote = JSON.parse(env[REMOTE_VARIABLE] ?? "null") as Remote | null;
 
-function backups(): Listed[] {
-  const folders = fs.readdirSync(onVolume()).filter((name) => fs.existsSync(onVolume(name, MANIFEST)));
-  return listBackups(folders.map((name) => [name, fs.readFileSync(onVolume(name, MANIFEST), "utf8")]));
+function bucket(url = remote?.url, signal?: AbortSignal): Bucket {
+  if (!remote || !url) throw new Error("There is no bucket to read from. Set backup.remote.");
+  return new Bucket({ ...remote, url }, scratch, signal);
 }
 
-/** A backup is renamed first, so that half of one is never listed. Two pods may prune at once. */
-async function prune(spared?: string): Promise<void> {
-  const taken: Taken = { name: fs.readFileSync("/scratch/taken", "utf8") };
-  const retention = {
-    keep: Number(process.env.KEEP),
-    keepSafetyCopies: Number(process.env.KEEP_SAFETY_COPIES),
-    spared,
-  };
-  for (const name of pushedOut(backups(), taken.name, retention)) {
-    await fs.promises.rename(onVolume(name), onVolume(DELETING + name)).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT") throw error;
+const self = (): policy.Owner => ({ id: volume.id(), ensemble: env.ENSEMBLE ?? "" });
+
+async function claim(isReplacing?: string): Promise<void> {
+  const store = bucket();
+  const { owner } = await store.contents();
+  policy.assertMayWrite(store.url, owner, self(), { takeOver: remote?.takeOver, isReplacing: Boolean(isReplacing) });
+  await store.claim(self());
+}
+
+/** Also sends what an earlier pod could not. Nothing is deleted unless all of that has arrived. */
+async function send(store: Bucket, taken: string, retention: policy.Retention): Promise<void> {
+  const before = await store.contents();
+  policy.assertMayWrite(store.url, before.owner, self());
+  if (!before.owner) await store.claim(self());
+  for (const backup of policy.toUpload(volume.backups(), before.backups, self(), retention)) {
+    const folder = volume.path(backup.name);
+    if (await isIntact(folder, backup)) await store.upload(backup.name, folder, self());
+  }
+  const after = await store.contents();
+  if (!after.backups.some(({ name }) => name === taken)) throw new Error(`${store.url} does not list it.`);
+  for (const path of policy.toDelete(after, self(), retention, Date.now())) await store.delete(path);
+}
+
+async function prune(reason?: string, spared?: string): Promise<void> {
+  const name = fs.readFileSync(join(scratch, "taken"), "utf8");
+  const retention = { keep: Number(env.KEEP), keepSafetyCopies: Number(env.KEEP_SAFETY_COPIES), spared };
+  await volume.delete(policy.pushedOut(volume.backups(), name, retention));
+  console.log(`Took the backup ${name}.`);
+  let warning: string | undefined;
+  if (remote) {
+    // An update waits for a safety copy, which serves it as well from the volume.
+    const store = bucket(remote.url, reason ? AbortSignal.timeout(250 * Number(env.TIMEOUT_SECONDS)) : undefined);
+    await send(store, name, { ...retention, keep: remote.keep ?? retention.keep }).catch(({ message }: Error) => {
+      warning = `The backup ${name} is on the volume, but the bucket is not up to date. ${message}`;
     });
   }
-  for (const name of fs.readdirSync(onVolume()).filter((one) => one.startsWith(DELETING)))
-    fs.rmSync(onVolume(name), { recursive: true, force: true });
-  console.log(`Took the backup ${taken.name}.`);
-  fs.writeFileSync("/dev/termination-log", JSON.stringify(taken));
+  if (warning && !reason) throw new Error(warning);
+  fs.writeFileSync(inPod("dev/termination-log"), JSON.stringify({ name, warning } satisfies Taken));
 }
 
-async function choose(wanted: string): Promise<void> {
-  const { name, sha256 } = toRestore(backups(), wanted);
-  const hash = createHash("sha256");
-  await pipeline(fs.createReadStream(onVolume(name, ARCHIVE)), hash);
-  if (hash.digest("hex") !== sha256) throw new Error(`The backup ${name} is damaged: its checksum is wrong.`);
-  fs.writeFileSync("/scratch/chosen", name);
+/** `from` is another ensemble's prefix, and then the only place that counts. */
+async function choose(wanted = "", from?: string): Promise<void> {
+  const local = from ? [] : volume.backups();
+  const isUsable = async (name: string): Promise<boolean> => {
+    const backup = local.find((one) => one.name === name);
+    return Boolean(backup && (await isIntact(volume.path(name), backup)));
+  };
+  const isAtHand = await isUsable(wanted);
+  // A backup that is named and on the volume needs no store.
+  const asksStore = !isAtHand && (from ?? remote);
+  const unreadable = ({ message }: Error): never => {
+    const held = local.map(({ name }) => name).join(" ");
+    throw new Error(`The bucket cannot be read. ${message}${held && `\nWithout it, name one on the volume: ${held}.`}`);
+  };
+  const stored = asksStore ? (await bucket(from).contents().catch(unreadable)).backups : undefined;
+  const { name } = policy.toRestore(local, wanted, stored);
+  if (!isAtHand && !(await isUsable(name))) {
+    const [copy, folder] = [stored?.find((one) => one.name === name), join(scratch, "fetched")];
+    if (copy) await bucket(from).download(name, folder);
+    if (!copy || !(await isIntact(folder, copy)))
+      throw new Error(`The backup ${name} is damaged: its checksum is wrong.`);
+  }
+  fs.writeFileSync(join(scratch, "chosen"), name);
 }
 
-const [verb, first = "", second] = process.argv.slice(2);
-(verb === "prune" ? prune(second) : choose(first)).catch(({ message }: Error) => {
+const VERBS: Record<string, (...args: string[]) => Promise<void>> = {
+  prune,
+  choose,
+  claim,
+  list: async () => console.log(JSON.stringify((await bucket().contents()).backups)),
+  read: (name = "", file = "") => bucket().print(name, file),
+};
+
+const [verb = "", ...args] = process.argv.slice(2);
+VERBS[verb]?.(...args).catch(({ message }: Error) => {
   console.error(message);
   process.exit(1);
 });

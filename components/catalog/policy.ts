@@ -1,5 +1,13 @@
-// Which backups are deleted, and which one is restored. Pure.
-import { BACKUP_FORMAT, type Listed, SAFETY_REASONS, type SafetyReason } from "../contract/backups";
+// Which backups are copied, deleted and restored, and who may write to a bucket. Pure.
+import {
+  ARCHIVE,
+  BACKUP_FORMAT,
+  inBothPlaces,
+  type Listed,
+  MANIFEST,
+  SAFETY_REASONS,
+  type SafetyReason,
+} from "../contract/backups";
 
 export interface Retention {
   readonly keep: number;
@@ -20,15 +28,95 @@ export function pushedOut(backups: readonly Listed[], taken: string, retention: 
 }
 
 /** `latest` passes over a backup from before a restore, which holds the very data that was to be replaced. */
-export function toRestore(backups: readonly Listed[], wanted: string): Listed {
+export function toRestore(local: readonly Listed[], wanted: string, stored?: readonly Listed[]): Listed {
+  const backups = inBothPlaces(local, stored ?? []);
   const backup = backups.findLast(({ name }) =>
     wanted === "latest" ? kindOf(name) !== "before-restore" : name === wanted,
   );
   if (!backup) {
-    const held = backups.map(({ name }) => name).join(" ") || "nothing";
-    throw new Error(`There is no backup "${wanted}". The volume holds: ${held}.`);
+    const held = (some: readonly Listed[]): string => some.map(({ name }) => name).join(" ") || "nothing";
+    const inBucket = stored ? ` The bucket holds: ${held(stored.slice(-20))}.` : "";
+    throw new Error(`There is no backup "${wanted}". The volume holds: ${held(local)}.${inBucket}`);
   }
   if (!backup.time) throw new Error(`The backup ${backup.name} is damaged: its manifest cannot be read.`);
   if (backup.format === BACKUP_FORMAT) return backup;
   throw new Error(`The backup ${backup.name} has format ${backup.format}, and this release reads ${BACKUP_FORMAT}.`);
+}
+
+/** Who writes to a prefix. `ensemble` is its namespace and name. */
+export interface Owner {
+  readonly id: string;
+  readonly ensemble: string;
+}
+
+/** As rclone lists it. */
+export interface StoredFile {
+  readonly Path: string;
+  readonly Size: number;
+  readonly ModTime: string;
+}
+
+export interface Contents {
+  readonly owner?: Owner;
+  readonly files: readonly StoredFile[];
+  readonly backups: readonly Listed[];
+}
+
+/** A stack that replaces a lost one is new, restores from this prefix, and has the lost one's name. */
+export function assertMayWrite(
+  url: string,
+  owner: Owner | undefined,
+  self: Owner,
+  { takeOver, isReplacing }: { takeOver?: string; isReplacing?: boolean } = {},
+): void {
+  if (!owner || [self.id, takeOver].includes(owner.id) || (isReplacing && owner.ensemble === self.ensemble)) return;
+  throw new Error(
+    `${url} belongs to another ensemble, ${owner.ensemble} (${owner.id}). Give this one a prefix of its own. ` +
+      `To clone that one, also set recovery.restore.from: ${url}. ` +
+      `If it is gone for good, set backup.remote.takeOver: ${owner.id}.`,
+  );
+}
+
+export const whole = (backups: readonly Listed[], files: readonly StoredFile[]): Listed[] =>
+  backups.filter(({ name, bytes }) => files.some(({ Path, Size }) => Path === `${name}/${ARCHIVE}` && Size === bytes));
+
+function surplus(backups: readonly Listed[], retention: Retention): string[] {
+  const newest = new Map(backups.map(({ name }) => [kindOf(name), name]));
+  return [...newest.values()].flatMap((name) => pushedOut(backups, name, retention));
+}
+
+const ownOf = (stored: readonly Listed[], self: Owner): Listed[] => stored.filter(({ owner }) => owner === self.id);
+
+/** What the bucket lacks and would keep, the newest first. */
+export function toUpload(
+  local: readonly Listed[],
+  stored: readonly Listed[],
+  self: Owner,
+  retention: Retention,
+): Listed[] {
+  const missing = local.filter(({ name, time }) => time && !stored.some((one) => one.name === name));
+  const unwanted = surplus(inBothPlaces(missing, ownOf(stored, self)), retention);
+  return missing.filter(({ name }) => !unwanted.includes(name)).reverse();
+}
+
+/** No upload takes this long, so none that is under way loses its archive. */
+const LEFTOVER_MS = 24 * 3600 * 1000;
+
+/** Paths, in order: a manifest goes before its archive, so that half a backup is never listed. */
+export function toDelete(
+  { owner, files, backups }: Contents,
+  self: Owner,
+  retention: Retention,
+  now: number,
+): string[] {
+  if (owner?.id !== self.id) return [];
+  const leftovers = files.filter(({ Path, ModTime }) => {
+    const [name = "", file] = Path.split("/");
+    const isCutOff = file === ARCHIVE && !files.some((other) => other.Path === `${name}/${MANIFEST}`);
+    return isCutOff && /^\d{8}T\d{6}Z/.test(name) && now - Date.parse(ModTime) > LEFTOVER_MS;
+  });
+  return [
+    ...surplus(ownOf(backups, self), retention).flatMap((name) => [`${name}/${MANIFEST}`, `${name}/${ARCHIVE}`]),
+    ...leftovers.map(({ Path }) => Path),
+  ];
 }

@@ -16,7 +16,19 @@ export interface Manifest {
   readonly zookeeperVersion: string;
   readonly bytes: number;
   readonly sha256: string;
+  /** Only in a bucket: the id of the ensemble that put it there. */
+  readonly owner?: string;
 }
+
+/** `backup.remote`. The catalog's container has it as JSON, in REMOTE_VARIABLE. */
+export interface Remote {
+  readonly url: string;
+  readonly endpoint?: string;
+  readonly region?: string;
+  readonly keep?: number;
+  readonly takeOver?: string;
+}
+export const REMOTE_VARIABLE = "BACKUP_REMOTE";
 
 /** A backup whose manifest cannot be read has only a name. */
 export type Listed = Partial<Manifest> & { readonly name: string };
@@ -24,6 +36,8 @@ export type Listed = Partial<Manifest> & { readonly name: string };
 /** The termination message of a backup pod that ends well. */
 export interface Taken {
   readonly name: string;
+  /** Why a safety copy has not reached the bucket. */
+  readonly warning?: string;
 }
 
 function listed(name: string, text: string): Listed[] {
@@ -36,10 +50,14 @@ function listed(name: string, text: string): Listed[] {
   }
 }
 
+const key = ({ time = "", name }: Listed): string => `${time} ${name}`;
+const byAge = (a: Listed, b: Listed): number => (key(a) < key(b) ? -1 : 1);
+
+/** Oldest first, with each name once. */
+export const inBothPlaces = (local: readonly Listed[], stored: readonly Listed[]): Listed[] =>
+  [...new Map([...local, ...stored].map((backup) => [backup.name, backup])).values()].sort(byAge);
+
 /** Oldest first, from each folder's name and the text of its manifest. */
 export function listBackups(folders: readonly (readonly [name: string, manifest: string])[]): Listed[] {
-  const key = ({ time = "", name }: Listed): string => `${time} ${name}`;
-  return folders
-    .flatMap(([name, text]) => (name.startsWith(".") ? [] : listed(name, text)))
-    .sort((a, b) => (key(a) < key(b) ? -1 : 1));
+  return folders.flatMap(([name, text]) => (name.startsWith(".") ? [] : listed(name, text))).sort(byAge);
 }

@@ -13,6 +13,7 @@ export const TOPICS = [
   "claims-of-another-ensemble",
   "a-change-is-refused",
   "a-backup-fails",
+  "the-bucket-cannot-be-used",
   "a-restore-fails",
   "an-undo-fails",
   "a-certificate-is-refused",

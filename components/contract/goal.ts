@@ -1,5 +1,6 @@
 import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import type { Remote } from "./backups";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
 import type { UndoOrder } from "./undo";
@@ -21,7 +22,7 @@ export interface TenantGoal {
 
 /** An order that replaces the ensemble's data. */
 export type FoundingOrder = { readonly key: string } & (
-  | { readonly kind: "restore"; readonly backup: string }
+  | { readonly kind: "restore"; readonly backup: string; readonly from?: string }
   | { readonly kind: "fromMember"; readonly member: number }
   | { readonly kind: "fromEnsemble"; readonly servers: Readonly<Record<string, string>> }
 );
@@ -44,7 +45,7 @@ export interface Goal extends Identity {
   readonly founding?: FoundingOrder;
   readonly undo?: UndoOrder;
   /** `disk` is absent when the claim is the user's. */
-  readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk };
+  readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk; readonly remote?: Remote };
   readonly tls?: {
     readonly enabled: boolean;
     readonly secretName: string;
@@ -70,4 +71,4 @@ export interface JobGoal extends Goal {
 }
 
 /** The pods that the steward may start. */
-export type Helpers = Readonly<Partial<Record<"backup" | "undo" | FoundingOrder["kind"], Pod>>>;
+export type Helpers = Readonly<Partial<Record<"backup" | "bucket" | "undo" | FoundingOrder["kind"], Pod>>>;

@@ -20,6 +20,8 @@ export const RESTARTED_AT_KEY = `${KEY_PREFIX}restarted-at`;
 export const NUDGE_KEY = `${KEY_PREFIX}nudged`;
 /** On the restore pod and the undo pod: the order that it serves. */
 export const ORDER_KEY = `${KEY_PREFIX}order`;
+/** On the backups' Jobs: `backup.remote.url`. Such a Job ends well only once its backup is there. */
+export const BUCKET_KEY = `${KEY_PREFIX}bucket`;
 /** On a member's claim. */
 export const RECORD_COPY_KEY = `${KEY_PREFIX}memo`;
 export const ZONE_KEY = `${KEY_PREFIX}zone`;
@@ -57,6 +59,7 @@ export const recordName = ({ name }: Named): string => `${name}-record`;
 export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
 export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
+export const bucketPodName = ({ name }: Named): string => `${name}-bucket`;
 export const undoPodName = ({ name }: Named): string => `${name}-undo`;
 export const restorePodName = ({ name }: Named): string => `${name}-restore`;
 /** The shared outside Service, or a member's own. */

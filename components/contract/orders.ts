@@ -8,7 +8,7 @@ export type Orders = Readonly<Record<string, string>>;
 
 export interface Recovery {
   readonly replaceDisk?: { readonly id: string; readonly members: readonly number[] };
-  readonly restore?: { readonly id: string; readonly backup: string };
+  readonly restore?: { readonly id: string; readonly backup: string; readonly from?: string };
   readonly fromMember?: { readonly id: string; readonly member: number };
   readonly fromEnsemble?: { readonly id: string; readonly servers: Readonly<Record<string, string>> };
   readonly undo?: { readonly id: string; readonly path?: string; readonly tenant?: string; readonly to: string };
@@ -20,7 +20,9 @@ export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble, undo 
   const servers = Object.entries(fromEnsemble?.servers ?? {}).map((server) => server.join("="));
   return {
     ...(replaceDisk && { [orderKey("replaceDisk", replaceDisk.id)]: `member ${replaceDisk.members.join(", ")}` }),
-    ...(restore && { [orderKey("restore", restore.id)]: `backup ${restore.backup}` }),
+    ...(restore && {
+      [orderKey("restore", restore.id)]: `backup ${restore.backup}${restore.from ? ` from ${restore.from}` : ""}`,
+    }),
     ...(fromMember && { [orderKey("fromMember", fromMember.id)]: `member ${fromMember.member}` }),
     ...(fromEnsemble && { [orderKey("fromEnsemble", fromEnsemble.id)]: `servers ${servers.join(", ")}` }),
     ...(undo && { [orderKey("undo", undo.id)]: `${undonePath(undo)} to ${undo.to}` }),

@@ -50,6 +50,8 @@ export interface EnsembleRecord extends RecordCopy {
   readonly currentRevision?: string;
   /** The update that needs no further backup. */
   readonly backedUp?: string;
+  /** The `backup.remote` that has been proved, and the backup claim that it was proved with. */
+  readonly bucket?: string;
   /** The newest steward. Any other stops. */
   readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
 }

@@ -37,7 +37,8 @@ const statusesOf = ({ status }: Pod): ContainerStatus[] => [
   ...(status?.initContainerStatuses ?? []),
   ...(status?.containerStatuses ?? []),
 ];
-export const isOurs = ({ name }: ContainerStatus): boolean => ["zookeeper", "steward", "catalog"].includes(name);
+export const isOurs = ({ name }: ContainerStatus): boolean =>
+  ["zookeeper", "steward", "catalog", "rclone"].includes(name);
 
 /** Of our containers, which run one after another, the first that has not ended well. */
 export function activeContainer(pod: Pod): ContainerStatus | undefined {

@@ -95,11 +95,16 @@ function backupAlert(spec: Spec): Draft {
     `max(kube_cronjob_${metric}{namespace="${spec.namespace}",cronjob="${backupName(spec)}"})`;
   const last = `(${of("status_last_successful_time")} or ${of("created")})`;
   const failed = `(${of("status_last_schedule_time")} > ${last} and time() - ${last} > 3600)`;
+  const isStale = `${failed} or ${of("next_schedule_time")} < time() - 3600 or ${of("spec_suspend")} == 1`;
+  // With a bucket, a Job ends well only once its backup is there.
+  const url = spec.backup?.remote?.url;
   return {
     alert: "ZooKeeperBackupStale",
-    expr: `${failed} or ${of("next_schedule_time")} < time() - 3600 or ${of("spec_suspend")} == 1`,
+    expr: url ? `(time() - ${last}) and (${isStale})` : isStale,
     for: "1h",
-    summary: "The backup that was last due has not been taken.",
+    summary: url
+      ? `No scheduled backup has reached ${url} for {{ $value | humanizeDuration }}.`
+      : "The backup that was last due has not been taken.",
     topic: "a-backup-fails",
   };
 }

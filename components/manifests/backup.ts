@@ -1,8 +1,8 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Container, PodTemplateSpec } from "kubernetes-types/core/v1";
-import { BACKUP_FORMAT } from "../contract/backups";
+import { BACKUP_FORMAT, REMOTE_VARIABLE } from "../contract/backups";
 import type { Helpers } from "../contract/goal";
-import { backupName, roleLabels } from "../contract/names";
+import { backupName, BUCKET_KEY, roleLabels } from "../contract/names";
 import { backupFiles } from "../member/files";
 import { accountName, jobResources, resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
@@ -11,6 +11,7 @@ import { program } from "./programs";
 import { fileAnnotations, serverMounts } from "./server-pod";
 
 type Script = "backup" | "restore" | "move-in";
+type Verb = "prune" | "choose" | "claim";
 
 export function withMembersMemory(spec: Spec): Container["resources"] {
   const [member, { requests, limits }] = [resources(spec), jobResources(spec)];
@@ -42,7 +43,7 @@ function server(spec: Spec, script: Script, mounts: common.Mount[]): Container {
 }
 
 /** The scripts copy, and this decides. ZooKeeper's image has no Node, so it is a container of its own. */
-export function catalog(spec: Spec, verb: "prune" | "choose", mounts: common.Mount[]): Container {
+export function catalog(spec: Spec, verb: Verb, mounts: common.Mount[]): Container {
   const { backup, stewardImage } = spec;
   return {
     ...common.CONTAINER_BASICS,
@@ -58,23 +59,70 @@ export function catalog(spec: Spec, verb: "prune" | "choose", mounts: common.Mou
   };
 }
 
-function helperPod(spec: Spec, script: Script): PodTemplateSpec {
+/** The catalog runs rclone, which is one static file. It also takes the trusted authorities, which Node's image lacks. */
+function rclone(spec: Spec, mounts: common.Mount[]): Container[] {
+  if (!spec.backup?.remote) return [];
+  return [
+    {
+      ...common.CONTAINER_BASICS,
+      name: "rclone",
+      image: spec.backup.remote.image,
+      command: ["sh", "-c", "cp /usr/local/bin/rclone /etc/ssl/certs/ca-certificates.crt /scratch"],
+      resources: jobResources(spec),
+      volumeMounts: common.volumeMounts(mounts.filter(({ path }) => path === "/scratch")),
+    },
+  ];
+}
+
+/** It alone gets the Secret. */
+function catalogWithBucket(spec: Spec, verb: Verb, mounts: common.Mount[]): Container {
+  const [container, remote] = [catalog(spec, verb, mounts), spec.backup?.remote];
+  if (!remote) return container;
+  return {
+    ...container,
+    env: [
+      ...(container.env ?? []),
+      // Kubernetes would expand $(…); the schema lets no $ into it.
+      { name: REMOTE_VARIABLE, value: JSON.stringify(remote) },
+      { name: "ENSEMBLE", value: `${spec.namespace}/${spec.name}` },
+      { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
+    ],
+    envFrom: remote.secretName ? [{ secretRef: { name: remote.secretName } }] : undefined,
+  };
+}
+
+function helperPod(spec: Spec, script: Script | "claim"): PodTemplateSpec {
   const hasVolume = script !== "move-in";
-  const files = { ...backupFiles(spec), ...(hasVolume && { "catalog.js": program("catalog") }) };
+  const files = {
+    ...(script !== "claim" && backupFiles(spec)),
+    ...(hasVolume && { "catalog.js": program("catalog") }),
+  };
   const claimName = spec.backup?.storage.existingClaim ?? backupName(spec);
   const mounts = [
-    ...serverMounts(spec, files),
+    ...serverMounts(spec, files).filter(({ path }) => script !== "claim" || path === "/config"),
     ...(hasVolume ? [{ path: "/backups", volume: { name: "backups", persistentVolumeClaim: { claimName } } }] : []),
     { path: "/scratch", volume: { name: "scratch", emptyDir: {} } },
   ];
-  const copier = server(spec, script, mounts);
+  const tools = rclone(spec, mounts);
   const inTurn = {
-    backup: { initContainers: [copier], containers: [catalog(spec, "prune", mounts)] },
-    restore: { initContainers: [catalog(spec, "choose", mounts)], containers: [copier] },
-    "move-in": { containers: [copier] },
+    backup: {
+      initContainers: [...tools, server(spec, "backup", mounts)],
+      containers: [catalogWithBucket(spec, "prune", mounts)],
+    },
+    restore: {
+      initContainers: [...tools, catalogWithBucket(spec, "choose", mounts)],
+      containers: [server(spec, "restore", mounts)],
+    },
+    "move-in": { containers: [server(spec, "move-in", mounts)] },
+    claim: { initContainers: tools, containers: [catalogWithBucket(spec, "claim", mounts)] },
   };
+  const role = script === "backup" || script === "claim" ? "backup" : "restore";
+  const { labels, annotations } = common.oneShotMetadata(spec, role, fileAnnotations(files));
+  const { url, secretName } = spec.backup?.remote ?? {};
+  // Azure gives an identity only to a pod that asks for it.
+  const identity = url?.startsWith("azblob:") && !secretName && { "azure.workload.identity/use": "true" };
   return {
-    metadata: common.oneShotMetadata(spec, script === "backup" ? "backup" : "restore", fileAnnotations(files)),
+    metadata: { labels: { ...labels, ...identity }, annotations },
     spec: {
       ...common.oneShotBasics(spec),
       ...inTurn[script],
@@ -87,13 +135,14 @@ function helperPod(spec: Spec, script: Script): PodTemplateSpec {
 export function helperPods(spec: Spec): Helpers {
   return {
     backup: spec.backup && helperPod(spec, "backup"),
+    bucket: spec.backup?.remote && helperPod(spec, "claim"),
     restore: spec.backup && helperPod(spec, "restore"),
     fromEnsemble: spec.recovery.fromEnsemble && helperPod(spec, "move-in"),
   };
 }
 
 export function backupCronJob(spec: Spec): CronJob {
-  const schedule = spec.backup?.schedule;
+  const { schedule, remote } = spec.backup ?? {};
   return {
     metadata: common.metadata(spec, backupName(spec)),
     spec: {
@@ -106,7 +155,7 @@ export function backupCronJob(spec: Spec): CronJob {
       jobTemplate: {
         metadata: {
           labels: { ...spec.labels, ...roleLabels(spec, "backup") },
-          annotations: common.unlessEmpty(spec.annotations),
+          annotations: common.unlessEmpty({ ...spec.annotations, ...(remote && { [BUCKET_KEY]: remote.url }) }),
         },
         spec: {
           backoffLimit: 0,

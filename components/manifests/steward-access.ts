@@ -38,7 +38,16 @@ export function role(spec: Spec): Role {
       // Its own Job's name is made up at deploy time.
       allow("jobs", ["get", "patch"], undefined, "batch"),
       // Still needed just after backups are turned off.
-      allow("pods", ["delete"], [names.updateBackupPodName(spec), names.restorePodName(spec), names.undoPodName(spec)]),
+      allow(
+        "pods",
+        ["delete"],
+        [
+          names.updateBackupPodName(spec),
+          names.bucketPodName(spec),
+          names.restorePodName(spec),
+          names.undoPodName(spec),
+        ],
+      ),
       ...((spec.backup ?? fromEnsemble ?? undo) ? [allow("pods", ["create"])] : []),
       ...(spec.backup ? [allow("persistentvolumeclaims", ["patch", "delete"], [names.backupName(spec)])] : []),
       // To ask for the free room on each disk, or to read its logs. Kubernetes 1.35 wants both verbs for a WebSocket.

@@ -19,7 +19,8 @@ import { fingerprint, oneShotMetadata } from "./common";
 import { memberTemplate } from "./stateful-set";
 
 function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): FoundingOrder | undefined {
-  if (restore) return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup };
+  if (restore)
+    return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup, from: restore.from };
   if (fromMember) return { kind: "fromMember", key: orderKey("fromMember", fromMember.id), member: fromMember.member };
   return (
     fromEnsemble && {
@@ -41,9 +42,13 @@ function backup(spec: Spec): Goal["backup"] {
     storageClassName = disks(spec)[0]?.storageClass,
     existingClaim,
   } = spec.backup.storage;
+  const { remote } = spec.backup;
+  // The steward proves the bucket again when any of this changes.
+  const withIdentity = remote && { ...remote, serviceAccount: spec.serviceAccount, existingClaim };
   return {
     beforeUpdates: spec.backup.beforeUpdates,
     disk: existingClaim ? undefined : { size, storageClass: storageClassName },
+    remote: withIdentity,
   };
 }
 
@@ -145,7 +150,10 @@ export function applied(spec: Spec): Applied {
     quotas: Object.fromEntries(tenants(spec).flatMap(({ name, quota }) => (quota ? [[name, quota]] : []))),
     network: network(spec),
     tls: tls ? (tls.enabled ? "on" : "off") : "absent",
-    backup: spec.backup && { beforeUpdates: spec.backup.beforeUpdates },
+    backup: spec.backup && {
+      beforeUpdates: spec.backup.beforeUpdates,
+      ...(spec.backup.remote && { remote: spec.backup.remote }),
+    },
     reconciledAt: spec.rollout.reconciledAt,
   };
 }

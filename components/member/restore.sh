@@ -4,7 +4,9 @@
 source /config/archive.sh
 
 name=$(cat /scratch/chosen)
-{ unpack "/backups/$name" && boot "$(own_host)" "$TLS_STAGE"; } || fail "The backup $name does not load: $trouble."
+folder=/backups/$name
+[[ ! -d /scratch/fetched ]] || folder=/scratch/fetched
+{ unpack "$folder" && boot "$(own_host)" "$TLS_STAGE"; } || fail "The backup $name does not load: $trouble."
 
 # A session that lived on would carry its client back in time unawares.
 until [[ $(ask "$PRIVATE_PORT" mntr) == *$'zk_global_sessions\t0\n'* ]]; do

@@ -52,7 +52,7 @@ export interface Applied {
     readonly allowed?: readonly string[];
   };
   readonly tls: "absent" | "off" | "on";
-  readonly backup?: { readonly beforeUpdates: boolean };
+  readonly backup?: { readonly beforeUpdates: boolean; readonly remote?: NonNullable<Spec["backup"]>["remote"] };
   readonly reconciledAt?: string;
 }
 

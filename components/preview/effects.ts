@@ -27,12 +27,26 @@ function foundings(old: Applied | undefined, next: Applied): (string | undefined
   const { restore, fromMember, fromEnsemble, undo } = newFoundings(old, next);
   const cost = old ? ": an OUTAGE, and every session ends" : "";
   return [
-    restore && `ALL DATA IS REPLACED by the backup "${restore.backup}", and later writes are set aside${cost}`,
+    restore &&
+      `ALL DATA IS REPLACED by the backup "${restore.backup}"${restore.from ? ` of ${restore.from}` : ""}, and later writes are set aside${cost}`,
     fromMember && `ALL DATA IS REPLACED by member ${fromMember.member}'s, and writes that it lacks are lost`,
     fromEnsemble && `ALL DATA IS REPLACED by a copy of ${Object.values(fromEnsemble.servers).join(", ")}${cost}`,
     old &&
       undo &&
       `ALL UNDER ${undonePath(undo)} IS REPLACED by what it held at ${undo.to}, and later znodes there are deleted, with no restart`,
+  ];
+}
+
+function byBucket(old: Applied | undefined, next: Applied): (string | false | undefined)[] {
+  const [from, to] = [old?.backup?.remote, next.backup?.remote];
+  if (!to) return [from && `backups no longer go to ${from.url}, and those there stay`];
+  const { restore } = newFoundings(old, next);
+  const takesOver = (!old && restore && !restore.from) || (to.takeOver && to.takeOver !== from?.takeOver);
+  const kept = ({ keep }: typeof to): string => (keep ? `, where the newest ${keep} are kept` : "");
+  const isSame = (["url", "endpoint", "region", "secretName", "keep"] as const).every((key) => from?.[key] === to[key]);
+  return [
+    old && !isSame && `backups go to ${to.url}${kept(to)}, after a check of \`backup.remote\``,
+    takesOver && `${to.url} is TAKEN OVER: the ensemble that wrote there can no longer, and its backups stay`,
   ];
 }
 
@@ -60,7 +74,7 @@ export function risks(old: Applied, next: Applied, update?: TemplateUpdate): str
 }
 
 export function effects(old: Applied | undefined, next: Applied, update?: TemplateUpdate): string[] {
-  if (!old) return foundings(old, next).filter((words) => words !== undefined);
+  if (!old) return [...foundings(old, next), ...byBucket(old, next)].filter((words) => typeof words === "string");
   const [from, to] = [old.disks.length, next.disks.length];
   const [oldSize, newSize] = [old.disks[0]?.size, next.disks[0]?.size];
   const restart = restarts(old, next, update);
@@ -82,6 +96,7 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
     ...(pair ? [...downgrade(...pair), ...byTemplate(...pair)] : []),
     ...byTenants(old, next),
     ...byNetwork(old, next),
+    ...byBucket(old, next),
     oneSpelling(old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
   ].filter((words) => typeof words === "string");
 }

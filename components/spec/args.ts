@@ -180,6 +180,25 @@ export interface BackupArgs {
   readonly beforeUpdates?: boolean;
   /** The backup volume. It outlives the stack, unless its namespace is deleted. */
   readonly storage?: BackupStorageArgs;
+  /** A bucket that every backup is also copied to. */
+  readonly remote?: BackupRemoteArgs;
+}
+
+export interface BackupRemoteArgs {
+  /** `s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone. */
+  readonly url: string;
+  /** For an S3 store other than Amazon's. For Azure, `https://ACCOUNT.blob.core.windows.net`. */
+  readonly endpoint?: string;
+  /** For S3. */
+  readonly region?: string;
+  /** A Secret of variables, such as `AWS_ACCESS_KEY_ID`. Without one, the identity of `serviceAccount` is used. */
+  readonly secretName?: pulumi.Input<string>;
+  /** As `backup.keep`, which is its default, for the bucket. */
+  readonly keep?: number;
+  /** The id of an ensemble that is gone, whose prefix this one is to write to. */
+  readonly takeOver?: string;
+  /** rclone's official image, or a mirror of it. @default "rclone/rclone:1.73.3" */
+  readonly image?: string;
 }
 
 export interface BackupStorageArgs {
@@ -234,6 +253,8 @@ export interface RestoreArgs {
   readonly id: string;
   /** A backup's name, or `latest`. */
   readonly backup: string;
+  /** Another ensemble's `backup.remote.url`, to clone it. It is only read, with this one's endpoint and key. */
+  readonly from?: string;
 }
 
 export interface ReplaceDiskArgs {

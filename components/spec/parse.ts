@@ -7,8 +7,11 @@ import { isMap } from "./values";
 
 export type Parsed = { spec: Spec; problems?: never } | { spec?: never; problems: Problem[] };
 
-function show(value: unknown): string {
-  return typeof value === "string" && /^[!-~]+$/.test(value) ? value : JSON.stringify(value);
+/** An address may hold a password, or a token in its query. */
+function show(value: unknown, path: PropertyKey[]): string {
+  const text = typeof value === "string" && /^[!-~]+$/.test(value) ? value : JSON.stringify(value);
+  const isAddress = /^(backup\.remote|recovery\.restore\.from)/.test(path.join("."));
+  return isAddress ? text.replace(/^(\w+:\/\/)?.*@/, "$1***@").replace(/\?.*/, "?***") : text;
 }
 
 function suggest(key: string, known: string[]): string {
@@ -31,7 +34,7 @@ function explain(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: strin
     return issue.keys.map((key) => ({ path: [...path, key], message: `unknown key. ${suggest(key, known)}` }));
   }
   const advice = issue.code === "invalid_key" ? issue.issues[0]?.message : issue.message;
-  return [{ path, message: input === undefined ? "is missing. Set it." : `${show(input)} ${advice}` }];
+  return [{ path, message: input === undefined ? "is missing. Set it." : `${show(input, path)} ${advice}` }];
 }
 
 /** A copy without the value at `path`, or without the nearest thing around it that can be taken out. */

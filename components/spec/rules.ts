@@ -193,7 +193,19 @@ const orders: Rule = (spec) => {
   const { replaceDisk, restore, fromMember, fromEnsemble, undo } = spec.recovery;
   const foundings = Object.entries({ restore, fromMember, fromEnsemble }).filter(([, order]) => order);
   const { existingClaim, size, storageClassName } = spec.backup?.storage ?? {};
+  const remote = spec.backup?.remote;
   return [
+    when(
+      restore?.from && restore.from.split(":")[0] !== remote?.url.split(":")[0],
+      "recovery.restore.from",
+      `${restore?.from} is read with the endpoint and key of backup.remote. Set that to a prefix in the same kind of store.`,
+      "backup",
+    ),
+    when(
+      remote?.url.startsWith("azblob:") && !remote.endpoint,
+      "backup.remote.endpoint",
+      "is missing. Azure needs it: https://ACCOUNT.blob.core.windows.net.",
+    ),
     when(
       replaceDisk && replacedMembers(spec).length === 0,
       "recovery.replaceDisk.member",

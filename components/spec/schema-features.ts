@@ -7,6 +7,14 @@ import * as v from "./values";
 const id = v.token.describe("Any text that this order has not had before, such as a date.");
 const ordinal = v.wholeNumber(0, 8, "a member's ordinal");
 
+const bucketUrl = z.preprocess(
+  (value) => (typeof value === "string" ? value.trim().replace(/(?<=[^/:])\/+$/, "") : value),
+  v.text(
+    /^(s3|gs|azblob):\/\/[a-z0-9][-\w.]*(\/\w[-\w.=]*)*$/,
+    "is not a bucket and a prefix. Write it like s3://bucket/prefix, gs://bucket/prefix or azblob://container/prefix.",
+  ),
+);
+
 export const recovery = v.section("Recovery", {
   replaceDisk: v
     .section("ReplaceDisk", {
@@ -22,6 +30,11 @@ export const recovery = v.section("Recovery", {
       backup: v
         .text(/^\w[-\w.]*$/, "is not a backup's name. Use a listed name, or latest.")
         .describe("A backup's name, or `latest`."),
+      from: bucketUrl
+        .optional()
+        .describe(
+          "Another ensemble's `backup.remote.url`, to clone it. It is only read, with this one's endpoint and key.",
+        ),
     })
     .optional()
     .describe("Replaces all data with a backup. The members' data is set aside on their disks."),
@@ -58,6 +71,34 @@ export const recovery = v.section("Recovery", {
     .describe("Makes one subtree as it was, while the ensemble serves."),
 });
 
+const remote = v.section("BackupRemote", {
+  url: bucketUrl.describe(
+    "`s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone.",
+  ),
+  endpoint: v
+    .text(
+      /^https?:\/\/([-\w.]+|\[[\da-f:]+\])(:\d+)?(\/[-\w./]*)?$/i,
+      "is not an address. Write it like https://s3.example.com:9000, and keep credentials in the Secret.",
+    )
+    .optional()
+    .describe("For an S3 store other than Amazon's. For Azure, `https://ACCOUNT.blob.core.windows.net`."),
+  region: v
+    .text(/^[-\w]+$/, "is not a region. Write it like us-west-2.")
+    .optional()
+    .describe("For S3."),
+  secretName: v.objectName
+    .optional()
+    .describe(
+      "A Secret of variables, such as `AWS_ACCESS_KEY_ID`. Without one, the identity of `serviceAccount` is used.",
+    ),
+  keep: v.wholeNumber(1, 1000).optional().describe("As `backup.keep`, which is its default, for the bucket."),
+  takeOver: v
+    .text(/^zk-[\da-f]{12}$/, "is not an owner's id. Copy it from the error that names the owner.")
+    .optional()
+    .describe("The id of an ensemble that is gone, whose prefix this one is to write to."),
+  image: v.image.default("rclone/rclone:1.73.3").describe("rclone's official image, or a mirror of it."),
+});
+
 export const backup = v.section("Backup", {
   schedule: v.line
     .refine(isSchedule, { error: ({ input }) => scheduleAdvice(String(input)) })
@@ -83,6 +124,7 @@ export const backup = v.section("Backup", {
     })
     .prefault({})
     .describe("The backup volume. It outlives the stack, unless its namespace is deleted."),
+  remote: remote.optional().describe("A bucket that every backup is also copied to."),
 });
 
 export const TENANT_KINDS = ["hdfs", "yarn", "hbase", "hive", "other"] as const;

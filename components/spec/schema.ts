@@ -163,6 +163,7 @@ export const OUTPUT_KEYS = [
   "podAnnotations.*",
   "backup.storage.storageClassName",
   "backup.storage.existingClaim",
+  "backup.remote.secretName",
   "tls.secretName",
   "kerberos.keytabSecretName",
 ];

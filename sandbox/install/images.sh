@@ -65,6 +65,21 @@ add_zookeeper_image() {
   }')" "$root" java.tar
 }
 
+# The official one is Alpine: busybox and no bash. It runs as root, and has no user 1000.
+add_rclone_image() {
+  micromamba create --yes --quiet --prefix "$PWD/conda-rclone" --override-channels --channel conda-forge \
+    "rclone=$1" ca-certificates
+  install -D -m 644 conda-rclone/ssl/cacert.pem rclone/etc/ssl/certs/ca-certificates.crt
+  install -D conda-rclone/bin/rclone rclone/usr/local/bin/rclone
+  unpack_package busybox-static
+  install -D "$(find busybox-static -type f -path '*bin/busybox')" rclone/bin/busybox
+  rclone/bin/busybox --list | grep -vx busybox | xargs -I{} ln -s busybox rclone/bin/{}
+  mkdir rclone/data
+  echo root:x:0:0::/root:/bin/sh >rclone/etc/passwd
+  add_image "rclone/rclone:$1" "$(jq -n --arg path "$system_path" \
+    '{WorkingDir: "/data", Env: ["PATH=\($path)", "XDG_CONFIG_HOME=/config"], Entrypoint: ["rclone"]}')" rclone
+}
+
 unpack_images() {
   local address=$scratch/containerd.sock
   jq -s . entries >manifest.json
@@ -91,6 +106,7 @@ apt-get update
 ln "$TOOLS"/debian/*.tar .
 add_pause_image
 add_node_image
+add_rclone_image 1.73.3
 unpack_package zookeeper # Maven has the jars, but not the scripts.
 add_zookeeper_image 3.9.6
 add_zookeeper_image 3.9.5

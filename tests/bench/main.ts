@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { kubectl } from "../support/shell";
-import { type Figures, ownFigures, type Trace, trial, withData, withManyZnodes } from "./measures";
+import { type Figures, ownFigures, type Trace, trial, withBucket, withData, withManyZnodes } from "./measures";
 import { chart, table } from "./report";
 import { handWritten, thisProject } from "./subjects";
 
@@ -10,6 +10,7 @@ const { values: options } = parseArgs({
     runs: { type: "string", default: "3" },
     sizes: { type: "string", default: "50,500" },
     znodes: { type: "string", default: "1000000" },
+    only: { type: "string" },
     chart: { type: "string" },
   },
 });
@@ -17,6 +18,11 @@ const { values: options } = parseArgs({
 const [BASELINE, PROJECT] = ["Hand-written manifest", "This project"];
 
 async function main() {
+  const sizes = options.sizes.split(",").filter(Boolean).map(Number);
+  const inBucket: Record<string, Figures[]> = {};
+  for (const size of sizes) console.error((inBucket[`${size} MB`] = [await withBucket(size)]));
+  if (options.only === "bucket") return console.log(table(inBucket));
+
   const results: Record<string, Figures[]> = {};
   const traces: Record<string, Trace[]> = {};
   const keep = (column: string, figures: Figures, trace?: Trace) => {
@@ -48,12 +54,17 @@ async function main() {
   if (options.chart)
     writeFileSync(options.chart, chart({ [BASELINE]: median(traces[BASELINE]), [PROJECT]: median(traces[PROJECT]) }));
 
-  for (const size of options.sizes.split(",").filter(Boolean)) keep(`${size} MB`, await withData(Number(size)));
+  for (const size of sizes) keep(`${size} MB`, await withData(size));
   if (Number(options.znodes)) keep(`${options.znodes} znodes`, await withManyZnodes(Number(options.znodes)));
 
   const { [BASELINE]: baseline = [], [PROJECT]: project = [], ...sized } = results;
   console.log(
-    [table({ [BASELINE]: baseline, [PROJECT]: project }), table(sized), JSON.stringify(results, null, 2)].join("\n\n"),
+    [
+      table({ [BASELINE]: baseline, [PROJECT]: project }),
+      table(sized),
+      table(inBucket),
+      JSON.stringify(results, null, 2),
+    ].join("\n\n"),
   );
 }
 

@@ -5,6 +5,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { type Client, withClient } from "../support/client";
 import { createMany } from "../support/faults";
 import { kubectl, ROOT, run, sandbox, until } from "../support/shell";
+import { POD_FACING, Store } from "../support/store";
 import { Writer } from "../support/writer";
 import { type Subject, thisProject, watchModes } from "./subjects";
 
@@ -171,16 +172,61 @@ export async function ownFigures(project: Project): Promise<Figures> {
   };
 }
 
-/** Random bytes, which no snapshot or backup can compress. */
+/** With random bytes, which no snapshot or backup can compress. */
+function fill({ addresses }: Project, znodes: number) {
+  return withClient(addresses.join(), { sessionTimeout: 30_000 }, async (client) => {
+    await client.create("/data");
+    for (let count = 0; count < znodes; count++) await client.create(`/data/${count}`, randomBytes(ZNODE_BYTES));
+  });
+}
+
+async function assertFilled({ addresses }: Project, znodes: number) {
+  assert.equal((await withClient(addresses.join(), {}, (client) => client.children("/data"))).length, znodes);
+}
+
+async function backUp({ stack }: Project) {
+  await stack.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
+  await stack.kubectl("wait job by-hand --for=condition=Complete --timeout=10m");
+}
+
+/** The same backup, restored from the volume, and then from the bucket by a new stack in an empty namespace. */
+export async function withBucket(megabytes: number): Promise<Figures> {
+  const [store, znodes] = [await Store.start(POD_FACING), (megabytes * 1e6) / ZNODE_BYTES];
+  const backup = { beforeUpdates: false, remote: store.remote("bench") };
+  const stackIn = async (namespace: string, config = {}) => {
+    await store.putSecret(namespace);
+    return thisProject(namespace, { createNamespace: false, backup, ...config });
+  };
+  const first = await stackIn(`lost-${megabytes}`);
+  await first.deploy();
+  await fill(first, znodes);
+  const backingUp = await timed(() => backUp(first));
+  const restore = { id: 1, backup: "latest" };
+  const fromVolume = await timed(() => first.up({ recovery: { restore } }));
+  await first.remove();
+  const second = await stackIn(`new-${megabytes}`, {
+    backup: { ...backup, remote: store.remote("new") },
+    recovery: { restore: { ...restore, from: backup.remote.url } },
+  });
+  const fromBucket = await timed(second.deploy);
+  const memory = await stewardMemory(second);
+  await assertFilled(second, znodes);
+  await second.remove();
+  await store.stop();
+  return {
+    "Backup to the bucket, s": backingUp,
+    "Restore from the volume, s": fromVolume,
+    "A new stack from the bucket, s": fromBucket,
+    "Steward's peak memory in that, MiB": memory,
+  };
+}
+
 export async function withData(megabytes: number): Promise<Figures> {
   const project = await thisProject(`data-${megabytes}`, { backup: { beforeUpdates: false } });
   const { stack } = project;
   const znodes = (megabytes * 1e6) / ZNODE_BYTES;
   await project.deploy();
-  await withClient(project.addresses.join(), { sessionTimeout: 30_000 }, async (client) => {
-    await client.create("/data");
-    for (let count = 0; count < znodes; count++) await client.create(`/data/${count}`, randomBytes(ZNODE_BYTES));
-  });
+  await fill(project, znodes);
   let restarts = 0;
   const step = async (work: () => Promise<unknown>) => {
     const seconds = await timed(work);
@@ -192,13 +238,10 @@ export async function withData(megabytes: number): Promise<Figures> {
     "Resync onto a fresh disk, s": await step(async () =>
       project.up({ recovery: { replaceDisk: { id: 1, member: (await stack.followers())[0] } } }),
     ),
-    "Backup, s": await step(async () => {
-      await stack.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
-      await stack.kubectl("wait job by-hand --for=condition=Complete --timeout=10m");
-    }),
+    "Backup, s": await step(() => backUp(project)),
     "Restore, s": await step(() => project.up({ recovery: { restore: { id: 1, backup: "latest" } } })),
   };
-  assert.equal((await withClient(project.addresses.join(), {}, (client) => client.children("/data"))).length, znodes);
+  await assertFilled(project, znodes);
   await project.remove();
   return { ...figures, "Containers restarted by the kubelet": restarts };
 }

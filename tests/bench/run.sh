@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# npm run bench [-- --runs N --sizes MB,MB --znodes N --chart FILE]: runs the benchmark on a sandbox of its own.
+# npm run bench [-- --runs N --sizes MB,MB --znodes N --chart FILE --only bucket]: runs the benchmark on a sandbox of its own.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 export SANDBOX_NAME=bench
 
 [[ -e node_modules/.package-lock.json ]] || npm ci --include=dev >&2
 npm run -s build
+bash tests/support/fetch.sh store
 trap 'bash sandbox/sandbox.sh down' EXIT
 bash sandbox/sandbox.sh up
 bash sandbox/sandbox.sh exec node -r tsx/cjs tests/bench/main.ts "$@"

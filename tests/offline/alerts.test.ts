@@ -128,6 +128,24 @@ describe("the alerts, under promtool", () => {
     });
   }
 
+  it("say for how long no backup has reached the bucket", async () => {
+    const { spec: remote } = parse({ backup: { schedule: "@daily", remote: { url: "s3://b/p" } } });
+    write("remote.json", prometheusRule(remote!).spec);
+    const series = { ...DUE, [cronJob("status_last_successful_time")]: steady(0) };
+    const summary = "No scheduled backup has reached s3://b/p for 2h 30m 0s.";
+    const expected = {
+      exp_labels: { severity: "warning", namespace: "hadoop", ensemble: "zookeeper" },
+      exp_annotations: { summary, runbook_url: "docs/runbook.md#a-backup-fails" },
+    };
+    const alert_rule_test = [
+      { alertname: "ZooKeeperBackupStale", eval_time: "30m", exp_alerts: [] },
+      { alertname: "ZooKeeperBackupStale", eval_time: "150m", exp_alerts: [expected] },
+    ];
+    const input_series = Object.entries(series).map(([name, values]) => ({ series: name, values }));
+    write("test.json", { rule_files: ["remote.json"], tests: [{ interval: "1m", input_series, alert_rule_test }] });
+    assert.match(await run("promtool", ["test", "rules", "test.json"], { cwd }), /SUCCESS/);
+  });
+
   it("ask for no spare of an ensemble that was made too small to have one", () => {
     const noSpare = alerts({ ...spec, replicas: 2 }).find(({ alert }) => alert === "ZooKeeperNoSpareMember");
     assert.match(noSpare!.expr, /quorum_size\S+ >= 3/);

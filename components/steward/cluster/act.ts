@@ -17,7 +17,12 @@ import type { ClusterState } from "./observe";
 const CLAIMS = "persistentvolumeclaims";
 const SWAP_MS = 2000;
 const NUDGE_INTERVAL_MS = 3000;
-const HELPER_NAMES = { backup: names.updateBackupPodName, restore: names.restorePodName, undo: names.undoPodName };
+const HELPER_NAMES = {
+  backup: names.updateBackupPodName,
+  bucket: names.bucketPodName,
+  restore: names.restorePodName,
+  undo: names.undoPodName,
+};
 
 export function writeRecord(
   kube: Kube,
@@ -217,9 +222,13 @@ export class Actor {
         const { order, text } = step;
         const args =
           order.kind === "restore"
-            ? [order.backup]
+            ? [order.backup, ...(order.from ? [order.from] : [])]
             : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
         return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
+      }
+      case "startBucket": {
+        const args = step.isReplacing ? ["replacing"] : [];
+        return this.startHelper(cluster, this.helpers.bucket, names.bucketPodName(goal), args, step.text);
       }
       case "startUndo": {
         const pod = structuredClone(this.helpers.undo);

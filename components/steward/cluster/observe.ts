@@ -1,6 +1,7 @@
 import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
+import type { Taken } from "../../contract/backups";
 import { type Cause, Failure, gravest } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { containerOf } from "../../contract/member";
@@ -179,6 +180,9 @@ export class Observer {
     const restorePod = helper(restoreName);
     const undoPod = helper(names.undoPodName(goal));
     const lastWords = (name: string): string => activeContainer(pods.get(name) ?? {})?.state?.terminated?.message ?? "";
+    const backupPod = helper(names.updateBackupPodName(goal), goal.timeoutSeconds);
+    // The first release's pod ends with a sentence.
+    const taken = backupPod?.succeeded ? /^\{.*/.exec(lastWords(names.updateBackupPodName(goal)))?.[0] : undefined;
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
     const observation: Observation = {
       record,
@@ -191,7 +195,8 @@ export class Observer {
         deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
       },
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
-      backupPod: helper(names.updateBackupPodName(goal), goal.timeoutSeconds),
+      backupPod: backupPod && { ...backupPod, warning: taken && (JSON.parse(taken) as Taken).warning },
+      bucketPod: helper(names.bucketPodName(goal)),
       restorePod: restorePod && {
         ...restorePod,
         bytes: isAboutToCopy ? await servedBytesOf(kube, restoreName) : undefined,

@@ -1,6 +1,7 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
 import type { JobGoal } from "../../contract/goal";
 import { removeOldBackupPod } from "./backup";
+import { claimBucket } from "./bucket";
 import * as claims from "./claims";
 import { isGrowing, isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
@@ -88,6 +89,7 @@ const provide = firstOf(
   listPodsToRestart,
   removeOldBackupPod,
   removeOldUndoPod,
+  claimBucket,
 );
 /** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot, and a restart may cost an undo its logs. */
 const recover = firstOf(

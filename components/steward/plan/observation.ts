@@ -94,6 +94,8 @@ export interface HelperState extends PodState {
   /** The size of the data that it serves. */
   readonly bytes?: number;
   readonly undone?: Undone;
+  /** Why the backup that it took has not reached the bucket. */
+  readonly warning?: string;
   readonly cause?: Cause;
 }
 
@@ -106,6 +108,7 @@ export interface Observation {
   readonly statefulSet?: { readonly revision?: string; readonly deletesClaims: boolean };
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
+  readonly bucketPod?: HelperState;
   readonly restorePod?: HelperState;
   readonly undoPod?: HelperState;
   /** Whether the user has asked this steward to stop. */

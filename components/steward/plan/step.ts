@@ -27,8 +27,9 @@ export type Action = { readonly why?: string } & (
       readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;
       readonly text: string;
     }
+  | { readonly do: "startBucket"; readonly text: string; readonly isReplacing: boolean }
   | { readonly do: "startUndo"; readonly order: UndoOrder; readonly members: readonly number[] }
-  | { readonly do: "deleteHelper"; readonly helper: "backup" | "restore" | "undo" }
+  | { readonly do: "deleteHelper"; readonly helper: "backup" | "bucket" | "restore" | "undo" }
 );
 
 export type Step =

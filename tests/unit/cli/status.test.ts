@@ -97,6 +97,13 @@ describe("the status command", () => {
     assert.equal(report(facts(serving("leader", "0x600000000"), follower)).members[1]?.lag, 0);
   });
 
+  it("shows the age of the newest copy in the bucket", () => {
+    const shown = (last?: string) =>
+      render(report({ ...facts(leader), backup: { remote: { url: "s3://b/p", last } } }));
+    assert.match(shown("2026-01-02T06:30:00Z"), /Last backup in s3:..b.p: 5 h ago$/);
+    assert.match(shown(), /Last backup in s3:..b.p: none yet$/);
+  });
+
   it("tells backups that are off from those not yet taken", () => {
     assert.match(render(report(facts(leader))), /Last backup: backups are off$/);
     assert.match(render(report({ ...facts(leader), backup: {} })), /Last backup: none yet$/);

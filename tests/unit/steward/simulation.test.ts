@@ -24,7 +24,9 @@ function shortestFailure(rules: Rules, verdict = /./, endOnFailure = false) {
       if (verdict.test(message)) throw new Error([message, ...story.log.slice(-40)].join("\n"), { cause: error });
     }
   });
-  const result = fc.check(holds, { seed: Number(process.env.STORY_SEED ?? SEED), numRuns: STORIES, endOnFailure });
+  // A planted bug ends the search, and a rare one must not depend on the luck of the seed.
+  const numRuns = endOnFailure ? 5 * STORIES : STORIES;
+  const result = fc.check(holds, { seed: Number(process.env.STORY_SEED ?? SEED), numRuns, endOnFailure });
   return result.failed ? `${JSON.stringify(result.counterexample)}\n${String(result.errorInstance)}` : undefined;
 }
 
@@ -40,7 +42,7 @@ describe("the steward, against a simulated ensemble", () => {
       },
     });
     assert.ok(!failure, failure);
-    assert.equal(taken.size, 17, `only these kinds of step were taken: ${[...taken].join()}`);
+    assert.equal(taken.size, 18, `only these kinds of step were taken: ${[...taken].join()}`);
   });
 
   const misreading =

@@ -91,6 +91,41 @@ describe("the backup volume", () => {
   });
 });
 
+describe("a bucket", () => {
+  const STOPS = /"do":"(restart|stop|setVoters|startRestore)"/;
+
+  it("that is wrong fails its update before anything else in it touches a member", () => {
+    for (const change of [
+      { template: "good" },
+      { replicas: 1 },
+      { founding: "restore" },
+      { replaceDisk: [1] },
+    ] satisfies Update[]) {
+      const [, wrong = ""] = live([{}, { bucket: "typo", ...change }]);
+      assert.match(wrong, /"fail".*backup.remote/);
+      assert.doesNotMatch(wrong, STOPS);
+    }
+  });
+
+  it("is checked once, so a store that is down stops no later update", () => {
+    const [first, later = ""] = live([{ bucket: "good" }, { template: "good", faults: atOnce("store down", 0) }]);
+    assert.match(first!, /"startBucket".*"isReplacing":false/);
+    assert.doesNotMatch(later, /"startBucket"/);
+    assert.match(later, GREEN);
+  });
+
+  it("that is wrong lets a broken member be repaired first, and then fails the update", () => {
+    const [, , repair = ""] = live([{}, { template: "bad" }, { template: "good", bucket: "typo" }]);
+    assert.match(repair, /"do":"(restart|stop)"[^]*"startBucket"[^]*"fail".*backup.remote/);
+  });
+
+  it("is taken over only by a new ensemble that restores from it", () => {
+    const restore = { bucket: "good", founding: "restore" } as const;
+    assert.match(live([restore])[0]!, /"isReplacing":true/);
+    assert.match(live([{}, restore])[1]!, /"isReplacing":false/);
+  });
+});
+
 describe("recovery.fromMember", () => {
   it("does not run, once refused, because a destroy and fewer replicas leave voters out", () => {
     const log = live([

@@ -56,12 +56,15 @@ export class Cluster {
   readonly claims: (Claim | undefined)[] = [];
   record: EnsembleRecord = EMPTY_RECORD;
   statefulSet?: { replicas: number; revision: string; deletesClaims: boolean };
-  helpers: { backup?: Helper; restore?: Helper; undo?: Helper } = {};
+  helpers: { backup?: Helper; bucket?: Helper; restore?: Helper; undo?: Helper } = {};
   /** The undo orders that have ended well. */
   readonly undone = new Set<string>();
   /** How many writes the newest backup holds. */
   backup = 0;
   backupsFail = false;
+  storeIsDown = false;
+  /** The buckets whose check has ended well. */
+  readonly proved = new Set<string>();
   driver: Driver = "in use";
   /** Until when each member's volume fails to attach. */
   readonly attachesAt: number[] = [];
@@ -168,12 +171,18 @@ export class Cluster {
   advanceHelpers() {
     const { backup, restore } = this.helpers;
     const failed = { cause: { topic: "a-backup-fails", message: "failed" }, holdsBackups: false };
-    if (this.mayRun(backup, restore ?? this.helpers.undo))
+    const { bucket } = this.helpers;
+    if (this.mayRun(bucket, restore ?? backup ?? this.helpers.undo)) {
+      const works = !this.storeIsDown && !bucket.order!.includes("typo");
+      Object.assign(bucket, works ? { succeeded: true, holdsBackups: false } : failed);
+      if (works) this.proved.add((JSON.parse(bucket.order!) as [{ url: string }])[0].url);
+    }
+    if (this.mayRun(backup, bucket ?? restore ?? this.helpers.undo))
       Object.assign(
         backup,
         this.servers.leader && !this.backupsFail ? { succeeded: true, holdsBackups: false } : failed,
       );
-    if (this.mayRun(restore, backup))
+    if (this.mayRun(restore, bucket ?? backup))
       Object.assign(restore, isMistyped(restore.source) ? failed : { readySeconds: 1, ip: restore.uid, bytes: 1 });
     const { undo } = this.helpers;
     if (!this.mayRun(undo, backup) || this.time < undo.born + UNDO_SECONDS) return;

@@ -49,6 +49,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   if (kind === "new Service" && pod?.server) pod.server.hasMoved = true;
   if (kind === "stuck pod" && pod && claim?.placeholder) pod.scheduled = true;
   if (kind === "backups fail") cluster.backupsFail = true;
+  if (kind === "store down") cluster.storeIsDown = true;
   if (kind === "disks fill") for (const each of cluster.claims) if (each) each.tightAt = each.capacity;
   if (kind === "full disk" && claim?.capacity) {
     cluster.stopServer(ordinal);

@@ -25,6 +25,7 @@ export const FAULTS = [
   "slow attach",
   "new Service",
   "backups fail",
+  "store down",
   "disks fill",
   "full disk",
 ] as const;
@@ -38,6 +39,7 @@ const update = fc.record({
   flipReclaimPolicy: sometimes(4, yes),
   flipTls: sometimes(8, yes),
   flipBackupsBeforeUpdates: sometimes(5, yes),
+  bucket: sometimes(5, fc.constantFrom("good", "other", "typo", "none")),
   canary: sometimes(7, fc.nat(2)),
   replaceDisk: sometimes(4, fc.uniqueArray(ordinal, { minLength: 1, maxLength: 2 })),
   founding: sometimes(4, fc.constantFrom("restore", "restore typo", "fromEnsemble", "fromEnsemble typo", "fromMember")),

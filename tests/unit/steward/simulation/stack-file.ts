@@ -11,6 +11,7 @@ export class StackFile {
   gibibytes = 1;
   deleteDisks = false;
   backupsBeforeUpdates = false;
+  bucket?: string;
   canary?: number;
   tls?: boolean;
   replaceDisk?: { id: string; members: number[] };
@@ -32,6 +33,7 @@ export class StackFile {
     if (change.growDisks) this.gibibytes++;
     if (change.flipReclaimPolicy) this.deleteDisks = !this.deleteDisks;
     if (change.flipBackupsBeforeUpdates) this.backupsBeforeUpdates = !this.backupsBeforeUpdates;
+    if (change.bucket) this.bucket = change.bucket === "none" ? undefined : change.bucket;
     if (change.flipTls) this.tls = !this.tls;
     if (!keepOrders) [this.replaceDisk, this.founding, this.undo] = [undefined, undefined, undefined];
     if (change.undo) this.undo = { id: this.newId("undo", reuseIds), path: "/app", to: change.undo };
@@ -59,7 +61,7 @@ export class StackFile {
       timeoutSeconds: TIMEOUT_SECONDS,
       disks: Array.from({ length: this.replicas }, () => ({ size: `${this.gibibytes}Gi` })),
       deleteDisksWithStack: this.deleteDisks,
-      backup: { beforeUpdates: this.backupsBeforeUpdates },
+      backup: { beforeUpdates: this.backupsBeforeUpdates, remote: this.bucket ? { url: this.bucket } : undefined },
       canary: this.canary,
       tls: tls === undefined ? undefined : { enabled: tls, secretName: "tls", names: [], issued: false },
       replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },

@@ -117,6 +117,7 @@ export class Steward {
       },
       statefulSet: cluster.statefulSet,
       backupPod: helper(helpers.backup),
+      bucketPod: helper(helpers.bucket),
       restorePod: helper(helpers.restore),
       undoPod: helper(helpers.undo),
       isHalted,
@@ -197,6 +198,10 @@ export class Steward {
   judge(step: Step) {
     const { servers, pods, claims, record, statefulSet } = this.cluster;
     this.judgeGrowth(step);
+    if (step.do === "fail" && step.topic === "the-bucket-cannot-be-used" && record.epoch > 0 && !record.founding) {
+      const isServed = (voter: number) => servers.isSynced(pods[voter]?.server);
+      assert.ok(servers.voters.every(isServed), "the bucket stood in the way of a repair");
+    }
     // A first founding that is begun again has no other voter to spare its founder, and no client has been told of it.
     const isFence =
       record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
@@ -293,6 +298,8 @@ export class Steward {
         return void (helpers.backup ??= started);
       case "startRestore":
         return void (helpers.restore ??= { ...started, order: step.text, source: step.order });
+      case "startBucket":
+        return void (helpers.bucket ??= { ...started, order: step.text });
       case "startUndo":
         return void (helpers.undo ??= {
           ...started,

@@ -140,11 +140,13 @@ export class Story {
       cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
     }
     this.assertOrdersRan(goal);
+    assert.ok(!file.bucket || cluster.proved.has(file.bucket), "an update was green with a bucket that was not proved");
     return undefined;
   }
 
   private followAdvice(message: string) {
     const { cluster, file } = this;
+    if (message.startsWith("backup.remote")) file.bucket = "good";
     if (/^recovery\.undo/m.test(message)) file.undo = undefined;
     if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
     else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
@@ -175,7 +177,7 @@ export class Story {
   private mend() {
     const { cluster, file } = this;
     const { replicas } = file;
-    cluster.backupsFail = false;
+    cluster.backupsFail = cluster.storeIsDown = false;
     for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
     if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;

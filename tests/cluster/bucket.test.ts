@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { withClient } from "../support/client";
+import { backups, status, takeBackup } from "../support/commands";
+import { Ensemble } from "../support/ensemble";
+import { failure, kubectl } from "../support/shell";
+import { KEYS, POD_FACING, Store } from "../support/store";
+
+const NAMESPACE = "bucket";
+
+describe("an ensemble with backups in a bucket", function () {
+  this.bail(true);
+  let store: Store;
+  let ensemble: Ensemble;
+  let name: string;
+
+  const config = () => ({
+    namespace: NAMESPACE,
+    createNamespace: false,
+    replicas: 1,
+    runAsUser: 4321,
+    tenants: { app: {} },
+    backup: { remote: store.remote("prod") },
+  });
+  const password = async () =>
+    atob(await ensemble.kubectl("get secret zookeeper-tenant-app -o jsonpath={.data.password}"));
+  const login = async () => ({ digest: `app:${await password()}` });
+
+  before(async () => (store = await Store.start(POD_FACING)));
+  after(() => store.stop());
+
+  it("fails the update that sets a wrong key, with the cause, and goes on once it is right", async () => {
+    await store.putSecret(NAMESPACE, { ...KEYS, AWS_SECRET_ACCESS_KEY: "test-key-wrong" });
+    ensemble = await Ensemble.create("lost", config());
+    const message = await failure(ensemble.up());
+    assert.match(message, /backup.remote: .*SignatureDoesNotMatch.*runbook.md#the-bucket-cannot-be-used/s);
+    assert.doesNotMatch(message + (await ensemble.kubectl("get pods,configmaps,events -o json")), /test-key/);
+    await store.putSecret(NAMESPACE);
+    await ensemble.up();
+  });
+
+  it("copies a backup there, and shows its age", async () => {
+    await withClient(ensemble.outputs.connectString, await login(), (client) => client.createPrivate("/app/x", "kept"));
+    name = await takeBackup(ensemble);
+    assert.deepEqual(await store.files("prod"), [`${name}/data.tar.gz`, `${name}/manifest.json`, "owner.json"]);
+    assert.match((await status(ensemble)).output, /Last backup in s3:..backups.prod: \d+ \w+ ago/);
+  });
+
+  it("comes back as a new stack from its config alone, and the tenant has its data under the new password", async () => {
+    const old = await login();
+    await kubectl(`delete namespace ${NAMESPACE}`);
+    await kubectl("delete priorityclass,storageclass -l app.kubernetes.io/name=zookeeper");
+    await store.putSecret(NAMESPACE);
+    ensemble = await Ensemble.create("new", { ...config(), recovery: { restore: { id: 1, backup: "latest" } } });
+    const owner = () => store.rclone("cat", ":s3:backups/prod/owner.json");
+    const lost = await owner();
+    assert.match((await ensemble.up()).stdout, /s3:..backups.prod is TAKEN OVER/);
+    assert.notEqual(await owner(), lost);
+    const read = (options: object) =>
+      withClient(ensemble.outputs.connectString, options, (client) => client.read("/app/x"));
+    assert.equal(await read(await login()), "kept");
+    assert.match(await failure(read(old)), /NO_AUTH/);
+  });
+
+  it("exports a backup that only the bucket has", async () => {
+    assert.match(await backups(ensemble, "export", name, "copy"), /Copied the backup/);
+  });
+});

@@ -1,0 +1,111 @@
+// A real S3 server with one bucket, behind a relay that can take it away.
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fetched } from "./fetched";
+import { apply, run, until } from "./shell";
+
+/** Where pods reach what runs under `sandbox exec`. */
+export const POD_FACING = "10.77.0.1";
+export const KEYS = {
+  AWS_ACCESS_KEY_ID: "test-key-id",
+  AWS_SECRET_ACCESS_KEY: "test-key-secret",
+  AWS_EC2_METADATA_DISABLED: "true",
+};
+
+async function listen(server: Server, host: string) {
+  await once(server.listen(0, host), "listening");
+  return (server.address() as AddressInfo).port;
+}
+
+export class Store {
+  endpoint = "";
+  /** The store goes away once it has been sent this many more bytes. */
+  bytesLeft = Infinity;
+  private readonly folder = mkdtempSync(join(tmpdir(), "store-"));
+  private readonly relay = createServer((client) => this.pass(client));
+  private port = 0;
+  private server?: ChildProcess;
+
+  static async start(host = "127.0.0.1") {
+    const store = new Store();
+    await store.boot(host);
+    return store;
+  }
+
+  private async boot(host: string) {
+    const { folder } = this;
+    this.endpoint = `http://${host}:${await listen(this.relay, host)}`;
+    const flags = ["s3", "master", "volume", "filer"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
+    const holders = flags.map(() => createServer());
+    const ports = await Promise.all(holders.map((holder) => listen(holder, "127.0.0.1")));
+    await Promise.all(holders.map((holder) => once(holder.close(), "close")));
+    this.port = ports[0]!;
+    const credentials = [{ accessKey: KEYS.AWS_ACCESS_KEY_ID, secretKey: KEYS.AWS_SECRET_ACCESS_KEY }];
+    const identities = [{ name: "test", credentials, actions: ["Admin", "Read", "Write", "List"] }];
+    writeFileSync(join(folder, "s3.json"), JSON.stringify({ identities }));
+    const args = [
+      ...["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none"],
+      ...["-master.volumeSizeLimitMB=1024", "-volume.max=30", "-volume.minFreeSpace=0"],
+      ...[
+        "-s3",
+        "-s3.config=s3.json",
+        "-s3.port.iceberg=0",
+        "-s3.localSocket=s3.sock",
+        "-filer.localSocket=filer.sock",
+      ],
+      ...flags.map((flag, index) => `-${flag}=${ports[index]}`),
+    ];
+    this.server = spawn(fetched("store", "conda/bin/weed"), args, { cwd: folder, stdio: "ignore" });
+    process.once("exit", () => this.server?.kill("SIGKILL"));
+    await until("the store", () => this.rclone("touch", ":s3:backups/ready").then(() => true));
+  }
+
+  private pass(client: Socket) {
+    const server = connect(this.port, "127.0.0.1");
+    const drop = () => [client, server].forEach((socket) => socket.destroy());
+    client.on("data", ({ length }) => (this.bytesLeft -= length) < 0 && drop());
+    client.on("error", drop).pipe(server).on("error", drop).pipe(client);
+  }
+
+  /** It goes around the relay, so it sees the store while others cannot. */
+  rclone(...args: string[]) {
+    const flags = ["--config=/dev/null", "--s3-provider=Other", `--s3-endpoint=http://127.0.0.1:${this.port}`];
+    const env = {
+      ...KEYS,
+      AWS_CA_BUNDLE: "",
+      RCLONE_S3_ACCESS_KEY_ID: KEYS.AWS_ACCESS_KEY_ID,
+      RCLONE_S3_SECRET_ACCESS_KEY: KEYS.AWS_SECRET_ACCESS_KEY,
+    };
+    return run(fetched("store", "conda/bin/rclone"), [...flags, "--retries=1", "--low-level-retries=1", ...args], {
+      env,
+    });
+  }
+
+  async files(prefix: string) {
+    return (await this.rclone("lsf", "-R", "--files-only", `:s3:backups/${prefix}`)).split("\n").filter(Boolean).sort();
+  }
+
+  /** As `backup.remote`. */
+  remote(prefix: string) {
+    return { url: `s3://backups/${prefix}`, endpoint: this.endpoint, secretName: "store" };
+  }
+
+  /** In a namespace that admits only `restricted` pods. */
+  putSecret(namespace: string, stringData = KEYS) {
+    const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
+    return apply(
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels } },
+      { apiVersion: "v1", kind: "Secret", metadata: { name: "store", namespace }, stringData },
+    );
+  }
+
+  async stop() {
+    this.relay.close();
+    if (this.server?.kill("SIGKILL")) await once(this.server, "exit");
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+}
