@@ -53,7 +53,8 @@ describe("an ensemble with backups in a bucket", function () {
     ensemble = await Ensemble.create("new", { ...config(), recovery: { restore: { id: 1, backup: "latest" } } });
     const owner = () => store.rclone("cat", ":s3:backups/prod/owner.json");
     const lost = await owner();
-    assert.match((await ensemble.up()).stdout, /s3:..backups.prod is TAKEN OVER/);
+    assert.match((await ensemble.preview()).stdout, /s3:..backups.prod is TAKEN OVER/);
+    await ensemble.up();
     assert.notEqual(await owner(), lost);
     const read = (options: object) =>
       withClient(ensemble.outputs.connectString, options, (client) => client.read("/app/x"));

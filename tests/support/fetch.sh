@@ -41,6 +41,10 @@ fetch_yaml() {
 
 fetch_enforcer() { bash "$checkout/tests/extra/enforcer.sh"; }
 
+fetch_store() {
+  micromamba create --yes --quiet --prefix "$PWD/conda" --override-channels --channel conda-forge seaweedfs=4.18 rclone=1.73.3
+}
+
 # This checkout as it is now: its program compiled, a project that depends on its `npm pack`, and one on its git URL.
 fetch_projects() {
   local pinned name
@@ -79,13 +83,13 @@ part() {
 }
 
 mkdir -p "$SANDBOX_CACHE/tests"
-(($#)) || set -- jars actionlint node projects
+(($#)) || set -- jars actionlint node store projects
 for name; do
   case $name in
     jars) part jars "$here/hadoop/pom.xml" ;;
-    actionlint | node | yaml) part "$name" ;;
+    actionlint | node | store | yaml) part "$name" ;;
     enforcer) part enforcer "$checkout/tests/extra/enforcer.sh" ;;
     projects) part projects <(cd "$checkout" && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
-    *) die "usage: fetch.sh [jars] [actionlint] [node] [projects] [yaml] [enforcer]" ;;
+    *) die "usage: fetch.sh [jars] [actionlint] [node] [store] [projects] [yaml] [enforcer]" ;;
   esac
 done
