@@ -57,8 +57,9 @@ async function prune(reason?: string, spared?: string): Promise<void> {
   fs.writeFileSync(inPod("dev/termination-log"), JSON.stringify({ name, warning } satisfies Taken));
 }
 
-/** `from` is another ensemble's prefix, and then the only place that counts. */
-async function choose(wanted = "", from?: string): Promise<void> {
+/** A URL is another ensemble's prefix, and then the only place that counts. An undo's pod passes other words. */
+async function choose(wanted = "", ...rest: string[]): Promise<void> {
+  const from = rest.find((word) => word.includes("://"));
   const local = from ? [] : volume.backups();
   const isUsable = async (name: string): Promise<boolean> => {
     const backup = local.find((one) => one.name === name);

@@ -26,9 +26,10 @@ describe("backups in a bucket", function () {
     const catalog = (args: string[], remote: Partial<Remote> = {}, keys = {}) =>
       run(process.execPath, [join(folder, "catalog.js"), ...args], {
         env: {
-          ...{ ...KEYS, ...keys, AWS_CA_BUNDLE: "", POD_ROOT: root, ENSEMBLE: name },
+          ...{ ...KEYS, AWS_CA_BUNDLE: "", POD_ROOT: root, ENSEMBLE: name },
           ...{ KEEP: "3", KEEP_SAFETY_COPIES: "1", TIMEOUT_SECONDS: "600" },
           [REMOTE_VARIABLE]: JSON.stringify({ ...store.remote(prefix), keep: 2, ...remote }),
+          ...keys,
         },
       });
     const take = async (number: number, reason?: string) => {
@@ -126,6 +127,13 @@ describe("backups in a bucket", function () {
     const [, takeOver] = /takeOver: (zk-\w+)/.exec(await failure(first.take(7))) ?? [];
     await first.catalog(["claim"], { takeOver });
     assert.match(await failure(second.catalog(["claim"])), /belongs to another/);
+  });
+
+  it("serves an undo from the volume, with its pod's arguments and no bucket", async () => {
+    const chosen = (name: string) => first.catalog(["choose", name, "0", "2"], {}, { [REMOTE_VARIABLE]: "null" });
+    await chosen("latest");
+    assert.equal(fs.readFileSync(first.at("scratch/chosen"), "utf8"), day(7));
+    assert.match(await failure(chosen(day(8))), /There is no backup .* The volume holds: [^.]*\.\s*$/);
   });
 
   it("checks a download, and falls back on it if the volume's copy is damaged", async () => {
