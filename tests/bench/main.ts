@@ -4,6 +4,7 @@ import { kubectl } from "../support/shell";
 import { type Figures, ownFigures, type Trace, trial, withBucket, withData, withManyZnodes } from "./measures";
 import { chart, table } from "./report";
 import { handWritten, thisProject } from "./subjects";
+import { withUndo } from "./undo";
 
 const { values: options } = parseArgs({
   options: {
@@ -19,6 +20,11 @@ const [BASELINE, PROJECT] = ["Hand-written manifest", "This project"];
 
 async function main() {
   const sizes = options.sizes.split(",").filter(Boolean).map(Number);
+  const undone: Record<string, Figures[]> = {};
+  const trees = options.only === "bucket" ? [] : [Number(options.znodes) / 10, Number(options.znodes)].filter(Boolean);
+  for (const znodes of trees) console.error((undone[`${znodes} znodes`] = [await withUndo(znodes)]));
+  if (options.only === "undo") return console.log(table(undone));
+
   const inBucket: Record<string, Figures[]> = {};
   for (const size of sizes) console.error((inBucket[`${size} MB`] = [await withBucket(size)]));
   if (options.only === "bucket") return console.log(table(inBucket));
@@ -51,7 +57,7 @@ async function main() {
   await Promise.all(baselines.map((baseline) => baseline.remove()));
 
   const median = (runs: Trace[] = []) => runs.toSorted((a, b) => a.summed - b.summed)[Math.floor(runs.length / 2)]!;
-  if (options.chart)
+  if (options.chart && runs[0])
     writeFileSync(options.chart, chart({ [BASELINE]: median(traces[BASELINE]), [PROJECT]: median(traces[PROJECT]) }));
 
   for (const size of sizes) keep(`${size} MB`, await withData(size));
@@ -63,6 +69,7 @@ async function main() {
       table({ [BASELINE]: baseline, [PROJECT]: project }),
       table(sized),
       table(inBucket),
+      table(undone),
       JSON.stringify(results, null, 2),
     ].join("\n\n"),
   );

@@ -28,7 +28,7 @@ async function timed(work: () => Promise<unknown>) {
   return (performance.now() - started) / 1000;
 }
 
-async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
+export async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
   const writer = await Writer.start(addresses.join(), CLIENT, [], WRITE_INTERVAL_MS);
   const started = performance.now();
   const seconds = await timed(() => work(writer));
@@ -146,7 +146,7 @@ export function trial(subject: Subject) {
 
 type Project = Awaited<ReturnType<typeof thisProject>>;
 
-async function stewardMemory({ stack }: Project) {
+export async function stewardMemory({ stack }: Project) {
   const logs = await stack.kubectl("logs -l app.kubernetes.io/component=steward --tail=1");
   return Math.max(...[...logs.matchAll(/Peak memory: (\d+)/g)].map(([, size]) => Number(size)));
 }
