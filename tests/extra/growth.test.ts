@@ -1,9 +1,9 @@
 // Raising storage.size under each kind of driver. It waits too long on the kubelet for CI.
 import assert from "node:assert/strict";
 import { statfsSync } from "node:fs";
-import { Ensemble, STORAGE } from "../../support/ensemble";
-import { failure } from "../../support/shell";
-import type { Writer } from "../../support/writer";
+import { Ensemble, STORAGE } from "../support/ensemble";
+import { failure } from "../support/shell";
+import type { Writer } from "../support/writer";
 
 const block = (size: string, parameters = {}) => ({ ...STORAGE, size, parameters: { type: "block", ...parameters } });
 
