@@ -141,7 +141,7 @@ export class Client {
   /** The session that holds an ephemeral znode. */
   async ownerOf(path: string) {
     const stat = await this.call<zookeeper.Stat>((done) => this.raw.exists(path, done));
-    return (stat.ephemeralOwner as unknown as Buffer).toString("hex");
+    return stat.ephemeralOwner.toString("hex");
   }
 
   write(path: string, data: string) {
