@@ -15,7 +15,8 @@ const phaseOf = (job: Job): string | undefined =>
 
 async function runningJob(kubectl: Kubectl): Promise<string | undefined> {
   for (; ; await pause(POLL_MS)) {
-    const jobs = (await kubectl.list<Job>("jobs", `--selector=${instanceSelector(kubectl.target)}`)).filter(phaseOf);
+    const all = await kubectl.list<Job>("jobs", `--selector=${instanceSelector(kubectl.target)}`);
+    const jobs = all.filter((job) => ["prepare", "converge"].includes(phaseOf(job) ?? ""));
     const running = newest(jobs.filter(({ status }) => !status?.conditions?.length));
     if (running) return running.metadata?.name;
     const last = newest(jobs);

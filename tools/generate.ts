@@ -40,7 +40,7 @@ function args(): string {
       const notes = [
         child.description,
         child.enum && `One of ${child.enum.join(", ")}.`,
-        defaults(child) && `@default ${defaults(child)}`,
+        defaults(child) && `@default ${defaults(child)?.replaceAll("*/", "*\\/")}`,
       ];
       const type = typeOf(child, path ? `${path}.${key}` : key);
       return `/** ${notes.filter(Boolean).join(" ")} */\nreadonly ${JSON.stringify(key)}${isRequired(node, key, child) ? "" : "?"}: ${type};`;

@@ -8,6 +8,7 @@ import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
 import { causeOfCrash } from "../../components/steward/cluster/crash";
 import { statefulSetOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
+import { repairWork } from "./repair";
 import type { Facts, MemberFacts } from "./report";
 import { stewardWork } from "./steward";
 
@@ -49,9 +50,10 @@ async function newestCopy(kubectl: Kubectl, cronJob: CronJob): Promise<NonNullab
 export async function gather(kubectl: Kubectl): Promise<Facts> {
   const { target } = kubectl;
   const selector = `--selector=app=${target.name}`;
-  const [statefulSet, steward, cronJob, pods, claims, nodes] = await Promise.all([
+  const [statefulSet, steward, repair, cronJob, pods, claims, nodes] = await Promise.all([
     statefulSetOf(kubectl),
     stewardWork(kubectl),
+    repairWork(kubectl),
     kubectl.get<CronJob>("cronjob", backupName(target)),
     kubectl.list<Pod>("pods", selector),
     kubectl.list<PersistentVolumeClaim>("pvc", selector),
@@ -82,6 +84,7 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
     revision: statefulSet.status?.updateRevision,
     backup: cronJob && { last: cronJob.status?.lastSuccessfulTime, remote: await newestCopy(kubectl, cronJob) },
     steward,
+    repair,
     now: Date.now(),
   };
 }

@@ -7,4 +7,5 @@ done
 echo "Data: $(compared_with_leader in_plaintext 127.0.0.1 "$1")"
 echo "Disk: $(df --block-size=1 --output=used,size /data | tail -n 1)"
 echo "Free: $(df --block-size=1 --output=avail /data | tail -n 1)"
+[[ ! -e /data/cleared ]] || echo "Cleared: $(cat /data/cleared)"
 printf mntr | in_plaintext 127.0.0.1 "$1" | grep -a '_quota_.*_per_namespace' || true

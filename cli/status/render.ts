@@ -41,6 +41,19 @@ function stewardLines({ state, steps, ageSeconds = 0 }: NonNullable<Report["stew
   ];
 }
 
+const REPAIR_STATES = { off: "off", suspended: "suspended", waiting: "waits for a green update", on: "on" };
+
+function repairLines({ state, repairs, failure }: NonNullable<Report["repair"]>, members: Report["members"]): string[] {
+  const done = repairs.slice(-LAST_STEPS).map(({ pod, reason, ageSeconds, isMended }) => {
+    return `${age(ageSeconds)} ago, ${isMended ? "mended" : "began on"} ${pod}: ${reason}`;
+  });
+  const cleared = members.flatMap(({ pod, cleared: last }) =>
+    last ? `${age(last.ageSeconds)} ago, ${pod} deleted ${last.folder}: its disk was ${last.usedPercent}% full` : [],
+  );
+  const failed = failure ? ["Its last run failed:", ...failure] : [];
+  return [`Repair: ${REPAIR_STATES[state]}`, ...[...done, ...cleared, ...failed].map((line) => `  ${line}`)];
+}
+
 function quotaLine({ tenant, znodes, bytes }: Report["quotas"][number]): string {
   const of = ({ used, limit }: typeof bytes, show: (amount: number) => string): string =>
     show(used) + (limit === undefined ? "" : ` of ${show(limit)} (${Math.floor((100 * used) / limit)}%)`);
@@ -48,7 +61,7 @@ function quotaLine({ tenant, znodes, bytes }: Report["quotas"][number]): string 
 }
 
 export function render(report: Report): string {
-  const { state, members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward } = report;
+  const { state, members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward, repair } = report;
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
   const ago = (seconds?: number): string => (seconds === undefined ? "none yet" : `${age(seconds)} ago`);
   return [
@@ -66,5 +79,6 @@ export function render(report: Report): string {
     ...(backup.remote ? [`Last backup in ${backup.remote.url}: ${ago(backup.remote.ageSeconds)}`] : []),
     ...quotas.map(quotaLine),
     ...(steward ? stewardLines(steward) : []),
+    ...(repair ? repairLines(repair, members) : []),
   ].join("\n");
 }

@@ -3,6 +3,7 @@ import type { Cause } from "../../components/contract/failure";
 import { dissenters, majority } from "../../components/contract/quorum";
 import { causeOnDisk } from "../../components/steward/cluster/crash";
 import { quotasIn, type QuotaUse } from "./quotas";
+import type { RepairWork } from "./repair";
 import type { StewardWork } from "./steward";
 
 export interface MemberFacts {
@@ -25,6 +26,7 @@ export interface Facts {
   /** Absent while backups are off. */
   readonly backup?: { readonly last?: string; readonly remote?: { readonly url: string; readonly last?: string } };
   readonly steward?: StewardWork;
+  readonly repair?: RepairWork;
   readonly now: number;
 }
 
@@ -41,6 +43,8 @@ export interface MemberReport extends Omit<MemberFacts, "answer"> {
   readonly lag?: number;
   readonly clients?: number;
   readonly disk?: { readonly usedBytes: number; readonly sizeBytes: number };
+  /** The last set-aside folder that it has deleted, and how full its disk was. */
+  readonly cleared?: { readonly folder: string; readonly usedPercent: number; readonly ageSeconds: number };
 }
 
 export interface Report {
@@ -59,6 +63,7 @@ export interface Report {
   };
   readonly quotas: readonly QuotaUse[];
   readonly steward?: StewardWork & { readonly ageSeconds?: number };
+  readonly repair?: RepairWork;
 }
 
 const field = ({ answer }: MemberFacts, key: string): string | undefined =>
@@ -82,6 +87,7 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   const role = roleOf(member);
   const connections = field(member, "Connections");
   const [usedBytes, sizeBytes] = field(member, "Disk")?.split(/ +/).map(Number) ?? [];
+  const [time, percent, folder] = field(member, "Cleared")?.split(" ") ?? [];
   const isServing = role === "leader" || role === "follower";
   return {
     ...place,
@@ -97,6 +103,9 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
     // One of them is the question itself.
     clients: connections ? Math.max(0, Number(connections) - 1) : undefined,
     disk: usedBytes !== undefined && sizeBytes ? { usedBytes, sizeBytes } : undefined,
+    ...(folder && {
+      cleared: { folder, usedPercent: Number(percent), ageSeconds: Math.max(0, facts.now / 1000 - Number(time)) },
+    }),
   };
 }
 
@@ -141,6 +150,7 @@ export function report(facts: Facts): Report {
       ...(remote && { remote: { ...remote, ageSeconds: secondsSince(remote.last) } }),
     },
     quotas: quotasIn(leader?.answer),
+    repair: facts.repair,
     ...(facts.steward && { steward: { ...facts.steward, ageSeconds: secondsSince(facts.steward.since) } }),
   };
 }

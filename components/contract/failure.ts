@@ -7,6 +7,7 @@ export const TOPICS = [
   "a-member-does-not-answer",
   "a-member-differs",
   "no-quorum",
+  "no-spare-member",
   "a-transaction-is-too-large",
   "the-heap-is-nearly-full",
   "a-disk-is-filling",
@@ -20,6 +21,7 @@ export const TOPICS = [
   "a-keytab-is-refused",
   "a-balancer-gets-no-address",
   "an-update-is-halted",
+  "a-repair-holds-back",
   "the-steward-stops-early",
   "damaged-record",
 ] as const;

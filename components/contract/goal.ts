@@ -37,6 +37,8 @@ export interface Goal extends Identity {
   readonly deleteDisksWithStack: boolean;
   readonly canary?: number;
   readonly changeCause?: string;
+  /** A fingerprint of that key. */
+  readonly reconciledAt?: string;
   readonly minReadySeconds: number;
   readonly timeoutSeconds: number;
   /** What each order in the config asks for, by its key. */
@@ -46,6 +48,8 @@ export interface Goal extends Identity {
   readonly undo?: UndoOrder;
   /** `disk` is absent when the claim is the user's. */
   readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk; readonly remote?: Remote };
+  /** Absent while repair is off. */
+  readonly repair?: { readonly clearSetAside: boolean; readonly replaceLostDisksAfterMinutes?: number };
   readonly tls?: {
     readonly enabled: boolean;
     readonly secretName: string;
@@ -65,9 +69,11 @@ export interface Goal extends Identity {
 
 /** The goal, as one Job has it. */
 export interface JobGoal extends Goal {
-  readonly phase: "prepare" | "converge";
-  /** The same for both Jobs of one update. */
+  readonly phase: "prepare" | "converge" | "repair";
+  /** The same for both Jobs of one update, and for the repairs that follow it. */
   readonly update: string;
+  /** A repair's Job. */
+  readonly run?: string;
 }
 
 /** The pods that the steward may start. */

@@ -48,7 +48,7 @@ export const DEFAULT_USER = 1000;
 export const DATA_VOLUME = "zookeeper-data";
 /** The claim template's class. It must not exist, so that the controller's own claims never bind. */
 export const PLACEHOLDER_CLASS = "made-by-the-zookeeper-steward";
-/** A CronJob's name has at most 52 characters, and ours ends in "-backup". */
+/** A CronJob's name has at most 52 characters, and ours end in "-backup" and "-repair". */
 export const MAX_NAME_LENGTH = 45;
 
 type Named = Pick<Identity, "name">;
@@ -58,6 +58,7 @@ export const claimName = (id: Named, ordinal: number): string => `${DATA_VOLUME}
 export const recordName = ({ name }: Named): string => `${name}-record`;
 export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
+export const repairName = ({ name }: Named): string => `${name}-repair`;
 export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
 export const bucketPodName = ({ name }: Named): string => `${name}-bucket`;
 export const undoPodName = ({ name }: Named): string => `${name}-undo`;
@@ -88,7 +89,7 @@ export function instanceSelector(id: Named): string {
     .join();
 }
 
-export type Role = "member" | "steward" | "backup" | "restore" | "undo" | "shell";
+export type Role = "member" | "steward" | "repair" | "backup" | "restore" | "undo" | "shell";
 export const ROLE_LABEL = "app.kubernetes.io/component";
 
 export function roleLabels(id: Named, role: Role): Record<string, string> {

@@ -1,10 +1,15 @@
 // The record is the steward's only memory: a ConfigMap, which members also read when they start.
 import { Failure } from "./failure";
-import type { FoundingOrder } from "./goal";
+import type { FoundingOrder, Goal } from "./goal";
 import { type Identity, serverId, serverLine } from "./names";
 import { orderKey, type Orders } from "./orders";
+import type { Repair } from "./repair";
 
 const FORMAT = 1;
+const CLOCK_START = Date.UTC(2025, 0);
+
+/** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */
+export const clockAt = (milliseconds: number): number => Math.floor((milliseconds - CLOCK_START) / 1000);
 
 /** Members can talk to those in the same stage or the next one. */
 export const TLS_STAGES = ["off", "accept", "prefer", "require"] as const;
@@ -52,9 +57,22 @@ export interface EnsembleRecord extends RecordCopy {
   readonly backedUp?: string;
   /** The `backup.remote` that has been proved, and the backup claim that it was proved with. */
   readonly bucket?: string;
-  /** The newest steward. Any other stops. */
+  /** The newest steward. Any other stops. A repair leaves `since` and `finished` as the last update had them. */
   readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
+  /** When each tenant's subtree was last cleared of an old password. */
+  readonly sweeps?: Readonly<Record<string, string>>;
+  /** The last update, if it met its goal. */
+  readonly green?: string;
+  /** The latest, oldest first. */
+  readonly repairs?: readonly Repair[];
+  /** The member that is to set its data aside when it next starts. It does so once for each `at`. */
+  readonly setAside?: Pick<Repair, "member" | "at">;
+  /** When each claim's volume was first seen to be lost, by the claim's uid. */
+  readonly lostSince?: Readonly<Record<string, number>>;
 }
+
+/** An update ends whatever a repair had in mind. */
+export const UPDATE_BEGINS = { green: undefined, setAside: undefined, lostSince: undefined };
 
 export const EMPTY_RECORD: EnsembleRecord = {
   epoch: 0,
@@ -109,9 +127,12 @@ export function decode(text: string | undefined): EnsembleRecord {
 }
 
 /** The record as start.sh reads it. */
-export function bootFile(id: Identity, { epoch, voters, tls, founding }: EnsembleRecord): string {
+export function bootFile(id: Identity & Pick<Goal, "repair">, record: EnsembleRecord): string {
+  const { epoch, voters, tls, founding, green, setAside } = record;
   if (epoch === 0) return "";
   const lines = [`epoch=${epoch}`, `tls=${tls}`, ...voters.map((voter) => serverLine(id, voter))];
+  if (setAside) lines.push(`setAside.${serverId(setAside.member)}=${setAside.at}`);
+  if (green && id.repair?.clearSetAside) lines.push("clearSetAside=true");
   if (founding?.announced) {
     lines.push(
       `founder=${serverId(founding.founder)}`,

@@ -2,8 +2,8 @@
 import { REPORT_KEY } from "./names";
 import type { Orders } from "./orders";
 
-/** Each step is an Event with this reason, and each long wait one with the other. */
-export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits" };
+/** Of the Events for each step of an update, for each of its long waits, and for all that a repair says. */
+export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits", repair: "Repair" };
 
 /** Where `rollout.canary` has stopped a roll. */
 export interface Pause {

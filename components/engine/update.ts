@@ -2,15 +2,14 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import type { JobGoal } from "../contract/goal";
 import { INPUTS_KEY } from "../contract/names";
 import { reportOf } from "../contract/report";
 import { backupCronJob } from "../manifests/backup";
 import { fingerprint } from "../manifests/common";
 import { program } from "../manifests/programs";
 import { statefulSet } from "../manifests/stateful-set";
-import { role, roleBinding, serviceAccount } from "../manifests/steward-access";
-import { stewardFiles, stewardJob } from "../manifests/steward-job";
+import { role, roleBinding, serviceAccount, volumeReader } from "../manifests/steward-access";
+import { repairCronJob, stewardFiles, stewardJob } from "../manifests/steward-job";
 import { saveApplied } from "./applied";
 import type { After, Children } from "./children";
 import { narrate } from "./narrate";
@@ -27,7 +26,7 @@ function stamped({ metadata, ...rest }: { metadata?: ObjectMeta }, inputs: strin
 /** A Job that ended red runs again, even if it has been deleted since. */
 function job(
   children: Children,
-  phase: JobGoal["phase"],
+  phase: "prepare" | "converge",
   manifest: { metadata?: ObjectMeta },
   after: After,
 ): [k8s.batch.v1.Job, After] {
@@ -35,6 +34,18 @@ function job(
   const options = { replaceOnChanges: ["*"], hooks: narrate(name, children.parent) };
   const made = children.add(k8s.batch.v1.Job, phase, stamped(manifest, inputs), after, options);
   return [made, [made, ifUpdated(made, name, inputs), ifSucceeded(made, name)]];
+}
+
+/** It comes after converge, so it keeps the goal of the last update that ended well. */
+function repair(children: Children, files: string, after: After): void {
+  const { spec } = children;
+  if (!spec.repair.enabled) return;
+  const [reader, binding] = volumeReader(spec);
+  const access = spec.repair.replaceLostDisksAfterMinutes && [
+    children.add(k8s.rbac.v1.ClusterRole, "repair", reader),
+    children.add(k8s.rbac.v1.ClusterRoleBinding, "repair", binding),
+  ];
+  children.add(k8s.batch.v1.CronJob, "repair", repairCronJob(spec, files), [...after, ...(access || [])]);
 }
 
 /** prepare, then the StatefulSet, then converge, which it returns. */
@@ -90,6 +101,7 @@ export function update(
   // A backup in a pause must be one that the old image can read, should the change be reverted.
   const pausedImage = report.apply(({ paused }) => pulumi.output(paused?.image ?? placeholders.fillText(spec.image)));
   if (mayPause) schedule(placeholders.mark(pausedImage), [converge]);
+  repair(children, filesName, converged);
   saveApplied(children, { members, report, passwords }, { dependsOn: converged, hooks: hooks.applied });
   return converge;
 }

@@ -1,5 +1,6 @@
 // The alerts. They select by namespace and pod name, so they work with any scrape config that sets those labels.
-import { backupName, DATA_VOLUME } from "../contract/names";
+import { backupName, DATA_VOLUME, repairName } from "../contract/names";
+import { WATCH_SECONDS } from "../contract/repair";
 import type { Spec } from "../spec/schema";
 import type { Strings } from "./common";
 
@@ -90,12 +91,38 @@ function diskAlert(spec: Spec): Draft {
 }
 
 /** Judged by what was due, so one rule fits any schedule. */
-function backupAlert(spec: Spec): Draft {
-  const of = (metric: string): string =>
-    `max(kube_cronjob_${metric}{namespace="${spec.namespace}",cronjob="${backupName(spec)}"})`;
+function staleness({ namespace }: Spec, cronJob: string, seconds: number): { last: string; isStale: string } {
+  const of = (metric: string): string => `max(kube_cronjob_${metric}{namespace="${namespace}",cronjob="${cronJob}"})`;
   const last = `(${of("status_last_successful_time")} or ${of("created")})`;
-  const failed = `(${of("status_last_schedule_time")} > ${last} and time() - ${last} > 3600)`;
-  const isStale = `${failed} or ${of("next_schedule_time")} < time() - 3600 or ${of("spec_suspend")} == 1`;
+  const failed = `(${of("status_last_schedule_time")} > ${last} and time() - ${last} > ${seconds})`;
+  return {
+    last,
+    isStale: `${failed} or ${of("next_schedule_time")} < time() - ${seconds} or ${of("spec_suspend")} == 1`,
+  };
+}
+
+function repairAlerts(spec: Spec): Draft[] {
+  const jobs = `{namespace="${spec.namespace}",job_name=~"${repairName(spec)}-[0-9]+"}`;
+  return [
+    {
+      alert: "ZooKeeperMemberRepaired",
+      expr: `max(max_over_time(kube_job_spec_active_deadline_seconds${jobs}[1h])) > ${WATCH_SECONDS}`,
+      for: "1m",
+      summary: "A repair has worked on a member in the last hour.",
+      topic: "a-member-was-repaired",
+    },
+    {
+      alert: "ZooKeeperRepairFails",
+      expr: staleness(spec, repairName(spec), WATCH_SECONDS).isStale,
+      for: "15m",
+      summary: "The repair cannot mend a member, or does not run.",
+      topic: "a-repair-holds-back",
+    },
+  ];
+}
+
+function backupAlert(spec: Spec): Draft {
+  const { last, isStale } = staleness(spec, backupName(spec), 3600);
   // With a bucket, a Job ends well only once its backup is there.
   const url = spec.backup?.remote?.url;
   return {
@@ -110,7 +137,12 @@ function backupAlert(spec: Spec): Draft {
 }
 
 export function alerts(spec: Spec): Alert[] {
-  const drafts = [...memberAlerts(spec), diskAlert(spec), ...(spec.backup?.schedule ? [backupAlert(spec)] : [])];
+  const drafts = [
+    ...memberAlerts(spec),
+    diskAlert(spec),
+    ...(spec.backup?.schedule ? [backupAlert(spec)] : []),
+    ...(spec.repair.enabled ? repairAlerts(spec) : []),
+  ];
   return drafts.map(({ severity = "warning", summary, topic, ...rule }) => ({
     ...rule,
     labels: { severity, namespace: spec.namespace, ensemble: spec.name },

@@ -1,10 +1,10 @@
 import type { ServiceAccount } from "kubernetes-types/core/v1";
-import type { PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
+import type { ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
 import * as names from "../contract/names";
 import { MOST_MEMBERS, ordinals } from "../contract/quorum";
 import { tlsSecretName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
-import { metadata, NO_AWAIT } from "./common";
+import { clusterMetadata, metadata, NO_AWAIT } from "./common";
 
 export function serviceAccount(spec: Spec): ServiceAccount {
   return { metadata: metadata(spec, names.stewardName(spec), NO_AWAIT) };
@@ -66,4 +66,18 @@ export function roleBinding(spec: Spec): RoleBinding {
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name },
     subjects: [{ kind: "ServiceAccount", name, namespace: spec.namespace }],
   };
+}
+
+/** To tell a lost volume from one whose node is only drained. */
+export function volumeReader(spec: Spec): [ClusterRole, ClusterRoleBinding] {
+  const name = `${names.repairName(spec)}.${spec.namespace}`;
+  const own = clusterMetadata(spec, name);
+  return [
+    { metadata: own, rules: [allow("persistentvolumes", ["get"]), allow("nodes", ["list"])] },
+    {
+      metadata: own,
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },
+      subjects: roleBinding(spec).subjects,
+    },
+  ];
 }

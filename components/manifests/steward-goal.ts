@@ -65,6 +65,7 @@ function shell(spec: Spec): Goal["shell"] {
 
 export function goal(spec: Spec): Goal {
   const { name, namespace, clusterDomain, rollout, recovery, tls, kerberos } = spec;
+  const { enabled, clearSetAside, replaceLostDisksAfterMinutes } = spec.repair;
   const replaceDisk = replacement(spec);
   return {
     name,
@@ -74,6 +75,7 @@ export function goal(spec: Spec): Goal {
     deleteDisksWithStack: spec.storage.reclaimPolicy === "Delete",
     canary: rollout.canary,
     changeCause: rollout.changeCause,
+    reconciledAt: rollout.reconciledAt && fingerprint(rollout.reconciledAt),
     minReadySeconds: rollout.minReadySeconds,
     timeoutSeconds: rollout.timeoutSeconds,
     orders: ordersIn({ ...recovery, replaceDisk }),
@@ -85,6 +87,7 @@ export function goal(spec: Spec): Goal {
       to: recovery.undo.to,
     },
     backup: backup(spec),
+    repair: enabled ? { clearSetAside, replaceLostDisksAfterMinutes } : undefined,
     tls: tls && {
       enabled: tls.enabled,
       secretName: tlsSecretName(spec) ?? "",

@@ -1,7 +1,8 @@
-import type { Job } from "kubernetes-types/batch/v1";
+import type { CronJob, Job, JobSpec } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
 import { GOAL_FILE, type JobGoal } from "../contract/goal";
 import * as names from "../contract/names";
+import { WATCH_SECONDS, workSeconds } from "../contract/repair";
 import { jobResources, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { helperPods } from "./backup";
@@ -53,10 +54,8 @@ function tenantPasswords(spec: Spec): VolumeProjection[] {
     .map(({ name }) => ({ secret: { name: names.tenantSecretName(spec, name), items: items(name), optional: true } }));
 }
 
-/** A Job runs again when its template changes, which a change of `files` or `trigger` brings about. */
-export function stewardJob(spec: Spec, phase: JobGoal["phase"], files: string, trigger: string): Job {
-  const deadline = deadlineSeconds(spec);
-  const sources = tenantPasswords(spec);
+function stewardSpec(spec: Spec, phase: JobGoal["phase"], files: string, deadline: number, trigger?: string): JobSpec {
+  const sources = phase === "repair" ? [] : tenantPasswords(spec);
   const mounts: common.Mount[] = [
     { path: "/steward", volume: { name: "steward", configMap: { name: files } } },
     common.secretMount("admin", names.adminSecretName(spec)),
@@ -64,40 +63,74 @@ export function stewardJob(spec: Spec, phase: JobGoal["phase"], files: string, t
       ? [{ path: "/tenants", volume: { name: "tenants", projected: { sources, defaultMode: 0o440 } } }]
       : []),
   ];
+  const annotations = trigger ? { [`${names.KEY_PREFIX}trigger`]: trigger } : undefined;
+  return {
+    activeDeadlineSeconds: deadline + 60,
+    backoffLimit: 0,
+    // A drain or a preemption is not the steward's failure.
+    podFailurePolicy: {
+      rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
+    },
+    template: {
+      metadata: common.oneShotMetadata(spec, phase === "repair" ? "repair" : "steward", annotations),
+      spec: {
+        ...common.oneShotBasics(spec),
+        // It would preempt someone's pod every few minutes.
+        ...(phase === "repair" && { priorityClassName: undefined }),
+        serviceAccountName: names.stewardName(spec),
+        automountServiceAccountToken: true,
+        volumes: mounts.map(({ volume }) => volume),
+        containers: [
+          {
+            ...common.CONTAINER_BASICS,
+            name: "steward",
+            image: spec.stewardImage,
+            command: ["node", "--max-semi-space-size=2", "/steward/steward.js", phase],
+            env: [
+              common.fieldEnv("JOB_NAME", "metadata.labels['batch.kubernetes.io/job-name']"),
+              { name: "UPDATE", value: files },
+              { name: "DEADLINE_SECONDS", value: `${deadline}` },
+            ],
+            resources: jobResources(spec),
+            volumeMounts: common.volumeMounts(mounts),
+          },
+        ],
+      },
+    },
+  };
+}
+
+/** A Job runs again when its template changes, which a change of `files` or `trigger` brings about. */
+export function stewardJob(spec: Spec, phase: "prepare" | "converge", files: string, trigger: string): Job {
+  const deadline = deadlineSeconds(spec);
   return {
     metadata: common.metadata(spec, undefined, {
       "pulumi.com/timeoutSeconds": `${deadline + 120}`,
       [common.PROPAGATION]: "background",
     }),
+    spec: stewardSpec(spec, phase, files, deadline, trigger),
+  };
+}
+
+export function repairCronJob(spec: Spec, files: string): CronJob {
+  return {
+    metadata: common.metadata(spec, names.repairName(spec)),
     spec: {
-      activeDeadlineSeconds: deadline + 60,
-      backoffLimit: 0,
-      // A drain or a preemption is not the steward's failure.
-      podFailurePolicy: {
-        rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
-      },
-      template: {
-        metadata: common.oneShotMetadata(spec, "steward", { [`${names.KEY_PREFIX}trigger`]: trigger }),
+      schedule: spec.repair.schedule,
+      timeZone: "Etc/UTC",
+      concurrencyPolicy: "Forbid",
+      successfulJobsHistoryLimit: 1,
+      failedJobsHistoryLimit: 1,
+      jobTemplate: {
+        metadata: {
+          labels: { ...spec.labels, ...names.roleLabels(spec, "repair") },
+          annotations: common.unlessEmpty(spec.annotations),
+        },
         spec: {
-          ...common.oneShotBasics(spec),
-          serviceAccountName: names.stewardName(spec),
-          automountServiceAccountToken: true,
-          volumes: mounts.map(({ volume }) => volume),
-          containers: [
-            {
-              ...common.CONTAINER_BASICS,
-              name: "steward",
-              image: spec.stewardImage,
-              command: ["node", "--max-semi-space-size=2", "/steward/steward.js", phase],
-              env: [
-                common.fieldEnv("JOB_NAME", "metadata.labels['batch.kubernetes.io/job-name']"),
-                { name: "UPDATE", value: files },
-                { name: "DEADLINE_SECONDS", value: `${deadline}` },
-              ],
-              resources: jobResources(spec),
-              volumeMounts: common.volumeMounts(mounts),
-            },
-          ],
+          ...stewardSpec(spec, "repair", files, workSeconds(spec.rollout.timeoutSeconds) - 60),
+          activeDeadlineSeconds: WATCH_SECONDS,
+          // Or one bad night would keep the usual alert on failed Jobs firing for ever.
+          ttlSecondsAfterFinished: 3600,
         },
       },
     },

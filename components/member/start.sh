@@ -23,13 +23,13 @@ resolves() {
   { : >"/dev/udp/$host/2888"; } 2>/dev/null
 }
 
-# Data that must make way is kept on the disk, for a person to delete.
+# set_aside WHICH: data that must make way is kept on the disk.
 set_aside() {
   if has_data /data; then
     local folder
     folder=$(mktemp -d "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
     mv /data/version-2 "$folder"
-    say INFO "The data from before epoch $epoch is set aside in $folder."
+    say INFO "The data $1 is set aside in $folder."
   fi
   rm -rf /data/version-2 /data/initialize /data/zoo.cfg*
 }
@@ -49,7 +49,7 @@ found() {
   # From here the disk belongs to no epoch, so it cannot start in the old one if the order is withdrawn.
   echo 0 | put /data/epoch
   if [[ $source ]]; then
-    set_aside
+    set_aside "from before epoch $epoch"
     mv /data/incoming/version-2 /data
     rm -rf /data/incoming
   fi
@@ -75,12 +75,22 @@ join() {
   others=$(grep '^server\.' <<<"$record" | grep -v "^server\.$id=") ||
     fail "This disk is blank, and no other member has the data. Restore a backup with recovery.restore."
   if ((disk_epoch < epoch)); then
-    set_aside
+    set_aside "from before epoch $epoch"
     echo "$epoch" | put /data/epoch
   fi
   rm -f /data/zoo.cfg*
   membership=$(printf '/data/zoo.cfg.dynamic.%x00000000' "$epoch")
   printf '%s\n' "$others" "server.$id=$host:2888:3888:observer" | put "$membership"
+}
+
+# A repair asks this of a member whose data is damaged. The disk is then blank, so it syncs afresh before it votes.
+set_aside_if_asked() {
+  local asked obeyed
+  asked=$(recorded "setAside\.$id")
+  obeyed=$(cat /data/repaired 2>/dev/null) || true
+  ((${asked:-0} > ${obeyed:-0})) || return 0
+  set_aside "that a repair found damaged"
+  echo "$asked" | put /data/repaired
 }
 
 is_listed_on_disk() {
@@ -113,6 +123,7 @@ fi
 while true; do
   read_record
   epoch=$(recorded epoch)
+  set_aside_if_asked
   if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk && ! has_left; then
     break
   # Founding twice would make two leaders, and this pod's copy of the record may be old.
@@ -149,7 +160,7 @@ if [[ -e /config/jaas.conf ]]; then
   flags+=(-Djava.security.auth.login.config=/config/jaas.conf -Djava.security.krb5.conf=/config/krb5.conf)
 fi
 
-report_disk "$PLAINTEXT_PORT" &
+watch_disk "$PLAINTEXT_PORT" &
 
 # On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
 # got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.

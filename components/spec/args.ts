@@ -66,6 +66,8 @@ export interface ZooKeeperEnsembleArgs {
   readonly rollout?: RolloutArgs;
   /** Orders. Each runs once per `id`, and may then stay or go. */
   readonly recovery?: RecoveryArgs;
+  /** Mends a broken member between updates. A change restarts nothing. */
+  readonly repair?: RepairArgs;
   /** Turns backups on. A change restarts nothing. */
   readonly backup?: BackupArgs;
   /** Up to 1,000 consumers by name, each with a subtree of its own. A change restarts nothing. */
@@ -208,6 +210,17 @@ export interface BackupStorageArgs {
   readonly storageClassName?: pulumi.Input<string>;
   /** A claim of your own, in place of `<name>-backup`. */
   readonly existingClaim?: pulumi.Input<string>;
+}
+
+export interface RepairArgs {
+  /** Makes the CronJob `<name>-repair`. @default true */
+  readonly enabled?: boolean;
+  /** A cron schedule, in UTC. @default "*\/5 * * * *" */
+  readonly schedule?: string;
+  /** Deletes a claim whose volume, or whose volume's only node, has been gone for this long. Off unless set. */
+  readonly replaceLostDisksAfterMinutes?: number;
+  /** Deletes set-aside data that is a day old from a disk over 70% full, and any from one over 90%. @default true */
+  readonly clearSetAside?: boolean;
 }
 
 export interface RecoveryArgs {

@@ -26,9 +26,9 @@ export function isSchedule(schedule: string): boolean {
   );
 }
 
-export function scheduleAdvice(schedule: string): string {
+export function scheduleAdvice(schedule: string, zoneKey?: string): string {
   const [, zone, fields] = /^(?:CRON_)?TZ=(\S+) +(.*)/.exec(schedule) ?? [];
   return zone
-    ? `has a time zone, which Kubernetes refuses there. Write "${fields}", and set backup.timeZone: ${zone}.`
+    ? `has a time zone, which Kubernetes refuses there. Write "${fields}", ${zoneKey ? `and set ${zoneKey}: ${zone}` : "which is read as UTC"}.`
     : 'is not a cron schedule. Write five fields, such as "0 */6 * * *".';
 }

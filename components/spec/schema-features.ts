@@ -99,9 +99,25 @@ const remote = v.section("BackupRemote", {
   image: v.image.default("rclone/rclone:1.73.3").describe("rclone's official image, or a mirror of it."),
 });
 
+const schedule = (zoneKey?: string): z.ZodType<string> =>
+  v.line.refine(isSchedule, { error: ({ input }) => scheduleAdvice(String(input), zoneKey) });
+
+export const repair = v.section("Repair", {
+  enabled: v.flag.default(true).describe("Makes the CronJob `<name>-repair`."),
+  schedule: schedule().default("*/5 * * * *").describe("A cron schedule, in UTC."),
+  replaceLostDisksAfterMinutes: v
+    .wholeNumber(1, 43_200)
+    .optional()
+    .describe(
+      "Deletes a claim whose volume, or whose volume's only node, has been gone for this long. Off unless set.",
+    ),
+  clearSetAside: v.flag
+    .default(true)
+    .describe("Deletes set-aside data that is a day old from a disk over 70% full, and any from one over 90%."),
+});
+
 export const backup = v.section("Backup", {
-  schedule: v.line
-    .refine(isSchedule, { error: ({ input }) => scheduleAdvice(String(input)) })
+  schedule: schedule("backup.timeZone")
     .optional()
     .describe("A cron schedule. Without one, backups are taken only by hand and before updates."),
   timeZone: v.timeZone.optional().describe("The schedule's zone, such as `Europe/Berlin`. By default UTC."),

@@ -1,7 +1,7 @@
 // Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
 import { z } from "zod";
 import { DEFAULT_PLACE, DEFAULT_USER } from "../contract/names";
-import { backup, kerberos, metrics, networkPolicy, recovery, tenants, tls } from "./schema-features";
+import { backup, kerberos, metrics, networkPolicy, recovery, repair, tenants, tls } from "./schema-features";
 import * as platform from "./schema-platform";
 import { settings } from "./settings";
 import * as v from "./values";
@@ -133,6 +133,7 @@ export const schema = v.section("ZooKeeperEnsemble", {
   protect: v.flag.default(false).describe("Makes Pulumi refuse to delete the namespace and the StatefulSet."),
   rollout: rollout.prefault({}).describe("How changes reach the members."),
   recovery: recovery.prefault({}).describe("Orders. Each runs once per `id`, and may then stay or go."),
+  repair: repair.prefault({}).describe("Mends a broken member between updates. A change restarts nothing."),
   backup: backup.optional().describe("Turns backups on. A change restarts nothing."),
   tenants: tenants
     .default({})

@@ -1,9 +1,11 @@
-// What the Jobs run: `node steward.js prepare|converge`.
+// What the Jobs run: `node steward.js prepare|converge|repair`.
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
+import type { ConfigMap } from "kubernetes-types/core/v1";
 import { Failure } from "../contract/failure";
 import { type Goal, GOAL_FILE, type Helpers, type JobGoal } from "../contract/goal";
-import { HALTED_EXIT_CODE, REPORT_KEY } from "../contract/names";
+import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../contract/names";
+import { decode } from "../contract/record";
 import { Actor } from "./cluster/act";
 import { loadAccess } from "./cluster/credentials";
 import { Journal } from "./cluster/journal";
@@ -11,27 +13,27 @@ import { Kube } from "./cluster/kube";
 import { Lease } from "./cluster/lease";
 import { Observer } from "./cluster/observe";
 import { Servers } from "./ensemble/servers";
+import { Repairer } from "./repairer";
 import { retry, Steward } from "./steward";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
 const helpers = read("helpers.json") as Helpers;
-const goal: JobGoal = {
-  ...(read(GOAL_FILE) as Goal),
-  update: UPDATE,
-  phase: process.argv[2] === "prepare" ? "prepare" : "converge",
-};
+const phase = process.argv[2] as JobGoal["phase"];
+const run = phase === "repair" ? JOB_NAME : undefined;
+const goal: JobGoal = { ...(read(GOAL_FILE) as Goal), update: UPDATE, phase, run };
 const kube = new Kube(goal.namespace);
 const journal = new Journal(goal, kube, JOB_NAME);
 /** For a user whose program could not follow the Events. */
 const LAST_STEPS = 3;
 let held: Lease | undefined;
 
-async function main(): Promise<void> {
-  const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(goal.timeoutSeconds, attempt);
+const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(goal.timeoutSeconds, attempt);
+
+async function update(): Promise<void> {
   const created = (await patiently(() => kube.get<Job>("jobs", JOB_NAME)))?.metadata?.creationTimestamp ?? "";
   const lease = new Lease(goal, kube, { job: JOB_NAME, since: created });
-  const access = await patiently(() => loadAccess(kube, goal, lease.confirm));
+  const access = (await patiently(() => loadAccess(kube, goal))).guardedBy(lease.confirm);
   await patiently(() => lease.take());
   held = lease;
   const observer = new Observer(goal, kube, new Servers(goal, access), created);
@@ -40,13 +42,28 @@ async function main(): Promise<void> {
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );
-  await patiently(() => lease.release());
+  await patiently(() => lease.release(phase === "converge" && !report.paused));
   // Pulumi's provider warns of any container that ends, unless its message has these last four words.
   writeFileSync("/dev/termination-log", "Done, and there are no containers with unready status");
   console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
 }
 
-/** `pulumi up` prints the termination log. */
+async function repair(): Promise<void> {
+  const now = new Date().toISOString();
+  const lease = new Lease(goal, kube, { job: JOB_NAME, since: now });
+  // Comparing digests needs no lease.
+  const looking = await patiently(() => loadAccess(kube, goal)).catch(async (error: unknown) => {
+    const record = decode((await kube.get<ConfigMap>("configmaps", recordName(goal)))?.data?.state);
+    if (record.green === goal.update) throw error;
+    console.log("A later update has changed how members are reached. Repair waits for it to end green.");
+  });
+  if (!looking) return;
+  const observer = new Observer(goal, kube, new Servers(goal, looking), now);
+  const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), looking.guardedBy(lease.confirm), helpers);
+  await new Repairer({ goal, kube, lease, observer, actor, journal }).work();
+}
+
+/** `pulumi up` and `status` print the termination log. */
 async function giveUp(error: unknown): Promise<never> {
   const { topic, message } = error instanceof Failure ? error : new Failure("the-steward-stops-early", String(error));
   const revert = journal.isMidRoll
@@ -60,17 +77,18 @@ async function giveUp(error: unknown): Promise<never> {
   process.exit(topic === "an-update-is-halted" ? HALTED_EXIT_CODE : 1);
 }
 
+const NEXT = run ? "The next repair carries on." : "Run pulumi up again to carry on.";
 // It keeps nothing in memory that matters, so it can stop at any point.
 process.on("SIGTERM", () => {
   writeFileSync(
     "/dev/termination-log",
-    "The steward was stopped. Run pulumi up again to carry on.\nSee docs/runbook.md#the-steward-stops-early",
+    `The steward was stopped. ${NEXT}\nSee docs/runbook.md#the-steward-stops-early`,
   );
   process.exit(143);
 });
 const late = new Failure(
   "the-steward-stops-early",
-  `The update did not end in ${DEADLINE_SECONDS} s. Run pulumi up again to carry on.`,
+  `The ${run ? "repair" : "update"} did not end in ${DEADLINE_SECONDS} s. ${NEXT}`,
 );
 setTimeout(() => void giveUp(late), Number(DEADLINE_SECONDS) * 1000);
-main().then(() => process.exit(0), giveUp);
+(run ? repair() : update()).then(() => process.exit(0), giveUp);

@@ -1,6 +1,7 @@
 // The loop: observe, pick one step, act.
 import { randomUUID } from "node:crypto";
 import { setTimeout as pause } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import { Failure, type Topic } from "../contract/failure";
 import type { JobGoal } from "../contract/goal";
 import { memberHost, podName } from "../contract/names";
@@ -80,12 +81,15 @@ export class Steward {
   }
 
   /** Through a member's name, as a client would. */
-  private async proveWrite({ pods }: ClusterState, isPaused: boolean): Promise<Report["nodeAddresses"]> {
-    const { goal, access, journal } = this.parts;
+  private async proveWrite(cluster: ClusterState, isPaused: boolean): Promise<Report["nodeAddresses"]> {
+    const { goal, access, actor, journal } = this.parts;
+    const { pods, observation } = cluster;
+    const { epoch, sweeps: before = {} } = observation.record;
     await access.asAdmin(access.endpoint(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
       // First, since it also makes a local session one that any leader knows.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
-      await applyTenants(session, goal.tenants);
+      const sweeps = await applyTenants(session, goal.tenants, `${epoch} ${goal.reconciledAt ?? ""}`, before);
+      if (!isDeepStrictEqual(sweeps, before)) await actor.act({ do: "writeRecord", change: { sweeps } }, cluster);
     });
     await journal.step(`The ensemble ${isPaused ? "is paused by rollout.canary," : "meets its spec"} and takes writes`);
     return goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal))?.status?.hostIP ?? "");

@@ -50,6 +50,6 @@ export function savedAt(folders: readonly Folder[], order: string): bigint | und
 
 /** Hard links take no room and no time, and keep the files from being purged. */
 export async function savePresent(shell: Shell, root: string, order: string, zxid: bigint): Promise<void> {
-  const script = `set -e; cd "$1"; [[ ! -e $2 ]] || exit 0; rm -rf saving; cp -al version-2 saving; mv saving "$2"; sync .`;
+  const script = `set -e; cd "$1"; [[ ! -e $2 ]] || exit 0; rm -rf saving; cp -al version-2 saving; touch saving; mv saving "$2"; sync .`;
   await text(shell(script, root, `${SAVED}${order}-0x${zxid.toString(16)}`));
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { MiB } from "../../components/contract/quantity";
 import { listBackups, status, takeBackup } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
-import { createMany, newestSnapshot, whileStopped } from "../support/faults";
+import { createMany, followerWithGap, newestSnapshot, whileStopped } from "../support/faults";
 import { cordon, uncordonAll } from "../support/nodes";
 import { failure, run, until } from "../support/shell";
 import type { Writer } from "../support/writer";
@@ -16,20 +16,6 @@ describe("an ensemble with a damaged member", () => {
   const untilCrashed = (ordinal: number) => until("a crash", async () => (await container(ordinal)).restartCount > 0);
   const replace = (...members: number[]) => zk.up({ recovery: { replaceDisk: { id: `disk-${round++}`, members } } });
 
-  /** A follower that was sent a snapshot after an election, so that its logs have a gap. */
-  async function followerWithGap() {
-    const [ordinal] = await zk.followers();
-    await whileStopped(zk, ordinal, async () => {
-      await createMany(writer.client, `${await writer.client.create(`/missed-${round++}`)}/`, 3000);
-      const leader = await zk.leader();
-      await zk.deletePods(leader.ordinal);
-      await zk.untilReady([0, 1, 2].filter((other) => other !== ordinal));
-    });
-    await zk.untilReady();
-    await writer.assertRecovered(zk.outputs.connectString);
-    return ordinal;
-  }
-
   before(async () => {
     // A leader then sends a snapshot, and never its log, to a member that is far behind.
     const settings = { snapshotSizeFactor: -1 };
@@ -39,7 +25,7 @@ describe("an ensemble with a damaged member", () => {
   });
 
   it("never lets a member serve whose newest snapshot is damaged, whether overwritten or cut short", async () => {
-    const ordinal = await followerWithGap();
+    const ordinal = await followerWithGap(zk, writer);
     let snapshot = "";
     const overwrite = () => writeFileSync(snapshot, readFileSync(snapshot).fill(0xff, 5000, 5100));
     for (const damage of [overwrite, () => truncateSync(snapshot, 4000)]) {
@@ -72,7 +58,7 @@ describe("an ensemble with a damaged member", () => {
   });
 
   it("names a member that differs, and neither deletes a good disk nor keeps a backup on its word", async () => {
-    const ordinal = await followerWithGap();
+    const ordinal = await followerWithGap(zk, writer);
     // With the file gone, nothing on the disk shows the hole.
     await whileStopped(zk, ordinal, (disk) => rmSync(newestSnapshot(disk)));
     await zk.untilReady();

@@ -30,6 +30,7 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     await putTlsSecret("upgrade", "tls", pair);
     zk = await Ensemble.create("upgrade", {
       createNamespace: false,
+      repair: undefined,
       tenants: { hdfs: {} },
       tls: { secretName: "tls", requireClientCertificate: true },
       backup: { keep: 5 },

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { WATCH_SECONDS, workSeconds } from "../../components/contract/repair";
 import { alerts } from "../../components/manifests/alerts";
 import { DASHBOARD } from "../../components/manifests/dashboard";
 import { prometheusRule } from "../../components/manifests/monitoring";
@@ -16,7 +17,14 @@ assert.ok(spec);
 
 const steady = (value: number) => `${value}+0x200`;
 const on = (pod: string, metric: string, more = "") => `${metric}{namespace="hadoop",pod="${pod}"${more}}`;
-const cronJob = (metric: string) => `kube_cronjob_${metric}{namespace="hadoop",cronjob="zookeeper-backup"}`;
+const cronJob = (metric: string, name = "backup") =>
+  `kube_cronjob_${metric}{namespace="hadoop",cronjob="zookeeper-${name}"}`;
+const deadline = 'kube_job_spec_active_deadline_seconds{namespace="hadoop",job_name="zookeeper-repair-29000000"}';
+const repairs = (succeeded: string): Series => ({
+  [cronJob("status_last_schedule_time", "repair")]: "0+60x200",
+  [cronJob("status_last_successful_time", "repair")]: succeeded,
+  [deadline]: steady(WATCH_SECONDS),
+});
 
 function leader(voters: number, followers: number, nonVoting = 0): Series {
   return {
@@ -98,6 +106,11 @@ const STORIES: [string, Series, number, string?, Record<string, string>?][] = [
   ["a backup that has never worked", { ...HEALTHY, ...DUE }, 150, "BackupStale"],
   ["a backup that was never started", { ...HEALTHY, [cronJob("next_schedule_time")]: steady(600) }, 150, "BackupStale"],
   ["a suspended CronJob", { ...HEALTHY, [cronJob("spec_suspend")]: steady(1) }, 70, "BackupStale"],
+  ["repairs that find nothing", { ...HEALTHY, ...repairs("2+60x200") }, 60],
+  ["repairs that have failed for a few minutes", { ...HEALTHY, ...repairs("2+60x50 3002+0x100") }, 60],
+  ["repairs that keep failing", { ...HEALTHY, ...repairs(steady(2)) }, 35, "RepairFails"],
+  ["a repair half an hour ago", { ...HEALTHY, [deadline]: `${workSeconds(10)}+0x5 stale` }, 35, "MemberRepaired"],
+  ["a repair two hours ago", { ...HEALTHY, [deadline]: `${workSeconds(10)}+0x5 stale` }, 125],
 ];
 
 describe("the alerts, under promtool", () => {

@@ -1,8 +1,9 @@
 // The project's commands, run as a user runs them: from the folder that holds the stack file.
 import { join } from "node:path";
-import type { CronJob } from "kubernetes-types/batch/v1";
+import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Report } from "../../cli/status/report";
 import type { Listed } from "../../components/contract/backups";
+import { read } from "./api";
 import type { Ensemble } from "./ensemble";
 import { ROOT, run, until } from "./shell";
 import type { Stack } from "./stack";
@@ -19,12 +20,23 @@ export const listBackups = async (stack: Stack) => JSON.parse(await backups(stac
 export const takeBackup = async (stack: Stack) => (JSON.parse(await backups(stack, "take", "--json")) as Listed).name;
 
 /** The CronJob's controller makes up for a run that it has missed. */
-export async function runSchedule(ensemble: Ensemble) {
-  const lastSuccess = async () => (await ensemble.get<CronJob>("cronjob zookeeper-backup")).status?.lastSuccessfulTime;
+export async function runSchedule(ensemble: Ensemble, name = "zookeeper-backup", days = 400) {
+  const lastSuccess = async () => (await ensemble.get<CronJob>(`cronjob ${name}`)).status?.lastSuccessfulTime;
   const before = await lastSuccess();
-  const missed = { status: { lastScheduleTime: new Date(Date.now() - 400 * 86_400_000).toISOString() } };
-  await ensemble.kubectl("patch cronjob zookeeper-backup --subresource=status --type=merge -p", JSON.stringify(missed));
-  await until("a backup", async () => (await lastSuccess()) !== before);
+  const missed = { status: { lastScheduleTime: new Date(Date.now() - days * 86_400_000).toISOString() } };
+  await ensemble.kubectl(`patch cronjob ${name} --subresource=status --type=merge -p`, JSON.stringify(missed));
+  await until(`a run of ${name}`, async () => (await lastSuccess()) !== before);
+}
+
+/** Runs the repair now, and resolves to its log. A run that fails rejects with that. */
+export async function repair(ensemble: Ensemble) {
+  const name = `repair-${Date.now()}`;
+  await ensemble.kubectl(`create job ${name} --from=cronjob/${ensemble.name}-repair`);
+  const path = `/apis/batch/v1/namespaces/${ensemble.namespace}/jobs/${name}`;
+  const { type } = await until("the repair to end", async () => (await read<Job>(path)).status?.conditions?.[0], 240);
+  const log = await ensemble.kubectl(`logs job/${name} --container=steward`);
+  if (type.startsWith("Fail")) throw new Error(log);
+  return log;
 }
 
 /** By default, for the stack's own name. */

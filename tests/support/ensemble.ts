@@ -13,9 +13,13 @@ type Stored = { metadata: ObjectMeta };
 export const ZONES = ["us-west-2a", "us-west-2b", "us-west-2c"];
 export const STORAGE = { size: "1Gi", provisioner: "ebs.csi.aws.com", reclaimPolicy: "Delete" };
 
+/** A repair that came by itself would mend what a test has broken on purpose. */
+export const RARELY = { schedule: "0 0 29 2 *" };
+
 /** Three small members in three zones, in a namespace of their own. */
 export function small(namespace: string): Config {
-  return { namespace, zones: ZONES, storage: STORAGE, resources: { requests: { cpu: "10m", memory: "384Mi" } } };
+  const resources = { requests: { cpu: "10m", memory: "384Mi" } };
+  return { namespace, zones: ZONES, storage: STORAGE, resources, repair: RARELY };
 }
 
 export const isReady = (pod?: Pod) =>
@@ -144,9 +148,9 @@ export class Ensemble extends Stack {
   }
 
   /** What the steward has told the user, oldest first. */
-  async steps() {
+  async steps(reason = "Steward") {
     const { items: events } = await this.read<{ items: (Stored & { message: string })[] }>(
-      `events?fieldSelector=reason=Steward,involvedObject.name=${this.name}`,
+      `events?fieldSelector=reason=${reason},involvedObject.name=${this.name}`,
     );
     return events
       .sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))

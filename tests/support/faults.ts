@@ -1,11 +1,12 @@
 // Ways to harm an ensemble in the sandbox.
-import { readdirSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "./client";
 import { type Ensemble, ZONES } from "./ensemble";
 import { cordon, uncordonAll } from "./nodes";
 import { failure, run } from "./shell";
 import type { Config } from "./stack";
+import type { Writer } from "./writer";
 
 /** The host's id for a member's JVM, found by what this ensemble put in its environment. */
 export function serverPid({ name, namespace }: Ensemble, ordinal: number) {
@@ -43,10 +44,19 @@ export function limitDisk(ensemble: Ensemble, ordinal: number, size: string) {
   return whileStopped(ensemble, ordinal, (disk) => run("bash", ["-c", script, disk, size]));
 }
 
-export function newestSnapshot(disk: string) {
+export function newestFile(disk: string, kind: "snapshot" | "log") {
   const zxidOf = (file: string) => BigInt(`0x${file.split(".")[1]}`);
-  const snapshots = readdirSync(join(disk, "version-2")).filter((file) => file.startsWith("snapshot."));
-  return join(disk, "version-2", snapshots.sort((a, b) => Number(zxidOf(b) - zxidOf(a)))[0]!);
+  const files = readdirSync(join(disk, "version-2")).filter((file) => file.startsWith(`${kind}.`));
+  return join(disk, "version-2", files.sort((a, b) => Number(zxidOf(b) - zxidOf(a)))[0]!);
+}
+
+export const newestSnapshot = (disk: string) => newestFile(disk, "snapshot");
+
+/** Changes bytes within a snapshot, or within a log's first transaction. */
+export function damage(disk: string, kind: "snapshot" | "log") {
+  const file = openSync(newestFile(disk, kind), "r+");
+  writeSync(file, Buffer.alloc(8, 0x55), 0, 8, 36);
+  closeSync(file);
 }
 
 export async function createMany(client: Client, prefix: string, count: number, bytes = 0) {
@@ -55,6 +65,20 @@ export async function createMany(client: Client, prefix: string, count: number, 
     while (next < count) await client.create(`${prefix}${next++}`, Buffer.alloc(bytes));
   };
   await Promise.all(Array.from({ length: Math.ceil(Math.min(200, 1e6 / bytes)) }, create));
+}
+
+/** A follower that was sent a snapshot after an election, so that its logs have a gap. It needs `snapshotSizeFactor: -1`. */
+export async function followerWithGap(ensemble: Ensemble, writer: Writer) {
+  const [ordinal] = await ensemble.followers();
+  await whileStopped(ensemble, ordinal, async () => {
+    await createMany(writer.client, `${await writer.client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, 3000);
+    const leader = await ensemble.leader();
+    await ensemble.deletePods(leader.ordinal);
+    await ensemble.untilReady([0, 1, 2].filter((other) => other !== ordinal));
+  });
+  await ensemble.untilReady();
+  await writer.assertRecovered(ensemble.outputs.connectString);
+  return ordinal;
 }
 
 /** Runs an update with an order, and holds its steward, while `work` runs, where it waits for member 2 to stop. */

@@ -36,6 +36,13 @@ export function causeInLog(log: string): Cause | undefined {
   return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(lines) ? TOO_LARGE : undefined;
 }
 
+/** ZooKeeper exits 1 for any exception, so only its stack tells that the data was at fault. */
+export function failedToLoad(ended: ContainerStateTerminated | undefined): boolean {
+  if (ended?.exitCode !== 1) return false;
+  const cause = causeOfCrash(ended);
+  return cause === DAMAGED || (cause !== FULL_DISK && cause !== FULL_HEAP && /loadDataBase/.test(ended.message ?? ""));
+}
+
 export function causeOfCrash({ exitCode, reason, message = "" }: ContainerStateTerminated): Cause | undefined {
   if (exitCode === EXIT_CODES.DISK_FULL || message.includes("No space left on device")) return FULL_DISK;
   if (reason === "OOMKilled") return OVER_ITS_LIMIT;

@@ -9,11 +9,7 @@ import { loadCertificate } from "./certificate";
 import type { Kube } from "./kube";
 
 /** Fails, before anything is changed, unless the goal's Secrets suit both the new members and the serving ones. */
-export async function loadAccess(
-  kube: Kube,
-  { name, tls, kerberos }: Goal,
-  beforeCall?: () => Promise<void>,
-): Promise<Access> {
+export async function loadAccess(kube: Kube, { name, tls, kerberos }: Goal): Promise<Access> {
   const context = tls && (await loadCertificate(kube, tls));
   const keys = kerberos ? checkedKeys(kerberos, await kube.get<Secret>("secrets", kerberos.keytabSecretName)) : [];
   // A member that never came up needs no way in, and a revert must be able to replace it.
@@ -24,5 +20,5 @@ export async function loadAccess(
     throw new Failure("a-change-is-refused", `${TLS_REMOVED.key}: ${TLS_REMOVED.message}`);
   }
   refuseLockout(keys, serving);
-  return new Access(context, keys, beforeCall);
+  return new Access(context, keys);
 }

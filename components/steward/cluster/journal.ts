@@ -25,7 +25,8 @@ export class Journal {
   follow({ statefulSet, observation }: ClusterState): void {
     this.statefulSetUid = statefulSet?.metadata?.uid;
     const { currentRevision } = observation.record;
-    this.isMidRoll = currentRevision !== undefined && currentRevision !== statefulSet?.status?.updateRevision;
+    this.isMidRoll =
+      !this.goal.run && currentRevision !== undefined && currentRevision !== statefulSet?.status?.updateRevision;
   }
 
   private log(message: string): boolean {
@@ -48,7 +49,7 @@ export class Journal {
       source: { component: "zookeeper-steward" },
       firstTimestamp: time,
       lastTimestamp: time,
-      reason,
+      reason: this.goal.run ? EVENT_REASONS.repair : reason,
       type,
       message,
     };

@@ -16,6 +16,8 @@ const GROUPS = {
   services: "api/v1",
   configmaps: "api/v1",
   persistentvolumeclaims: "api/v1",
+  persistentvolumes: "api/v1",
+  nodes: "api/v1",
   statefulsets: "apis/apps/v1",
   controllerrevisions: "apis/apps/v1",
   jobs: "apis/batch/v1",
@@ -51,8 +53,9 @@ export class Kube {
 
   private target(kind: Kind, rest: string): { url: string; headers: Record<string, string> } {
     const { KUBERNETES_SERVICE_HOST: host = "", KUBERNETES_SERVICE_PORT: port } = process.env;
+    const scope = kind === "nodes" || kind === "persistentvolumes" ? "" : `/namespaces/${this.namespace}`;
     return {
-      url: `https://${isIPv6(host) ? `[${host}]` : host}:${port}/${GROUPS[kind]}/namespaces/${this.namespace}/${kind}${rest}`,
+      url: `https://${isIPv6(host) ? `[${host}]` : host}:${port}/${GROUPS[kind]}${scope}/${kind}${rest}`,
       // Read each time, since the kubelet renews it.
       headers: {
         authorization: `Bearer ${readFileSync(`${ACCOUNT}/token`, "utf8")}`,

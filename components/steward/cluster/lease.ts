@@ -5,7 +5,7 @@ import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { recordName, roleSelector } from "../../contract/names";
-import { decode, type EnsembleRecord } from "../../contract/record";
+import { decode, type EnsembleRecord, UPDATE_BEGINS } from "../../contract/record";
 import { CALL_MS } from "../wire/session";
 import { writeRecord } from "./act";
 import type { Kube } from "./kube";
@@ -30,8 +30,18 @@ export class Lease {
   }
 
   private async othersRun(): Promise<boolean> {
-    const labelSelector = `${roleSelector(this.goal, "steward")},batch.kubernetes.io/job-name!=${this.holder.job}`;
-    return (await this.kube.list<Pod>("pods", { labelSelector })).some(({ status }) => status?.phase === "Running");
+    const lists = (["steward", "repair"] as const).map((role) =>
+      this.kube.list<Pod>("pods", {
+        labelSelector: `${roleSelector(this.goal, role)},batch.kubernetes.io/job-name!=${this.holder.job}`,
+      }),
+    );
+    return (await Promise.all(lists)).flat().some(({ status }) => status?.phase === "Running");
+  }
+
+  private async claim(object: ConfigMap, change: Partial<EnsembleRecord>): Promise<void> {
+    await writeRecord(this.kube, this.goal, object, change);
+    const outwaited = performance.now() + this.timing.freshMs + this.timing.callMs;
+    while (performance.now() < outwaited && (await this.othersRun())) await pause(POLL_MS);
   }
 
   check({ holder }: EnsembleRecord): void {
@@ -55,16 +65,21 @@ export class Lease {
   async take(): Promise<void> {
     const [object, record] = await this.read();
     if (record.holder && record.holder.since > this.holder.since) this.check(record);
-    await writeRecord(this.kube, this.goal, object, { holder: { ...this.holder, finished: false } });
-    const outwaited = performance.now() + this.timing.freshMs + this.timing.callMs;
-    while (performance.now() < outwaited && (await this.othersRun())) await pause(POLL_MS);
+    await this.claim(object, { ...UPDATE_BEGINS, holder: { ...this.holder, finished: false } });
   }
 
-  async release(): Promise<void> {
+  /** For a repair. It fails if the record has changed since `seen`, and leaves any later update the newer. */
+  borrow(seen: ConfigMap): Promise<void> {
+    const { since = "", finished = true } = decode(seen.data?.state).holder ?? {};
+    return this.claim(seen, { holder: { job: this.holder.job, since, finished } });
+  }
+
+  async release(isGreen = false): Promise<void> {
     const [object, record] = await this.read();
     this.check(record);
     await writeRecord(this.kube, this.goal, object, {
       holder: { ...this.holder, finished: true },
+      green: isGreen ? this.goal.update : undefined,
       // A later run of the same goal needs a backup of its own.
       backedUp: this.goal.phase === "prepare" ? record.backedUp : undefined,
     });

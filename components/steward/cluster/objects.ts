@@ -5,6 +5,7 @@ import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/nam
 import { decode, copyOf } from "../../contract/record";
 import { type Evidence, latest, secondsSince, timeOf } from "../../contract/start-failure";
 import type { ClaimState, Growth, PodState } from "../plan/observation";
+import { failedToLoad } from "./crash";
 
 export function podState(
   { metadata = {}, spec, status }: Pod,
@@ -16,6 +17,9 @@ export function podState(
   const container = containerOf({ status });
   const terminating = Boolean(metadata.deletionTimestamp);
   const others = [...(status?.initContainerStatuses ?? []), ...(status?.containerStatuses ?? [])];
+  const ended = container?.state?.running
+    ? undefined
+    : (container?.state?.terminated ?? container?.lastState?.terminated);
   return {
     uid: metadata.uid ?? "",
     revision: metadata.labels?.["controller-revision-hash"],
@@ -25,9 +29,8 @@ export function podState(
     scheduled: Boolean(spec?.nodeName),
     running: Boolean(container?.state?.running),
     backingOff: /BackOff|Err/.test(container?.state?.waiting?.reason ?? "") || Boolean(container?.state?.terminated),
-    exitCode: container?.state?.running
-      ? undefined
-      : (container?.state?.terminated ?? container?.lastState?.terminated)?.exitCode,
+    exitCode: ended?.exitCode,
+    cannotLoad: failedToLoad(ended),
     predatesClaim: (metadata.creationTimestamp ?? "") <= (claim?.metadata?.creationTimestamp ?? ""),
     readySeconds:
       ready && !terminating ? Math.max(0, now - Date.parse(ready.lastTransitionTime ?? "")) / 1000 : undefined,

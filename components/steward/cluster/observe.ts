@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
+import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
 import type { Taken } from "../../contract/backups";
 import { type Cause, Failure, gravest } from "../../contract/failure";
@@ -8,7 +9,7 @@ import { containerOf } from "../../contract/member";
 import * as names from "../../contract/names";
 import { ORDER_KEY } from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
-import { decode } from "../../contract/record";
+import { clockAt, decode, type EnsembleRecord } from "../../contract/record";
 import { activeContainer } from "../../contract/start-failure";
 import type { Undone } from "../../contract/undo";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
@@ -19,6 +20,7 @@ import { freeBytesOf, reportedDisk, servedBytesOf } from "./disks";
 import type { Kube } from "./kube";
 import { claimState, growthOf, podState } from "./objects";
 import { Revisions } from "./revisions";
+import { isLost } from "./volumes";
 
 /** An observation, and the objects it was made from, whose versions guard the step that follows. */
 export interface ClusterState {
@@ -29,7 +31,6 @@ export interface ClusterState {
   readonly claims: ReadonlyMap<string | undefined, PersistentVolumeClaim>;
 }
 
-const CLOCK_START = Date.UTC(2025, 0);
 /** A name that was just made may be missing from the DNS cache for 30 s. */
 const DNS_PATIENCE_SECONDS = 45;
 /** On top of the time that one question waits for its answer. */
@@ -97,6 +98,12 @@ export class Observer {
     return this.kube.text("GET", "pods", path).catch(() => "");
   }
 
+  private async isAnotherAtWork({ holder }: EnsembleRecord): Promise<boolean> {
+    if (!this.goal.run || !holder || holder.job === this.goal.run) return false;
+    const job = await this.kube.get<Job>("jobs", holder.job);
+    return Boolean(job && !job.status?.conditions?.length);
+  }
+
   async observe(): Promise<ClusterState> {
     const { goal, kube } = this;
     const labelSelector = names.instanceSelector(goal);
@@ -120,6 +127,7 @@ export class Observer {
     const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
     const restoreName = names.restorePodName(goal);
     const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
+    const mayReplace = goal.run && goal.repair?.replaceLostDisksAfterMinutes !== undefined;
 
     const member = async (server: Server, ordinal: number): Promise<Member> => {
       const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(goal, ordinal))];
@@ -147,6 +155,7 @@ export class Observer {
           this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
         lastZxid: disk.lastZxid,
         freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
+        isLost: Boolean(mayReplace && state && !state.scheduled) && (await isLost(kube, claim)),
         pod: state,
         claim: claim && claimState(claim, recordObject, this.jobCreated),
         growth: growthOf({ ...evidence, pod, claim }),
@@ -192,6 +201,7 @@ export class Observer {
       ),
       statefulSet: statefulSet && {
         revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
+        replicas: statefulSet.spec?.replicas ?? 0,
         deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
       },
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
@@ -206,8 +216,9 @@ export class Observer {
         undone: undoPod.succeeded ? (JSON.parse(lastWords(names.undoPodName(goal))) as Undone) : undefined,
       },
       isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),
+      isAnotherAtWork: await this.isAnotherAtWork(record),
       quietSeconds,
-      clock: Math.floor((now - CLOCK_START) / 1000),
+      clock: clockAt(now),
     };
     return { observation, record: recordObject, statefulSet, pods, claims };
   }

@@ -16,6 +16,10 @@ export class Access {
     private readonly beforeCall?: () => Promise<void>,
   ) {}
 
+  guardedBy(beforeCall: () => Promise<void>): Access {
+    return new Access(this.tls, this.keys, beforeCall);
+  }
+
   /** During a change of TLS or Kerberos, each pod says what it speaks. */
   endpoint(pod: Pod | undefined, host = pod?.status?.podIP): Endpoint {
     if (!host) throw new Error(`${pod?.metadata?.name ?? "the member"} has no address yet`);

@@ -72,17 +72,30 @@ async function createTop(session: Session, { name, copyFrom }: Tenant): Promise<
   return [OUR_MARK];
 }
 
-/** The top changes last, so an interrupted run starts again. */
-async function applyTenant(session: Session, tenant: Tenant): Promise<void> {
+/**
+ * After a rotation, clients go on naming the old password in new znodes until they get their new settings. So the next
+ * update sweeps the subtree again, and so does each new `occasion`. This names the last sweep of each such tenant.
+ */
+export type Sweeps = Readonly<Record<string, string>>;
+
+/** The top changes last, so an interrupted run starts again. Resolves to the name of the sweep that it now has. */
+async function applyTenant(
+  session: Session,
+  tenant: Tenant,
+  occasion: string,
+  swept?: string,
+): Promise<string | undefined> {
   const [top, wanted] = [`/${tenant.name}`, aclOf(tenant)];
-  const current = (await session.acl(top).catch(unless(CODES.NoNode)))?.acl ?? (await createTop(session, tenant));
+  const found = await session.acl(top).catch(unless(CODES.NoNode));
+  const current = found?.acl ?? (await createTop(session, tenant));
+  // The first change of its ACL gave the top to the tenant.
+  const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
   const hasChanged = spell(current) !== spell(wanted);
   const isOwner = (entry: Acl): boolean =>
     current.some((owner) => sameId(owner, entry)) ||
     (entry.scheme === "digest" && entry.id.startsWith(`${tenant.name}:`));
   if (spell(current) === spell([OUR_MARK])) await copyIn(session, tenant, wanted);
-  // After a rotation, clients go on naming the old password in new znodes until they get their new settings.
-  else if (hasChanged || tenant.auth === "digest") {
+  else if (hasChanged || (sweep && sweep !== swept)) {
     await walk([top], async (path) => {
       const { acl, version } = await session.acl(path);
       const next = handedOver(acl, isOwner, wanted);
@@ -91,13 +104,24 @@ async function applyTenant(session: Session, tenant: Tenant): Promise<void> {
     });
   }
   if (hasChanged) await session.setAcl(top, wanted);
+  return sweep;
 }
 
-export async function applyTenants(session: Session, tenants: Goal["tenants"]): Promise<void> {
-  for (const tenant of tenants) await applyTenant(session, tenant);
+export async function applyTenants(
+  session: Session,
+  tenants: Goal["tenants"],
+  occasion: string,
+  before: Sweeps = {},
+): Promise<Sweeps> {
+  const sweeps: Record<string, string> = {};
+  for (const tenant of tenants) {
+    const sweep = await applyTenant(session, tenant, occasion, before[tenant.name]);
+    if (sweep) sweeps[tenant.name] = sweep;
+  }
   await applyQuotas(session, tenants, LOCKED);
   for (const path of SHARED_PATHS) {
     const isLocked = spell((await session.acl(path)).acl) === spell(LOCKED);
     if (isLocked !== tenants.length > 0) await session.setAcl(path, isLocked ? OPEN : LOCKED);
   }
+  return sweeps;
 }

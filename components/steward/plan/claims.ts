@@ -33,10 +33,15 @@ export const refuseMoves: Rule = (context) => {
 };
 
 /** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */
+export const hasSwappedClaim = ({ pod, claim }: Member): boolean =>
+  Boolean(pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity);
+
+/** The scheduler or the kubelet may still be waiting for the claim that it had before. */
+export const mayAwaitOldClaim = ({ pod }: Member): boolean =>
+  Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff);
+
 export const freeStuckPod: Rule = (context) => {
-  const stuck = context.wanted.find(
-    ({ pod, claim }) => pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity,
-  );
+  const stuck = context.wanted.find(hasSwappedClaim);
   return (
     stuck && {
       do: "restart",

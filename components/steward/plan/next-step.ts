@@ -11,6 +11,7 @@ import { onceWholeIfHalted, unlessHalted } from "./halt";
 import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
+import { repair } from "./repair";
 import { finishReplacement, replaceDisk } from "./replacement";
 import { advanceTls, awaitHealth, repairBroken, replaceSidecar, roll } from "./restarts";
 import type { Step } from "./step";
@@ -116,6 +117,7 @@ const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? 
 const POLICY: Record<JobGoal["phase"], Rule> = {
   prepare: firstOf(refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
   converge: firstOf(claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
+  repair,
 };
 
 export function nextStep(observation: Observation, goal: JobGoal): Step {

@@ -15,6 +15,8 @@ export interface PodState {
   readonly backingOff: boolean;
   /** How its container last ended, while it is not running. */
   readonly exitCode?: number;
+  /** Whether it ended that way because of what is on its disk. */
+  readonly cannotLoad?: boolean;
   /** Whether its claim was made after it, or in the same second. */
   readonly predatesClaim?: boolean;
   /** How long it has been ready; absent while it is not. */
@@ -65,6 +67,8 @@ export interface Member {
   readonly differs?: boolean;
   /** It has started, and has now been silent for some seconds. */
   readonly isFrozen?: boolean;
+  /** Its volume is gone, or the only node that had it is. Read only by a repair that may replace it. */
+  readonly isLost?: boolean;
   /** Read only while an order is about to copy data to its disk. */
   readonly freeBytes?: number;
   /** Whether its Service's name leads to it, as its peers need. */
@@ -105,7 +109,7 @@ export interface Observation {
   readonly members: readonly Member[];
   readonly leader?: Leader;
   /** `revision` is absent until the controller has seen the newest template. */
-  readonly statefulSet?: { readonly revision?: string; readonly deletesClaims: boolean };
+  readonly statefulSet?: { readonly revision?: string; readonly replicas: number; readonly deletesClaims: boolean };
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
   readonly bucketPod?: HelperState;
@@ -113,9 +117,10 @@ export interface Observation {
   readonly undoPod?: HelperState;
   /** Whether the user has asked this steward to stop. */
   readonly isHalted?: boolean;
+  /** Whether the record's holder is another Job that has not ended. Read only by a repair. */
+  readonly isAnotherAtWork?: boolean;
   /** How long no member's pod or role has changed. */
   readonly quietSeconds: number;
-  /** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */
   readonly clock: number;
 }
 

@@ -1,6 +1,8 @@
 import { TLS_STAGES } from "../../contract/record";
 import { describeChange } from "../../contract/template";
+import { neverRejoins } from "./ailments";
 import { afterBackup } from "./backup";
+import { mayAwaitOldClaim } from "./claims";
 import {
   hasSyncedMajority,
   isBeingReplaced,
@@ -37,8 +39,8 @@ export const repairBroken: Rule = (context) => {
     // It would only fail again before its disk has grown. After that, it need not wait to notice.
     if (isFull(member) && isGrowing(context, member)) return false;
     if (isFull(member) && pod.predatesJob && raisesSize(context)) return true;
-    // The scheduler or the kubelet may still be waiting for the claim that it had before.
-    if (!pod.running && pod.predatesClaim && !pod.backingOff && isQuiet) return true;
+    if (mayAwaitOldClaim(member) && isQuiet) return true;
+    if (isDispensable && pod.predatesJob && neverRejoins(context, member)) return true;
     if (!isOutdated(context, member) && !isMarkedForRestart(context, member)) return pod.predatesJob && pod.backingOff;
     return !pod.running || ((isQuiet || member.cause) && !templateFails);
   });

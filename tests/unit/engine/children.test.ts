@@ -21,6 +21,7 @@ async function graph(args: ZooKeeperEnsembleArgs) {
 const DEFAULT = [
   "ConfigMap zk-record zookeeper-record",
   "ConfigMap zk-steward",
+  "CronJob zk-repair zookeeper-repair",
   "Job zk-converge",
   "Job zk-prepare",
   "NamespacePatch zk-namespace hadoop",

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { role } from "../../../components/manifests/steward-access";
+import { role, volumeReader } from "../../../components/manifests/steward-access";
 import { parse } from "../../../components/spec/parse";
 import { ROOT } from "../../support/shell";
 
@@ -31,7 +31,8 @@ function requests() {
 
 describe("The steward's Role", () => {
   it("holds exactly the verbs that the steward's code uses", () => {
-    assert.deepEqual(grants(rules(EVERYTHING)), requests());
+    const [clusterWide] = volumeReader(parse(EVERYTHING).spec!);
+    assert.deepEqual(grants([...rules(EVERYTHING), ...clusterWide.rules!]), requests());
   });
 
   it("creates no pod and reads no Secret unless a feature needs it", () => {

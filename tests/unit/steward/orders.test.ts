@@ -111,7 +111,7 @@ describe("a claim that only the StatefulSet owns", () => {
     const { goal, ...seen } = context({ restore: { id: "one", backup: "monday" } });
     const claim = { disk: goal.disks[0], capacity: goal.disks[0]?.size, ownedByStatefulSet: true };
     const members = [0, 1, 2, 3].map((ordinal) => ({ ordinal, pod: { running: true }, claim })) as Member[];
-    const statefulSet = { deletesClaims: true };
+    const statefulSet = { replicas: 3, deletesClaims: true };
     const step = nextStep(
       { ...seen, members, statefulSet },
       { ...goal, phase: "prepare", backup: { beforeUpdates: false } },

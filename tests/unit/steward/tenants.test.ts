@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { handedOver } from "../../../components/steward/ensemble/tenants";
-import type { Acl } from "../../../components/steward/wire/session";
+import { applyTenants, handedOver, type Sweeps } from "../../../components/steward/ensemble/tenants";
+import type { Acl, Session } from "../../../components/steward/wire/session";
 
 const digest = (id: string, perms = 31): Acl => ({ scheme: "digest", id, perms });
 const toNewPassword = (...acl: Acl[]) => handedOver(acl, ({ id }) => id === "yarn:old", [digest("yarn:new")]);
@@ -17,5 +17,36 @@ describe("Handing a znode to a new password", () => {
 
   it("leaves alone a znode that the tenant did not own", () => {
     assert.deepEqual(toNewPassword(digest("other:secret")), [digest("other:secret")]);
+  });
+});
+
+describe("An update", () => {
+  const tenant = { name: "app", auth: "digest", principals: [], copyFrom: [] } as const;
+
+  /** The tenant has no password file, so the ACL that it wants is empty. `version` counts the changes of its top's. */
+  async function walks(acl: Acl[], version: number, occasion: string, before?: Sweeps) {
+    const listed: string[] = [];
+    const session = {
+      acl: () => Promise.resolve({ acl, version }),
+      setAcl: () => Promise.resolve(),
+      children: (path: string) => Promise.resolve(listed.push(path) && []),
+    };
+    const sweeps = await applyTenants(session as unknown as Session, [tenant], occasion, before);
+    return { isWalked: listed.includes("/app"), sweeps };
+  }
+
+  it("does not walk the subtree of a tenant whose password has never changed", async () => {
+    assert.deepEqual(await walks([], 1, "new"), { isWalked: false, sweeps: {} });
+  });
+
+  it("walks it at a rotation, at the next update, and then only for a new reconciledAt", async () => {
+    const rotation = await walks([digest("app:old")], 2, "first");
+    const next = await walks([], 3, "first", rotation.sweeps);
+    const later = await walks([], 3, "first", next.sweeps);
+    const asked = await walks([], 3, "second", later.sweeps);
+    assert.deepEqual(
+      [rotation, next, later, asked].map(({ isWalked }) => isWalked),
+      [true, true, false, true],
+    );
   });
 });

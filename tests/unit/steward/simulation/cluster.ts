@@ -16,6 +16,8 @@ export type Claim = Mutable<Omit<ClaimState, "predatesJob">> & {
   fullAt?: string;
   /** The capacity at which it has no room for a second copy. */
   tightAt?: string;
+  /** When its node went, so that no pod can have it. */
+  lostAt?: number;
 };
 export type Helper = Mutable<Omit<HelperState, "predatesJob">> & {
   born: number;
@@ -34,6 +36,7 @@ export interface Pod {
   frozenUntil: number;
   notFounded?: boolean;
   copyFailed?: boolean;
+  cannotLoad?: boolean;
   /** When it last crashed on a full disk. */
   foundFullAt?: number;
   server?: Server;
@@ -129,6 +132,7 @@ export class Cluster {
       isTight(claim) ? undefined : served,
     );
     const { founder, announced, source: copies } = this.record.founding ?? {};
+    pod.cannotLoad = !started && claim.data.isDamaged;
     pod.notFounded = started === "not founded";
     pod.copyFailed = !started && announced && founder === ordinal && (!copies || isTight(claim));
     pod.server = started === "not founded" ? undefined : started;
@@ -151,7 +155,7 @@ export class Cluster {
       const state = { scheduled: false, terminating: false, ready: false, frozenUntil: 0 };
       this.pods[ordinal] = { ...state, uid: this.newUid(), revision: this.statefulSet!.revision, born: this.time };
     } else if (!pod.scheduled) {
-      if (!claim || claim.placeholder) return;
+      if (!claim || claim.placeholder || claim.lostAt) return;
       pod.scheduled = true;
       mount(claim);
     } else if (pod.server) this.servers.advance(pod.server);

@@ -1,5 +1,6 @@
 // What can go wrong at any moment. No fault takes the last copies of a write, since nothing could survive that.
 import assert from "node:assert/strict";
+import type { Ailment } from "../../../../components/contract/repair";
 import { type Cluster, ORDINALS } from "./cluster";
 import type { Fault } from "./script";
 import { isMajority } from "./servers";
@@ -35,6 +36,22 @@ function drain(cluster: Cluster, ordinal: number, replicas: number) {
 export function makeHole(cluster: Cluster, ordinal: number) {
   const disk = cluster.claims[ordinal]?.data;
   if (disk?.writes && canSpare(cluster, ordinal)) disk.hasHole = true;
+}
+
+/** What a repair is for. */
+export function ail(cluster: Cluster, kind: Ailment, ordinal: number) {
+  const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
+  if (!pod?.server || !claim || !canSpare(cluster, ordinal)) return;
+  const { server } = pod;
+  if (kind === "claim") claim.terminating = true;
+  if (kind === "differs") makeHole(cluster, ordinal);
+  if (kind === "voteless" && cluster.servers.voters.length > 3 && server !== cluster.servers.leader)
+    cluster.servers.reconfigure(cluster.servers.voters.filter((voter) => voter !== ordinal));
+  if (kind !== "damaged" && kind !== "lost" && kind !== "stuck") return;
+  cluster.stopServer(ordinal);
+  if (kind === "damaged") claim.data.isDamaged = true;
+  if (kind === "lost") [claim.lostAt, pod.terminating, claim.data] = [cluster.time, true, { epoch: 0 }];
+  if (kind === "stuck") cluster.servers.running.add((pod.server = { ...server, leader: undefined, isWedged: true }));
 }
 
 /** Returns the time until which no election ends. */

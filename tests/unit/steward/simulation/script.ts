@@ -1,5 +1,6 @@
 // What fast-check draws. Every field shrinks toward "nothing happens", so a failure becomes a short story.
 import fc from "fast-check";
+import { type Ailment, AILMENTS } from "../../../../components/contract/repair";
 import { DRIVERS } from "./volumes";
 
 /** Absent, but for one draw in `oneIn`. */
@@ -31,6 +32,15 @@ export const FAULTS = [
 ] as const;
 const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
 
+/** One run of the repair, and what comes before and during it. */
+const night = fc.record({
+  ailments: fc.array(fc.tuple(fc.constantFrom(...(Object.keys(AILMENTS) as Ailment[])), ordinal), { maxLength: 2 }),
+  faults: fc.array(fault, { maxLength: 2 }),
+  /** The second at which it is killed, or at which an update takes over. */
+  killedAt: sometimes(3, fc.nat(40)),
+  blurred: sometimes(2, yes),
+});
+
 /** Any of these may share one update. */
 const update = fc.record({
   replicas: sometimes(2, fc.constantFrom(3, 1, 5, 2, 3, 4, 9)),
@@ -56,12 +66,16 @@ const update = fc.record({
   /** Whether observations come late, or lack an answer. */
   blurred: sometimes(2, yes),
   thenDestroy: sometimes(8, yes),
+  /** The repairs before it. With any, one more falls between its two Jobs. */
+  nights: sometimes(3, fc.array(night, { maxLength: 3 })),
 });
 
 const round = fc.record({
   updates: fc.array(update, { minLength: 1, maxLength: 3 }),
   /** Once all is mended. */
   then: sometimes(5, fc.constantFrom("lose the record", "lose most disks")),
+  /** Before that, this must be mended with no update. */
+  unattended: sometimes(3, night),
 });
 
 /** `pace` seeds the order in which controllers and servers move. */
@@ -73,8 +87,9 @@ export const script = fc.record({
 
 type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
 export type Update = Partial<Drawn<typeof update>>;
+export type Night = Partial<Drawn<typeof night>>;
 export interface Script {
-  readonly rounds: readonly { updates: Update[]; then?: Drawn<typeof round>["then"] }[];
+  readonly rounds: readonly { updates: Update[]; then?: Drawn<typeof round>["then"]; unattended?: Night }[];
   readonly driver?: Drawn<typeof script>["driver"];
   readonly pace: number;
 }

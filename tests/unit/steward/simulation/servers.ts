@@ -9,6 +9,10 @@ export interface Disk {
   writes?: number;
   /** Some of them are missing, which only a comparison of digests shows. */
   hasHole?: boolean;
+  /** It does not load. */
+  isDamaged?: boolean;
+  /** The last repair that it was set aside for. */
+  repaired?: number;
   tlsStage?: number;
   config?: { voters: readonly number[]; version: number };
 }
@@ -22,7 +26,11 @@ export interface Server {
   lagging: boolean;
   /** Its Service was made again since it started. */
   hasMoved?: boolean;
+  /** It runs, and takes part in nothing. */
+  isWedged?: boolean;
 }
+
+const BLANK = { writes: undefined, config: undefined, isDamaged: false, hasHole: false };
 
 export const isMajority = (count: number, of: readonly number[]) => count * 2 > of.length;
 
@@ -62,6 +70,9 @@ export class Servers {
     backup?: number,
   ): Server | "not founded" | undefined {
     const { epoch, founding, voters } = record;
+    if (record.setAside?.member === ordinal && record.setAside.at > (disk.repaired ?? 0))
+      Object.assign(disk, { ...BLANK, repaired: record.setAside.at });
+    if (disk.isDamaged && disk.epoch >= epoch) return undefined;
     const hasLeft = voters.length > 0 && !voters.includes(ordinal);
     if (disk.epoch >= epoch && disk.writes !== undefined && disk.config?.voters.includes(ordinal) && !hasLeft) {
       // It starts from its own disk.
@@ -75,11 +86,11 @@ export class Servers {
       );
       // Only the user's order may go back in time.
       if (founding.order) this.acknowledged = writes;
-      if (founding.source) disk.hasHole = false;
+      if (founding.source) disk.hasHole = disk.isDamaged = false;
       if (founding.order) this.carriedOut.add(JSON.stringify(founding.order));
       Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
     } else if (voters.some((voter) => voter !== ordinal)) {
-      if (disk.epoch < epoch) Object.assign(disk, { epoch, writes: undefined });
+      if (disk.epoch < epoch) Object.assign(disk, { epoch, writes: undefined, isDamaged: false });
       disk.config = { voters: voters.filter((voter) => voter !== ordinal), version: 0 };
     } else return undefined;
     if (epoch > 0) disk.tlsStage = TLS_STAGES.indexOf(record.tls);
@@ -105,7 +116,8 @@ export class Servers {
 
   /** A looking server takes the newest membership it hears of, then follows a leader or tries to elect one. */
   advance(server: Server) {
-    const peers = [...this.running].filter(({ disk }) => disk.epoch === server.disk.epoch);
+    if (server.isWedged) return;
+    const peers = [...this.running].filter(({ disk, isWedged }) => !isWedged && disk.epoch === server.disk.epoch);
     if (server.leader) return this.follow(server, server.leader);
     const heard = peers.filter(({ ordinal }) => server.disk.config?.voters.includes(ordinal));
     for (const { disk } of heard)

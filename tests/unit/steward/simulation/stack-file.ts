@@ -63,6 +63,7 @@ export class StackFile {
       deleteDisksWithStack: this.deleteDisks,
       backup: { beforeUpdates: this.backupsBeforeUpdates, remote: this.bucket ? { url: this.bucket } : undefined },
       canary: this.canary,
+      repair: { clearSetAside: true, replaceLostDisksAfterMinutes: 1 },
       tls: tls === undefined ? undefined : { enabled: tls, secretName: "tls", names: [], issued: false },
       replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },
       founding: order,

@@ -12,6 +12,7 @@ import { growthOf } from "./volumes";
 
 const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
 const SIDECAR = { topic: "a-member-crashes", message: "has a container that keeps crashing" } as const;
+const LOST = { topic: "a-pod-cannot-be-scheduled", message: "has no node" } as const;
 const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
 
 export class Steward {
@@ -61,10 +62,15 @@ export class Steward {
       const fails = Boolean(
         pod?.scheduled &&
         claim?.capacity &&
-        (isBad(pod.revision) || pod.notFounded || pod.copyFailed || (pod.foundFullAt && !pod.terminating)),
+        (isBad(pod.revision) ||
+          pod.notFounded ||
+          pod.copyFailed ||
+          (pod.cannotLoad && !pod.terminating) ||
+          (pod.foundFullAt && !pod.terminating)),
       );
       const sidecarIsDown = pod?.ready && !pod.terminating && hasDeadSidecar(pod.revision);
       const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
+      const isLost = claim?.lostAt && !claim.terminating;
       const writes = pod?.server?.disk.writes;
       const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
       // Spreading these objects would take most of the simulation's time.
@@ -77,6 +83,7 @@ export class Steward {
         hasMoved: pod?.server?.hasMoved,
         isFrozen: pod && time < pod.frozenUntil,
         freeBytes: isTight(claim) ? 0 : 2 ** 30,
+        isLost: Boolean(goal.run && goal.repair?.replaceLostDisksAfterMinutes && pod && isLost),
         growth: claim && pod && growthOf(cluster.driver, claim, pod, time),
         claim: claim && Object.assign({ predatesJob: claim.born < born }, claim),
         pod: pod && {
@@ -87,6 +94,7 @@ export class Steward {
           running: Boolean(pod.scheduled && claim?.capacity) && !fails && !delay,
           backingOff: fails,
           exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
+          cannotLoad: fails && pod.cannotLoad,
           predatesClaim: claim && pod.born <= claim.born,
           predatesJob: pod.born < born,
           sidecarIsDown,
@@ -96,8 +104,9 @@ export class Steward {
         cause: fails
           ? pod?.foundFullAt
             ? FULL
-            : { topic: "a-member-crashes", message: "keeps crashing" }
+            : { topic: "a-member-crashes", message: pod?.cannotLoad ? "cannot load its data" : "keeps crashing" }
           : (delay ??
+            (pod && isLost ? LOST : undefined) ??
             causeOfDifference(answers, ordinal, servers.voters) ??
             (sidecarIsDown && answer.synced ? SIDECAR : undefined)),
       };
@@ -139,9 +148,10 @@ export class Steward {
 
   private assertMayDelete(ordinal: number) {
     const { claims, servers } = this.cluster;
-    if (claims[ordinal]?.data.writes === undefined) return;
+    if (claims[ordinal]?.data.writes === undefined || claims[ordinal].data.isDamaged) return;
     const voters = servers.leader ? servers.voters : this.cluster.record.voters;
-    const holds = ({ writes = -1, hasHole = false } = {}) => writes >= servers.acknowledged && !hasHole;
+    const holds = ({ writes = -1, hasHole = false, isDamaged = false } = {}) =>
+      writes >= servers.acknowledged && !hasHole && !isDamaged;
     const holders = voters.filter((voter) => voter !== ordinal && holds(claims[voter]?.data));
     assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
   }

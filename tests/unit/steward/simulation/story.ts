@@ -1,12 +1,13 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
 import type { Goal, JobGoal } from "../../../../components/contract/goal";
-import { EMPTY_RECORD } from "../../../../components/contract/record";
+import { EMPTY_RECORD, UPDATE_BEGINS } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
 import { Cluster, hasDeadSidecar, isBad, ORDINALS } from "./cluster";
-import { makeHole, strike } from "./faults";
-import type { Script, Update } from "./script";
+import { ail, makeHole, strike } from "./faults";
+import { RepairJudge, type Standing } from "./repair";
+import type { Night, Script, Update } from "./script";
 import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
 import { Steward } from "./steward";
 
@@ -29,6 +30,9 @@ export class Story {
   private callInFlight?: () => void;
   /** Whether the ensemble was whole when this update began, and nothing has gone wrong since. */
   private isUntroubled = false;
+  /** What the CronJob has. */
+  private scheduled?: JobGoal;
+  private standing: Standing = "unfinished";
   private seed = 0;
 
   constructor(private readonly rules: Rules) {}
@@ -76,6 +80,9 @@ export class Story {
     this.tick();
     this.callInFlight?.();
     this.callInFlight = undefined;
+    const repair = goal.run ? new RepairJudge(cluster, goal, this.standing) : undefined;
+    const holder = { job: goal.run ?? goal.update, since: "", finished: false };
+    if (!repair) cluster.record = { ...cluster.record, ...UPDATE_BEGINS, holder };
     for (let steps = 0, waited = 0, awaited = ""; steps < MOST_STEPS; steps++) {
       this.tick();
       const isHalted = cluster.time > began + haltedAt;
@@ -84,16 +91,52 @@ export class Story {
       if (step.do !== "wait" || step.why !== awaited) this.log.push(JSON.stringify(step));
       awaited = step.do === "wait" ? step.why : "";
       steward.judge(step);
+      repair?.judge(step);
       if (isHalted) steward.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
       if (step.do === "wait" && waited >= TIMEOUT_SECONDS) return fail(step.topic, `Waited for ${step.why}`);
+      if (step.do !== "wait" && cluster.record.holder?.job !== holder.job) {
+        cluster.record = {
+          ...cluster.record,
+          holder: { ...holder, finished: cluster.record.holder?.finished ?? true },
+        };
+        continue;
+      }
       const call = () => step.do !== "wait" && steward.act(step, seen);
       if (cluster.time > began + killedAt) return void (this.callInFlight = call);
       if (blurred && this.chance(30)) this.tick();
       call();
     }
     return undefined;
+  }
+
+  /** One run of the CronJob. */
+  private repair({ ailments = [], ...troubles }: Night = {}) {
+    const { cluster, scheduled } = this;
+    if (!scheduled) return;
+    this.log.push(`REPAIR ${JSON.stringify(ailments)}`);
+    this.current = { ...troubles, began: cluster.time };
+    this.isUntroubled = false;
+    for (const [kind, ordinal] of ailments) ail(cluster, kind, ordinal % scheduled.disks.length);
+    this.job({ ...scheduled, run: `repair-${cluster.time}` });
+  }
+
+  /** Whatever leaves a quorum, and needs no change of spec, is mended by repairs alone. */
+  private leaveUnattended(night: Night) {
+    const { cluster, file } = this;
+    const faults = night.faults?.filter(({ kind }) => !["full disk", "backups fail", "store down"].includes(kind));
+    this.repair({ ...night, faults });
+    const isWhole = () =>
+      ORDINALS.slice(0, file.replicas).every((ordinal) => {
+        const [claim, server] = [cluster.claims[ordinal], cluster.pods[ordinal]?.server];
+        return (
+          server?.leader && cluster.servers.voters.includes(ordinal) && !claim?.terminating && !server.disk.hasHole
+        );
+      });
+    for (let runs = 0; !isWhole() && runs < 12; runs++) this.repair();
+    const hasMajority = cluster.servers.leader && !/nothing tells which half/.test(this.log.at(-1)!);
+    assert.ok(isWhole() || !hasMajority || file.replicas < 3, "the repairs did not mend the ensemble");
   }
 
   private assertOrdersRan({ founding, replaceDisk, undo }: Goal) {
@@ -131,6 +174,15 @@ export class Story {
     this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined })}`);
     for (const phase of ["prepare", "converge"] as const) {
       const end = this.job({ ...goal, phase, update });
+      const isGreen = phase === "converge" && end?.do === "finish" && !end.paused;
+      const holder = { job: update, since: "", finished: true };
+      if (end) cluster.record = { ...cluster.record, holder, green: isGreen ? update : undefined };
+      this.standing = end ? (isGreen ? "green" : "unfinished") : "killed";
+      if (phase === "prepare" && end?.do === "finish" && troubles.nights) {
+        const { current } = this;
+        this.repair({ killedAt: 15 });
+        this.current = current;
+      }
       this.isUntroubled = wasUntroubled && end?.do === "finish";
       if (end?.do !== "finish") return end?.do === "fail" ? end.message : "The steward was stopped.";
       // A founding ends every vote.
@@ -139,6 +191,7 @@ export class Story {
       assert.ok(!leaversVote, "a voter's pod was removed");
       cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
     }
+    this.scheduled = { ...goal, phase: "repair", update };
     this.assertOrdersRan(goal);
     assert.ok(!file.bucket || cluster.proved.has(file.bucket), "an update was green with a bucket that was not proved");
     return undefined;
@@ -159,8 +212,11 @@ export class Story {
     } else if (message.includes("nothing tells which half")) {
       const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hasHole)!;
       file.founding = { id: file.newId(), text: "fromMember", member };
-    } else if (message.includes("holds other data")) {
-      const members = ORDINALS.filter((ordinal) => cluster.pods[ordinal] && cluster.claims[ordinal]?.data.hasHole);
+    } else if (/holds other data|cannot load|has no node/.test(message)) {
+      const members = ORDINALS.filter((ordinal) => {
+        const { data, lostAt } = cluster.claims[ordinal] ?? {};
+        return cluster.pods[ordinal] && (data?.hasHole || data?.isDamaged || lostAt);
+      });
       file.replaceDisk = { id: file.newId(), members };
     }
     // Members are repaired first, at the size they have.
@@ -181,8 +237,11 @@ export class Story {
     for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
     if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;
-    for (let tries = 0, message; (message = this.update()) || file.replicas !== replicas; tries++) {
-      assert.ok(tries < 6, `the update did not converge: ${message}`);
+    // Each standing fault may take an update of its own, but no advice may be needed again and again.
+    const told: (string | undefined)[] = [];
+    for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas; told.push(message)) {
+      const isProgress = told.length < 9 && told.filter((earlier) => earlier === message).length < 2;
+      assert.ok(isProgress, `the update did not converge: ${message}`);
       if (message) this.followAdvice(message);
       else file.replicas = replicas;
     }
@@ -216,21 +275,24 @@ export class Story {
   live({ rounds, driver = "in use", pace }: Script) {
     const { cluster, file } = this;
     [this.seed, cluster.driver] = [pace, driver];
-    for (const { updates, then } of rounds) {
+    for (const { updates, then, unattended } of rounds) {
       for (const update of updates) {
+        for (const night of update.nights ?? []) this.repair(night);
         if (update.hole !== undefined) makeHole(cluster, update.hole % file.replicas);
         file.edit(update);
         this.update(update);
         if (!update.thenDestroy || file.deleteDisks) continue;
         this.log.push("DESTROY");
-        this.callInFlight = undefined;
+        this.callInFlight = this.scheduled = undefined;
         this.isUntroubled = false;
         cluster.destroy(this.rules.recordOrphans);
       }
       this.mend();
+      if (unattended) this.leaveUnattended(unattended);
+      if (unattended && then) this.mend();
       if (then === "lose most disks" && file.replicas >= 3) this.loseMostDisks(updates[0]!);
       if (then) this.isUntroubled = false;
-      if (then === "lose the record") cluster.record = EMPTY_RECORD;
+      if (then === "lose the record") [cluster.record, this.standing] = [EMPTY_RECORD, "unfinished"];
     }
   }
 }

@@ -1,0 +1,43 @@
+// What the repair has done, and what its last run could not do.
+import type { CronJob } from "kubernetes-types/batch/v1";
+import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
+import { podName, recordName, repairName, roleSelector } from "../../components/contract/names";
+import { clockAt, decode } from "../../components/contract/record";
+import { AILMENTS } from "../../components/contract/repair";
+import { newest } from "../ensemble";
+import type { Kubectl } from "../kubectl";
+
+export interface RepairWork {
+  /** It is `waiting` for a green update. */
+  readonly state: "off" | "suspended" | "waiting" | "on";
+  /** Oldest first. */
+  readonly repairs: readonly { pod: string; reason: string; ageSeconds: number; isMended: boolean }[];
+  /** The lines of the last run's error. */
+  readonly failure?: readonly string[];
+}
+
+export async function repairWork(kubectl: Kubectl): Promise<RepairWork> {
+  const { target } = kubectl;
+  const [cronJob, object, pods] = await Promise.all([
+    kubectl.get<CronJob>("cronjob", repairName(target)),
+    kubectl.get<ConfigMap>("configmap", recordName(target)),
+    kubectl.list<Pod>("pods", `--selector=${roleSelector(target, "repair")}`),
+  ]);
+  // A damaged record is the steward's to name, and no reason to hide the members' state.
+  const record = await Promise.resolve(object?.data?.state)
+    .then(decode)
+    .catch(() => undefined);
+  const ended = (pod?: Pod): { exitCode: number; message?: string } | undefined =>
+    pod?.status?.containerStatuses?.find(({ name }) => name === "steward")?.state?.terminated;
+  const last = ended(newest(pods.filter(ended)));
+  return {
+    state: cronJob ? (cronJob.spec?.suspend ? "suspended" : record?.green ? "on" : "waiting") : "off",
+    repairs: (record?.repairs ?? []).map(({ member, ailment, at, isMended = false }) => ({
+      pod: podName(target, member),
+      reason: AILMENTS[ailment],
+      ageSeconds: Math.max(0, clockAt(Date.now()) - at),
+      isMended,
+    })),
+    failure: last?.exitCode ? last.message?.split("\n") : undefined,
+  };
+}

@@ -1,0 +1,28 @@
+// What a repair keeps in the record, for the next one and for `status`.
+
+export const AILMENTS = {
+  claim: "its claim was deleted",
+  lost: "its volume cannot come back",
+  damaged: "it cannot load its data",
+  differs: "it holds other data than the rest",
+  stuck: "it does not rejoin",
+  voteless: "it has no vote",
+};
+export type Ailment = keyof typeof AILMENTS;
+
+export interface Repair {
+  /** The Job that began it, and the update whose goal that had. */
+  readonly run: string;
+  readonly update: string;
+  readonly member: number;
+  readonly ailment: Ailment;
+  /** By the steward's clock. */
+  readonly at: number;
+  /** The uid of the pod to restart, or of the claim to delete. */
+  readonly subject?: string;
+  readonly isMended?: boolean;
+}
+
+/** A repair's Job has this deadline, and extends it once it works on a member. The alert goes by that. */
+export const WATCH_SECONDS = 900;
+export const workSeconds = (timeoutSeconds: number): number => WATCH_SECONDS + 2 * timeoutSeconds;

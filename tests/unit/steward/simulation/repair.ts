@@ -1,0 +1,42 @@
+// What one run of the repair may do, beyond what any steward may.
+import assert from "node:assert/strict";
+import type { JobGoal } from "../../../../components/contract/goal";
+import type { Step } from "../../../../components/steward/plan/step";
+import type { Cluster } from "./cluster";
+import { isMajority } from "./servers";
+
+/** How the last update stands. */
+export type Standing = "green" | "killed" | "unfinished";
+
+export class RepairJudge {
+  private readonly touched = new Set<number>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly goal: JobGoal,
+    private readonly standing: Standing,
+  ) {}
+
+  judge(step: Step) {
+    const { servers, claims, time } = this.cluster;
+    const patient = step.do === "writeRecord" ? step.change.setAside?.member : undefined;
+    const changesMember = ["restart", "stop", "createClaim", "deleteClaim", "setVoters"].includes(step.do);
+    assert.ok(!/^start|^grow/.test(step.do), "a repair did an update's work");
+    assert.ok(step.do !== "writeRecord" || !step.change.founding, "a repair founded an ensemble");
+    if (!changesMember && patient === undefined) return;
+    const joiners = step.do === "setVoters" ? step.voters.filter((voter) => !servers.voters.includes(voter)) : [];
+    const isAllowed = this.standing === "green" || (this.standing === "killed" && joiners.length > 0);
+    assert.ok(isAllowed, "a repair acted while an update stood unfinished");
+    assert.ok(step.do !== "setVoters" || joiners.length > 0, "a repair took a vote away");
+    const member = "member" in step ? step.member : "owner" in step ? Number(step.owner) : (patient ?? joiners[0]!);
+    assert.equal(this.touched.add(member).size, 1, "a repair touched two members");
+    const others = servers.syncedVoters().filter(({ ordinal, disk }) => ordinal !== member && !disk.hasHole);
+    assert.ok(isMajority(others.length, servers.voters), "a repair acted while the others were no synced majority");
+    if (step.do !== "deleteClaim") return;
+    const { lostAt = Infinity } = claims[member] ?? {};
+    assert.ok(
+      time - lostAt >= this.goal.repair!.replaceLostDisksAfterMinutes! * 60,
+      "a repair deleted a disk too soon",
+    );
+  }
+}
