@@ -1,13 +1,11 @@
-import assert from "node:assert/strict";
-import { randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { type Client, withClient } from "../support/client";
-import { createMany } from "../support/faults";
-import { kubectl, ROOT, run, sandbox, until } from "../support/shell";
-import { POD_FACING, Store } from "../support/store";
+import { repair } from "../support/commands";
+import { kubectl, sandbox, until } from "../support/shell";
 import { Writer } from "../support/writer";
-import { type Subject, thisProject, watchModes } from "./subjects";
+import { measured, rows, timed } from "./cpu";
+import { type Subject, type thisProject, watchModes } from "./subjects";
 
 export type Figures = Record<string, number>;
 /** Seconds into the roll, and the length of the gap that ended then. */
@@ -20,18 +18,11 @@ const LOAD = { writers: 16, warmUpSeconds: 25, seconds: 10 };
 /** It leaves a dead address at once, so that the gaps are the ensemble's and not its own. */
 const CLIENT = { sessionTimeout: 30_000, dialTimeout: 50 };
 const IDLE_SECONDS = 10;
-const ZNODE_BYTES = 100_000;
-
-async function timed(work: () => Promise<unknown>) {
-  const started = performance.now();
-  await work();
-  return (performance.now() - started) / 1000;
-}
 
 export async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
   const writer = await Writer.start(addresses.join(), CLIENT, [], WRITE_INTERVAL_MS);
   const started = performance.now();
-  const seconds = await timed(() => work(writer));
+  const { seconds, cpu } = await measured(() => work(writer));
   await writer.nextWrite();
   await writer.stop();
   const gaps = writer
@@ -40,6 +31,7 @@ export async function underWrites(addresses: string[], work: (writer: Writer) =>
   const stalls = gaps.filter(([, gap]) => gap > STALL_SECONDS);
   return {
     seconds,
+    cpu,
     gaps: stalls,
     longest: Math.max(...writer.gaps()),
     summed: stalls.reduce((sum, [, gap]) => sum + gap, 0),
@@ -48,6 +40,7 @@ export async function underWrites(addresses: string[], work: (writer: Writer) =>
 
 async function load(address: string): Promise<Figures> {
   const latencies: number[] = [];
+  const counting = pause(LOAD.warmUpSeconds * 1000).then(() => measured(() => pause(LOAD.seconds * 1000)));
   await withClient(address, {}, async (client) => {
     const path = await client.create("/load");
     const from = performance.now() + LOAD.warmUpSeconds * 1000;
@@ -63,6 +56,7 @@ async function load(address: string): Promise<Figures> {
   return {
     "Writes per second": latencies.length / LOAD.seconds,
     "p99 write latency, ms": latencies[Math.floor(latencies.length * 0.99)]!,
+    "CPU per write, µs": (1e6 * (await counting).cpu) / latencies.length,
   };
 }
 
@@ -84,33 +78,41 @@ function firstWrite(addresses: string[]) {
   return until("a write", () => withClient(addresses.join(), CLIENT, write), 600);
 }
 
-/** What both subjects can do, in three parts that are run in order. The subject is left running. */
+/** What every subject can do, in parts that are run in order. The subject is left running. */
 export function trial(subject: Subject) {
   const { namespace, addresses } = subject;
   const { modes, stop } = watchModes(namespace);
   const allServe = () => until("all to serve", async () => (await modes()).every(Boolean), 600);
-  const settle = async () => {
+  const settle = async (chroot = "") => {
     await allServe();
     await kubectl(`-n ${namespace} wait pods -l app=zookeeper --for=condition=Ready --timeout=10m`);
-    await Promise.all(addresses.map((address) => firstWrite([address])));
+    await Promise.all(addresses.map((address) => firstWrite([address + chroot])));
   };
   const result = { figures: {} as Figures, trace: { seconds: 0, gaps: [], summed: 0 } as Trace };
-  const note = (figures: Figures) => Object.assign(result.figures, figures);
+  const note = (figures: Figures) => {
+    Object.assign(result.figures, figures);
+    return figures;
+  };
 
   async function deploy() {
-    const [ended, serving] = await Promise.all([timed(() => subject.deploy()), timed(allServe)]);
-    note({ "Deploy to all serving, s": serving, "Deploy to the command's end, s": ended });
+    const [ended, serving] = await Promise.all([measured(() => subject.deploy()), timed(allServe)]);
+    note({ "Deploy to all serving, s": serving, ...rows("Deploy to the command's end", ended) });
   }
 
-  async function disturb() {
-    await settle();
-    const { seconds, gaps, summed, longest } = await underWrites(addresses, () => subject.roll());
+  async function roll(chroot = "") {
+    await settle(chroot);
+    const { seconds, cpu, gaps, summed, longest } = await underWrites([addresses.join() + chroot], () =>
+      subject.roll(),
+    );
     result.trace = { seconds, gaps, summed };
-    note({
-      "Rolling restart, s": seconds,
+    return note({
+      ...rows("Rolling restart", { seconds, cpu }),
       "Time without writes in a roll, summed, s": summed,
       "Longest gap in a roll, s": longest,
     });
+  }
+
+  async function disturb() {
     await settle();
     note(await load(addresses[(await modes()).indexOf("follower")]!));
 
@@ -134,17 +136,21 @@ export function trial(subject: Subject) {
       await firstWrite(addresses);
     });
     const lost = await until("a session", () => writer.lostWrites(addresses.join()));
-    stop();
     note({
       "All pods deleted, to first write, s": back,
       "Acknowledged writes lost then, %": (100 * lost.length) / writer.acknowledged.length,
     });
   }
 
-  return { deploy, disturb, deleteAll, result };
+  async function remove() {
+    stop();
+    await subject.remove();
+  }
+
+  return { deploy, roll, disturb, deleteAll, remove, result };
 }
 
-type Project = Awaited<ReturnType<typeof thisProject>>;
+export type Project = Awaited<ReturnType<typeof thisProject>>;
 
 export async function stewardMemory({ stack }: Project) {
   const logs = await stack.kubectl("logs -l app.kubernetes.io/component=steward --tail=1");
@@ -158,113 +164,19 @@ export async function ownFigures(project: Project): Promise<Figures> {
   await pause(IDLE_SECONDS * 1000);
   const probes = ((execProbeSeconds() - before) / IDLE_SECONDS / project.addresses.length) * 1000;
   const rolled = await stewardMemory(project);
+  const looked = await measured(() => repair(project.stack));
   const grow = await underWrites(project.addresses, () => project.up({ replicas: 5 }));
   const grown = await stewardMemory(project);
   const shrink = await underWrites(project.addresses, () => project.up({ replicas: 3 }));
   return {
-    "Resize 3 → 5, s": grow.seconds,
+    ...rows("Resize 3 → 5", grow),
     "Longest gap in it, s": grow.longest,
-    "Resize 5 → 3, s": shrink.seconds,
+    ...rows("Resize 5 → 3", shrink),
     "Longest gap in that, s": shrink.longest,
     "Probes' CPU per member, millicores": probes,
     "Steward's peak memory, MiB": Math.max(rolled, grown),
-    "pulumi preview, s": await timed(project.preview),
-  };
-}
-
-/** With random bytes, which no snapshot or backup can compress. */
-function fill({ addresses }: Project, znodes: number) {
-  return withClient(addresses.join(), { sessionTimeout: 30_000 }, async (client) => {
-    await client.create("/data");
-    for (let count = 0; count < znodes; count++) await client.create(`/data/${count}`, randomBytes(ZNODE_BYTES));
-  });
-}
-
-async function assertFilled({ addresses }: Project, znodes: number) {
-  assert.equal((await withClient(addresses.join(), {}, (client) => client.children("/data"))).length, znodes);
-}
-
-async function backUp({ stack }: Project) {
-  await stack.kubectl("create job by-hand --from=cronjob/zookeeper-backup");
-  await stack.kubectl("wait job by-hand --for=condition=Complete --timeout=10m");
-}
-
-/** The same backup, restored from the volume, and then from the bucket by a new stack in an empty namespace. */
-export async function withBucket(megabytes: number): Promise<Figures> {
-  const [store, znodes] = [await Store.start(POD_FACING), (megabytes * 1e6) / ZNODE_BYTES];
-  const backup = { beforeUpdates: false, remote: store.remote("bench") };
-  const stackIn = async (namespace: string, config = {}) => {
-    await store.putSecret(namespace);
-    return thisProject(namespace, { createNamespace: false, backup, ...config });
-  };
-  const first = await stackIn(`lost-${megabytes}`);
-  await first.deploy();
-  await fill(first, znodes);
-  const backingUp = await timed(() => backUp(first));
-  const restore = { id: 1, backup: "latest" };
-  const fromVolume = await timed(() => first.up({ recovery: { restore } }));
-  await first.remove();
-  const second = await stackIn(`new-${megabytes}`, {
-    backup: { ...backup, remote: store.remote("new") },
-    recovery: { restore: { ...restore, from: backup.remote.url } },
-  });
-  const fromBucket = await timed(second.deploy);
-  const memory = await stewardMemory(second);
-  await assertFilled(second, znodes);
-  await second.remove();
-  await store.stop();
-  return {
-    "Backup to the bucket, s": backingUp,
-    "Restore from the volume, s": fromVolume,
-    "A new stack from the bucket, s": fromBucket,
-    "Steward's peak memory in that, MiB": memory,
-  };
-}
-
-export async function withData(megabytes: number): Promise<Figures> {
-  const project = await thisProject(`data-${megabytes}`, { backup: { beforeUpdates: false } });
-  const { stack } = project;
-  const znodes = (megabytes * 1e6) / ZNODE_BYTES;
-  await project.deploy();
-  await fill(project, znodes);
-  let restarts = 0;
-  const step = async (work: () => Promise<unknown>) => {
-    const seconds = await timed(work);
-    restarts += (await stack.pods()).filter(({ status }) => status?.containerStatuses?.[0]?.restartCount).length;
-    return seconds;
-  };
-  const figures = {
-    "Rolling restart, s": await step(project.roll),
-    "Resync onto a fresh disk, s": await step(async () =>
-      project.up({ recovery: { replaceDisk: { id: 1, member: (await stack.followers())[0] } } }),
-    ),
-    "Backup, s": await step(() => backUp(project)),
-    "Restore, s": await step(() => project.up({ recovery: { restore: { id: 1, backup: "latest" } } })),
-  };
-  await assertFilled(project, znodes);
-  await project.remove();
-  return { ...figures, "Containers restarted by the kubelet": restarts };
-}
-
-/** What `top` takes, and what it costs a client of the member that it asks. */
-export async function withManyZnodes(znodes: number): Promise<Figures> {
-  const resources = { requests: { memory: "2Gi" }, limits: { memory: "2Gi" } };
-  const project = await thisProject("many-znodes", { resources });
-  const { stack, addresses } = project;
-  await project.deploy();
-  await withClient(addresses.join(), { sessionTimeout: 60_000 }, async (client) => {
-    // Few enough parents that `top` opens the root, and enough that it uses every count it allows itself.
-    for (let parent = 0; parent < 100; parent++)
-      await createMany(client, `${await client.create(`/${parent}`)}/`, znodes / 100);
-  });
-  const asked = [addresses[(await stack.followers())[0]]!];
-  const top = () => run("node", [`${ROOT}/dist/cli/main.js`, "top", "--namespace", stack.namespace]);
-  const busy = await underWrites(asked, async () => console.error(await top()));
-  const idle = await underWrites(asked, () => pause(busy.seconds * 1000));
-  await project.remove();
-  return {
-    "top, s": busy.seconds,
-    "Longest gap during it, s": busy.longest,
-    "Longest gap without it, s": idle.longest,
+    ...rows("A repair that finds nothing, with its Job", looked),
+    ...rows("pulumi preview", await measured(project.preview)),
+    ...rows("A new tenant", await measured(() => project.up({ tenants: { hdfs: {} } }))),
   };
 }

@@ -1,10 +1,11 @@
-// The two ways to run three members that the benchmark compares.
+// The ways to run three members that the benchmark compares.
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fourLetters } from "../support/client";
-import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
+import { Ensemble, RARELY, STORAGE, ZONES } from "../support/ensemble";
+import { checkOut, FIRST_RELEASE } from "../support/release";
 import { kubectl, run } from "../support/shell";
 import type { Config } from "../support/stack";
 
@@ -19,9 +20,14 @@ export interface Subject {
 const addresses = (domain: string) =>
   [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.${domain}.svc.cluster.local:2181`);
 
-export function handWritten(namespace: string): Subject {
+let released: Promise<string> | undefined;
+const read = (file: string) => readFileSync(join(__dirname, file), "utf8");
+
+export function handWritten(namespace: string, statefulSet = "baseline.yaml"): Subject {
   const rollout = (verb: string) => kubectl(`-n ${namespace} rollout ${verb} statefulset/zookeeper`);
-  const manifest = readFileSync(join(__dirname, "baseline.yaml"), "utf8").replaceAll(".hadoop:", `.${namespace}:`);
+  const manifest = read("baseline.yaml")
+    .replace(/^[^]*?(?=^---)/m, () => read(statefulSet).split("---")[0]!)
+    .replaceAll(".hadoop:", `.${namespace}:`);
   return {
     namespace,
     addresses: addresses(`zookeeper.${namespace}`),
@@ -35,9 +41,11 @@ export function handWritten(namespace: string): Subject {
   };
 }
 
+export const tuned = (namespace: string) => handWritten(namespace, "tuned.yaml");
+
 /** With the default resources. It calls the CLI itself, since the Automation API adds calls of its own. */
 export async function thisProject(namespace: string, config: Config = {}) {
-  const stack = await Ensemble.create(namespace, config, { namespace, zones: ZONES, storage: STORAGE });
+  const stack = await Ensemble.create(namespace, config, { namespace, zones: ZONES, storage: STORAGE, repair: RARELY });
   const pulumi = (change: Config, ...command: string[]) => {
     stack.config = { ...stack.config, ...change };
     stack.writeConfig();
@@ -55,6 +63,12 @@ export async function thisProject(namespace: string, config: Config = {}) {
     roll: () => up({ rollout: { restartedAt: new Date().toISOString() } }),
     remove: () => stack.automation.destroy(),
   };
+}
+
+export async function firstRelease(namespace: string) {
+  const project = await thisProject(namespace, { repair: undefined, image: "zookeeper:3.9.6" });
+  project.stack.useProgram(await (released ??= checkOut(FIRST_RELEASE)));
+  return project;
 }
 
 /** Asks members by pod address, so that no failed look-up ends in the DNS cache that they depend on. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
 import { createMany } from "../support/faults";
+import { rows } from "./cpu";
 import { type Figures, stewardMemory, underWrites } from "./measures";
 import { thisProject } from "./subjects";
 
@@ -26,11 +27,15 @@ export async function withUndo(znodes: number): Promise<Figures> {
     return `0x${before.toString(16)}`;
   });
   let printed = "";
-  const { seconds, longest } = await underWrites(addresses, async () => {
+  const { seconds, cpu, longest } = await underWrites(addresses, async () => {
     printed = await project.up({ recovery: { undo: { id: 1, path: "/lost", to } } });
   });
   assert.match(printed, new RegExp(`The undo made ${lost} znodes`));
   const memory = await stewardMemory(project);
   await project.remove();
-  return { "Undo of a tenth, s": seconds, "Longest gap in the undo, s": longest, "Steward's peak memory, MiB": memory };
+  return {
+    ...rows("Undo of a tenth", { seconds, cpu }),
+    "Longest gap in the undo, s": longest,
+    "Steward's peak memory, MiB": memory,
+  };
 }

@@ -122,11 +122,15 @@ export class Client {
   }
 
   /** In one transaction. */
-  createEphemerals(paths: string[]) {
+  createAll(paths: string[], mode: keyof typeof zookeeper.CreateMode = "PERSISTENT", bytes = 0) {
     const transaction = this.raw.transaction();
     for (const path of paths)
-      transaction.create(path, Buffer.alloc(0), ACLS.OPEN_ACL_UNSAFE, zookeeper.CreateMode.EPHEMERAL);
+      transaction.create(path, Buffer.alloc(bytes), ACLS.OPEN_ACL_UNSAFE, zookeeper.CreateMode[mode]);
     return this.call((done) => transaction.commit(done));
+  }
+
+  createEphemerals(paths: string[]) {
+    return this.createAll(paths, "EPHEMERAL");
   }
 
   /** Readable by this client's digest alone. */
@@ -138,14 +142,20 @@ export class Client {
     return (await this.call<Buffer | undefined>((done) => this.raw.getData(path, done)))?.toString() ?? "";
   }
 
+  readVersioned(path: string) {
+    return this.call<{ data: string; version: number }>((done) =>
+      this.raw.getData(path, (error, data, stat) => done(error, { data: String(data), version: stat?.version })),
+    );
+  }
+
   /** The session that holds an ephemeral znode. */
   async ownerOf(path: string) {
     const stat = await this.call<zookeeper.Stat>((done) => this.raw.exists(path, done));
     return stat.ephemeralOwner.toString("hex");
   }
 
-  write(path: string, data: string) {
-    return this.call((done) => this.raw.setData(path, Buffer.from(data), done));
+  write(path: string, data: string, version = -1) {
+    return this.call((done) => this.raw.setData(path, Buffer.from(data), version, done));
   }
 
   remove(path: string) {
