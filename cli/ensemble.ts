@@ -2,7 +2,7 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { type Goal, GOAL_FILE } from "../components/contract/goal";
+import { type Goal, GOAL_FILE, TENANTS_FILE } from "../components/contract/goal";
 import { instanceSelector } from "../components/contract/names";
 import type { Kubectl } from "./kubectl";
 
@@ -23,7 +23,11 @@ export async function statefulSetOf(kubectl: Kubectl): Promise<StatefulSet> {
 /** What the last update asked of the steward. */
 export async function goalOf(kubectl: Kubectl): Promise<Goal> {
   const maps = await kubectl.list<ConfigMap>("configmaps", `--selector=${instanceSelector(kubectl.target)}`);
-  const text = newest(maps.filter(({ data }) => data?.[GOAL_FILE]))?.data?.[GOAL_FILE];
-  if (text) return JSON.parse(text) as Goal;
+  const [text, tenants] = [GOAL_FILE, TENANTS_FILE].map(
+    (file) => newest(maps.filter(({ data }) => data?.[file]))?.data?.[file],
+  );
+  // The first release's goal holds its tenants itself.
+  if (text)
+    return { ...(JSON.parse(text) as Goal), ...(tenants && { tenants: JSON.parse(tenants) as Goal["tenants"] }) };
   throw new Error("The steward's ConfigMap is gone. Run pulumi up --refresh.");
 }

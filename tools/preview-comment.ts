@@ -9,9 +9,9 @@ export interface Preview {
 }
 
 const VERBS = new Set(["create", "update", "replace", "delete", "import"]);
-/** The steward's Jobs, its files and the component's own notes change along with anything else. */
+/** The steward's Jobs, CronJob and files, and the component's own notes, change along with anything else. */
 const ROUTINE =
-  /ZooKeeperEnsemble(\$zookeeper:index:Applied|\$kubernetes:batch\/v1:Job|\$.*:ConfigMap::.*-steward$|::)/;
+  /ZooKeeperEnsemble(\$zookeeper:index:Applied|\$kubernetes:batch\/v1:Job|\$.*:ConfigMap::.*-steward(-tenants)?$|\$.*:CronJob::.*-repair$|::)/;
 const NOT_REFRESHED = "**The refresh failed, so this leaves out whatever was changed or deleted by hand.**";
 const block = (lines: string[]): string => `~~~~\n${lines.join("\n")}\n~~~~`;
 

@@ -29,6 +29,8 @@ export type FoundingOrder = { readonly key: string } & (
 
 /** Its key in the steward's ConfigMap. */
 export const GOAL_FILE = "goal.json";
+/** The goal's tenants have a ConfigMap of their own, which only converge mounts, so a change of them skips prepare. */
+export const TENANTS_FILE = "tenants.json";
 
 /** What the Pulumi program asks of the steward. */
 export interface Goal extends Identity {

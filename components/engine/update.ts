@@ -9,7 +9,7 @@ import { fingerprint } from "../manifests/common";
 import { program } from "../manifests/programs";
 import { statefulSet } from "../manifests/stateful-set";
 import { role, roleBinding, serviceAccount, volumeReader } from "../manifests/steward-access";
-import { repairCronJob, stewardFiles, stewardJob } from "../manifests/steward-job";
+import { repairCronJob, stewardFiles, stewardJob, tenantsFile, withoutTenants } from "../manifests/steward-job";
 import { saveApplied } from "./applied";
 import type { After, Children } from "./children";
 import { narrate } from "./narrate";
@@ -30,7 +30,8 @@ function job(
   manifest: { metadata?: ObjectMeta },
   after: After,
 ): [k8s.batch.v1.Job, After] {
-  const [name, inputs] = [`${children.prefix}-${phase}`, fingerprint(children.spec)];
+  const { spec, prefix } = children;
+  const [name, inputs] = [`${prefix}-${phase}`, fingerprint(phase === "prepare" ? withoutTenants(spec) : spec)];
   const options = { replaceOnChanges: ["*"], hooks: narrate(name, children.parent) };
   const made = children.add(k8s.batch.v1.Job, phase, stamped(manifest, inputs), after, options);
   return [made, [made, ifUpdated(made, name, inputs), ifSucceeded(made, name)]];
@@ -63,16 +64,20 @@ export function update(
   const binding = children.add(k8s.rbac.v1.RoleBinding, "steward", roleBinding(spec), access);
   // Marked secret only to keep the code out of every diff.
   const code = placeholders.mark(pulumi.secret(program("steward")));
-  const files = children.add(ConfigMap, "steward", stamped(stewardFiles(spec, code), fingerprint(spec)));
+  const [filesInputs, tenantsInputs] = [fingerprint(withoutTenants(spec)), fingerprint(spec.tenants)];
+  const files = children.add(ConfigMap, "steward", stamped(stewardFiles(spec, code), filesInputs));
+  const tenants = children.add(ConfigMap, "steward-tenants", stamped(tenantsFile(spec), tenantsInputs));
   const filesName = placeholders.mark(files.metadata.name);
   const uids = (...objects: { metadata: pulumi.Output<{ uid: string }> }[]): string =>
     objects.map((object) => placeholders.mark(object.metadata.uid)).join(" ");
 
-  const [prepare, prepared] = job(children, "prepare", stewardJob(spec, "prepare", filesName, uids(children.record)), [
+  const prepareJob = stewardJob(spec, "prepare", { files: filesName, trigger: uids(children.record) });
+  const [prepare, prepared] = job(children, "prepare", prepareJob, [
     ...before,
     ...watched,
     binding,
-    ifUpdated(files, `${prefix}-steward`, fingerprint(spec)),
+    ifUpdated(files, `${prefix}-steward`, filesInputs),
+    ifUpdated(tenants, `${prefix}-steward-tenants`, tenantsInputs),
   ]);
   const hooks = reviewChange(children.name, children.parent);
   const manifest = statefulSet(spec);
@@ -92,7 +97,11 @@ export function update(
   const backups = mayPause ? [] : schedule(spec.image, prepared);
 
   const generation = placeholders.mark(members.metadata.generation.apply(String));
-  const convergeJob = stewardJob(spec, "converge", filesName, `${generation} ${uids(prepare, members, ...watched)}`);
+  const convergeJob = stewardJob(spec, "converge", {
+    files: filesName,
+    tenants: placeholders.mark(tenants.metadata.name),
+    trigger: `${generation} ${uids(prepare, members, ...watched)}`,
+  });
   const [converge, converged] = job(children, "converge", convergeJob, [
     ...backups,
     ifUpdated(members, `${prefix}-members`, fingerprint(manifest)),

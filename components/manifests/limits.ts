@@ -4,7 +4,7 @@ import type { Spec } from "../spec/schema";
 import { helperPods } from "./backup";
 import { program } from "./programs";
 import { memberTemplate } from "./stateful-set";
-import { stewardFiles } from "./steward-job";
+import { stewardFiles, tenantsFile } from "./steward-job";
 
 const KiB = 1024;
 /** Of 256 KiB, the rest is left for what the steward and admission add. */
@@ -31,12 +31,8 @@ export function sizeProblems(spec: Spec): Problem[] {
   const inFiles = { settings, annotations, podAnnotations, "kerberos.krb5Conf": kerberos?.krb5Conf };
   return [
     ...tooLarge(inFiles, "a member's files and annotations", files, ANNOTATIONS_KIB),
-    ...tooLarge(
-      { settings, tenants, placement, annotations, podSpec },
-      "the steward's ConfigMap",
-      stewards,
-      CONFIG_MAP_KIB,
-    ),
+    ...tooLarge({ settings, placement, annotations, podSpec }, "the steward's ConfigMap", stewards, CONFIG_MAP_KIB),
+    ...tooLarge({ tenants }, "the steward's ConfigMap", kibibytes(tenantsFile(spec).data), CONFIG_MAP_KIB),
     ...tooLarge(
       { env, jvmFlags, podSpec },
       "a member's pod spec",

@@ -1,6 +1,6 @@
 import type { CronJob, Job, JobSpec } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
-import { GOAL_FILE, type JobGoal } from "../contract/goal";
+import { GOAL_FILE, type JobGoal, TENANTS_FILE } from "../contract/goal";
 import * as names from "../contract/names";
 import { WATCH_SECONDS, workSeconds } from "../contract/repair";
 import { jobResources, tenants } from "../spec/derived";
@@ -20,6 +20,9 @@ export function record(spec: Spec): ConfigMap {
   return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation }) };
 }
 
+/** All that prepare and the repair depend on. */
+export const withoutTenants = (spec: Spec): Spec => ({ ...spec, tenants: {} });
+
 /**
  * It gets a new name at each change, even a change back, and so do the Jobs that mount it.
  * A revert after a cancelled update therefore still runs the steward.
@@ -31,10 +34,15 @@ export function stewardFiles(spec: Spec, code: string): ConfigMap {
     data: {
       "steward.js": code,
       ...(undo && { "undo.js": program("undo") }),
-      [GOAL_FILE]: JSON.stringify({ ...goal(spec), spec: common.fingerprint(spec) }),
+      [GOAL_FILE]: JSON.stringify({ ...goal(withoutTenants(spec)), spec: common.fingerprint(withoutTenants(spec)) }),
       "helpers.json": JSON.stringify({ ...helperPods(spec), undo: undo && undoPod(spec, undo.to) }),
     },
   };
+}
+
+export function tenantsFile(spec: Spec): ConfigMap {
+  const data = { [TENANTS_FILE]: JSON.stringify(goal(spec).tenants), "inputs.txt": common.fingerprint(spec.tenants) };
+  return { metadata: common.metadata(spec, undefined), data };
 }
 
 /** A longer one would fire at once. */
@@ -54,8 +62,16 @@ function tenantPasswords(spec: Spec): VolumeProjection[] {
     .map(({ name }) => ({ secret: { name: names.tenantSecretName(spec, name), items: items(name), optional: true } }));
 }
 
-function stewardSpec(spec: Spec, phase: JobGoal["phase"], files: string, deadline: number, trigger?: string): JobSpec {
-  const sources = phase === "repair" ? [] : tenantPasswords(spec);
+/** The ConfigMaps' names, and what else makes a Job run again. */
+export interface Inputs {
+  readonly files: string;
+  readonly tenants?: string;
+  readonly trigger?: string;
+}
+
+function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadline: number): JobSpec {
+  const { files, tenants, trigger } = inputs;
+  const sources = tenants ? [{ configMap: { name: tenants } }, ...tenantPasswords(spec)] : [];
   const mounts: common.Mount[] = [
     { path: "/steward", volume: { name: "steward", configMap: { name: files } } },
     common.secretMount("admin", names.adminSecretName(spec)),
@@ -100,15 +116,15 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], files: string, deadlin
   };
 }
 
-/** A Job runs again when its template changes, which a change of `files` or `trigger` brings about. */
-export function stewardJob(spec: Spec, phase: "prepare" | "converge", files: string, trigger: string): Job {
+/** A Job runs again when its template changes, which a change of `inputs` brings about. */
+export function stewardJob(spec: Spec, phase: "prepare" | "converge", inputs: Inputs): Job {
   const deadline = deadlineSeconds(spec);
   return {
     metadata: common.metadata(spec, undefined, {
       "pulumi.com/timeoutSeconds": `${deadline + 120}`,
       [common.PROPAGATION]: "background",
     }),
-    spec: stewardSpec(spec, phase, files, deadline, trigger),
+    spec: stewardSpec(spec, phase, inputs, deadline),
   };
 }
 
@@ -127,7 +143,7 @@ export function repairCronJob(spec: Spec, files: string): CronJob {
           annotations: common.unlessEmpty(spec.annotations),
         },
         spec: {
-          ...stewardSpec(spec, "repair", files, workSeconds(spec.rollout.timeoutSeconds) - 60),
+          ...stewardSpec(spec, "repair", { files }, workSeconds(spec.rollout.timeoutSeconds) - 60),
           activeDeadlineSeconds: WATCH_SECONDS,
           // Or one bad night would keep the usual alert on failed Jobs firing for ever.
           ttlSecondsAfterFinished: 3600,

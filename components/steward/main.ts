@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { Failure } from "../contract/failure";
-import { type Goal, GOAL_FILE, type Helpers, type JobGoal } from "../contract/goal";
+import { type Goal, GOAL_FILE, type Helpers, type JobGoal, TENANTS_FILE } from "../contract/goal";
 import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../contract/names";
 import { decode } from "../contract/record";
 import { Actor } from "./cluster/act";
@@ -17,11 +17,12 @@ import { Repairer } from "./repairer";
 import { retry, Steward } from "./steward";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
-const read = (file: string): unknown => JSON.parse(readFileSync(`/steward/${file}`, "utf8"));
-const helpers = read("helpers.json") as Helpers;
+const read = (file: string): unknown => JSON.parse(readFileSync(file, "utf8"));
+const helpers = read("/steward/helpers.json") as Helpers;
 const phase = process.argv[2] as JobGoal["phase"];
 const run = phase === "repair" ? JOB_NAME : undefined;
-const goal: JobGoal = { ...(read(GOAL_FILE) as Goal), update: UPDATE, phase, run };
+const tenants = phase === "converge" ? (read(`/tenants/${TENANTS_FILE}`) as Goal["tenants"]) : [];
+const goal: JobGoal = { ...(read(`/steward/${GOAL_FILE}`) as Goal), tenants, update: UPDATE, phase, run };
 const kube = new Kube(goal.namespace);
 const journal = new Journal(goal, kube, JOB_NAME);
 /** For a user whose program could not follow the Events. */

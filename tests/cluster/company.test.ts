@@ -194,7 +194,7 @@ describe("the platforms' stack files", () => {
         "apply --server-side --dry-run=server --validate=strict -f",
         join(folder, "1-manifest"),
       );
-      assert.equal(accepted.match(/^(statefulset|job|cronjob)\b.* serverside-applied/gm)?.length, 4);
+      assert.equal(accepted.match(/^(statefulset|job|cronjob)\b.* serverside-applied/gm)?.length, 5);
     });
   }
 

@@ -8,7 +8,7 @@ import { parse } from "yaml";
 import { sizeProblems } from "../../components/manifests/limits";
 import { program } from "../../components/manifests/programs";
 import { statefulSet } from "../../components/manifests/stateful-set";
-import { stewardFiles, stewardJob } from "../../components/manifests/steward-job";
+import { stewardFiles, stewardJob, tenantsFile } from "../../components/manifests/steward-job";
 import { fourLetters, withClient } from "../support/client";
 import { small, STORAGE } from "../support/ensemble";
 import { Installation, platformProperties, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
@@ -126,10 +126,15 @@ describe("an ensemble installed from a git URL", () => {
     const settings = { filler: "x".repeat(115_000) };
     const spec = specOf({ namespace: NAME, name: "z".repeat(45), tenants, settings, backup: {} });
     assert.deepEqual(sizeProblems(spec), []);
-    const job = stewardJob(spec, "converge", "files", names.map(() => randomUUID()).join(" "));
+    const job = stewardJob(spec, "converge", {
+      files: "files",
+      tenants: "tenants",
+      trigger: names.map(() => randomUUID()).join(" "),
+    });
     const metadata = { name: "largest", namespace: NAME };
     const items = [
       { ...stewardFiles(spec, program("steward")), apiVersion: "v1", kind: "ConfigMap", metadata },
+      { ...tenantsFile(spec), apiVersion: "v1", kind: "ConfigMap", metadata: { ...metadata, name: "tenants" } },
       { apiVersion: "batch/v1", kind: "Job", metadata, spec: { ...job.spec, suspend: true } },
       { apiVersion: "apps/v1", kind: "StatefulSet", metadata, spec: { ...statefulSet(spec).spec, replicas: 0 } },
     ];

@@ -99,7 +99,8 @@ describe("Tenants", () => {
 
   it("ends the overlap, also for znodes made during it", async () => {
     await ensemble.pulumi("config", "rm", "previousTenantPasswords");
-    await ensemble.up({ tenants: { app: {}, hdfs: { passwordVersion: 2 } } });
+    const { stdout } = await ensemble.up({ tenants: { app: {}, hdfs: { passwordVersion: 2 } } });
+    assert.deepEqual([...new Set(stdout.match(/Job zookeeper-\w+/g))], ["Job zookeeper-converge"]);
     for (const name of ["hdfs", "app"] as const) {
       assert.equal(await (await as(name)).read(`/${name}/late`), "made in the overlap");
       await assert.rejects(onOldPasswords[name].read(`/${name}/late`), NO_AUTH);

@@ -115,7 +115,8 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
   }
   const mayRejoin = troubled.some(({ cause }) => !cause || cause.mayPass);
   const patience = Math.min(ailments.patienceSeconds(context), mayRejoin ? Infinity : LONG_ELECTION_SECONDS);
-  return quietSeconds < patience ? waiting : report(context, troubled);
+  const isClear = troubled.every((member) => ailments.ailmentOf(context, member));
+  return quietSeconds < patience && !isClear ? waiting : report(context, troubled);
 }
 
 export const repair: Rule = (given) => {

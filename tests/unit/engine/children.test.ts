@@ -21,6 +21,7 @@ async function graph(args: ZooKeeperEnsembleArgs) {
 const DEFAULT = [
   "ConfigMap zk-record zookeeper-record",
   "ConfigMap zk-steward",
+  "ConfigMap zk-steward-tenants",
   "CronJob zk-repair zookeeper-repair",
   "Job zk-converge",
   "Job zk-prepare",

@@ -10,7 +10,7 @@ const PORTS = [2181, 2888, 3888, 7000];
 
 function ensemble(policy: object, name = "zookeeper") {
   const spec = parse({ name, networkPolicy: policy, backup: {} }).spec!;
-  const steward = stewardJob(spec, "converge", "files", "trigger").spec!.template;
+  const steward = stewardJob(spec, "converge", { files: "files", tenants: "tenants" }).spec!.template;
   const helpers = helperPods(spec);
   const pods = [memberTemplate(spec), steward, helpers.backup!, helpers.restore!].map(({ metadata }): Party => ({
     namespace: "hadoop",

@@ -49,7 +49,11 @@ describe("the Jobs' pods", () => {
   it("follow the members' nodes, and have requests and limits for CPU and memory", () => {
     const spec = specOf({ backup: {}, podSpec: { affinity }, jobs: { resources: { limits: { cpu: "50m" } } } });
     const { backup, restore } = helperPods(spec);
-    for (const { spec: pod } of [backup!, restore!, stewardJob(spec, "prepare", "", "").spec!.template]) {
+    for (const { spec: pod } of [
+      backup!,
+      restore!,
+      stewardJob(spec, "prepare", { files: "files", tenants: "tenants" }).spec!.template,
+    ]) {
       assert.deepEqual(pod?.affinity, { nodeAffinity: affinity.nodeAffinity });
       for (const { resources: { requests, limits } = {} } of [...(pod.initContainers ?? []), ...pod.containers])
         assert.deepEqual(

@@ -92,7 +92,10 @@ describe("the StatefulSet", () => {
 
 describe("the steward's Job", () => {
   const placement = { tolerations: [{ operator: "Exists" }], nodeSelector: { pool: "zk" } };
-  const job = stewardJob(specOf({ placement, imagePullSecrets: "mirror" }), "converge", "files", "trigger");
+  const job = stewardJob(specOf({ placement, imagePullSecrets: "mirror" }), "converge", {
+    files: "files",
+    tenants: "tenants",
+  });
   const { metadata, spec: pod } = job.spec!.template;
 
   it("is not selected as a member, and follows the members' placement but not their affinity", () => {

@@ -78,7 +78,8 @@ describe("the steward's deadline", () => {
       tls: { secretName: "tls" },
       rollout: { timeoutSeconds: 86_400, minReadySeconds: 3600 },
     });
-    const env = stewardJob(spec, "converge", "files", "").spec?.template.spec?.containers[0]?.env;
+    const env = stewardJob(spec, "converge", { files: "files", tenants: "tenants" }).spec?.template.spec?.containers[0]
+      ?.env;
     assert.ok(Number(env?.find(({ name }) => name === "DEADLINE_SECONDS")?.value) * 1000 < 2 ** 31);
   });
 });
