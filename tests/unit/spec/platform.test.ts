@@ -12,6 +12,9 @@ const flag = (text: string) => ({ jvmFlags: [text] });
 const balancer = (more: object) => ({ external: { type: "LoadBalancer", ...more } });
 
 const REFUSED: [object, RegExp][] = [
+  [{ repair: { schedule: "5m" } }, /^repair.schedule: 5m is not a cron schedule/],
+  [{ repair: { schedule: "TZ=Europe/Berlin */5 * * * *" } }, /Write "\*\/5 \* \* \* \*", which is read as UTC/],
+  [{ repair: { replaceLostDisksAfterMinutes: 0 } }, /^repair.replaceLostDisksAfterMinutes: 0 /],
   [flag("-Xmx4g"), /^jvmFlags: -Xmx4g sizes the heap. Use heap/],
   ...["-Xms1g", "-mx1g", "-XX:MaxHeapSize=1g", "-XX:MaxRAMPercentage=90"].map((one): [object, RegExp] => [
     flag(one),

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
+import type { ConfigMap } from "kubernetes-types/core/v1";
 import { instanceLabels } from "../../../components/contract/names";
+import { decode } from "../../../components/contract/record";
 import { Lease } from "../../../components/steward/cluster/lease";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { until } from "../../support/shell";
@@ -68,6 +70,20 @@ describe("the lease", () => {
     const { lease } = start("old", "1");
     for (const attempt of [() => lease.take(), () => lease.release()])
       await assert.rejects(attempt, /The newer Job new/);
+  });
+
+  it("goes from a repair to any update that is newer than the last, but to no older one", async () => {
+    const { kube, start } = stewards({ freshMs: 0, callMs: 0 });
+    const record = () => structuredClone(kube.objects.configmaps![0]!) as ConfigMap;
+    const { lease: last } = start("last", "2");
+    await last.take().then(() => last.release(true));
+    const seen = record();
+    await start("repair", "4").lease.borrow(seen);
+    assert.equal(decode(record().data?.state).green, goal.update);
+    await assert.rejects(start("cancelled", "1").lease.take(), /taken over/);
+    await start("next", "3").lease.take();
+    assert.equal(decode(record().data?.state).green, undefined);
+    await assert.rejects(start("repair", "5").lease.borrow(seen), /conflict/);
   });
 
   it("is not confirmed by an answer that is already too old", async () => {

@@ -26,11 +26,12 @@ function podWith(ordinal: number, container: Partial<ContainerStatus> = {}) {
   };
 }
 
-async function observe(objects: FakeKube["objects"]) {
+async function observe(objects: FakeKube["objects"], run?: string) {
   const kube = new FakeKube();
   Object.assign(kube.objects, objects);
   const servers = { observe: (pods: unknown[]) => Promise.resolve({ servers: pods.map(() => SILENT) }) };
-  return (await new Observer(goal, kube.client, servers as unknown as Servers, JOB_CREATED).observe()).observation;
+  return (await new Observer({ ...goal, run }, kube.client, servers as unknown as Servers, JOB_CREATED).observe())
+    .observation;
 }
 
 describe("observing", () => {
@@ -42,6 +43,19 @@ describe("observing", () => {
     assert.deepEqual(
       members.map(({ ordinal }) => ordinal),
       [0, 1, 2, 4, 6],
+    );
+  });
+
+  it("tells a repair that an update is at work until that one's Job has ended", async () => {
+    const state = JSON.stringify({ format: 1, holder: { job: "converge", since: EARLIER, finished: false } });
+    const configmaps = [{ metadata: { name: "zookeeper-record" }, data: { state } }];
+    const job = (...conditions: object[]) => [{ metadata: { name: "converge" }, status: { conditions } }];
+    const seen = await Promise.all(
+      [job(), job({ type: "Failed" }), []].map((jobs) => observe({ configmaps, jobs }, "repair")),
+    );
+    assert.deepEqual(
+      seen.map(({ isAnotherAtWork }) => isAnotherAtWork),
+      [true, false, false],
     );
   });
 

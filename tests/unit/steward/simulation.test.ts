@@ -136,6 +136,27 @@ describe("the steward, against a simulated ensemble", () => {
       misreading(({ pod }) => ({ pod: pod && { ...pod, sidecarIsDown: false } })),
     ],
     [
+      "repairing while an update stands unfinished",
+      /stood unfinished/,
+      (seen, goal) => nextStep(goal.run ? { ...seen, record: { ...seen.record, green: goal.update } } : seen, goal),
+    ],
+    [
+      "repairing with the others behind",
+      /repair acted while the others/,
+      (seen, goal) =>
+        (goal.run ? misreading(({ differs }) => (differs ? {} : { synced: true })) : nextStep)(seen, goal),
+    ],
+    [
+      "replacing a lost volume at once",
+      /deleted a disk too soon/,
+      (seen, goal) => nextStep(seen, { ...goal, repair: { clearSetAside: true, replaceLostDisksAfterMinutes: 0 } }),
+    ],
+    [
+      "overlooking a damaged disk",
+      /repairs did not mend/,
+      misreading(({ pod }) => ({ pod: pod && { ...pod, cannotLoad: false } })),
+    ],
+    [
       "knowing an order by its id alone",
       /skipped in silence/,
       (seen, goal) => nextStep(seen, { ...goal, orders: { ...goal.orders, ...seen.record.orders } }),
