@@ -97,10 +97,12 @@ describe("rolling updates, under a client that writes throughout", () => {
 
   it("never has two members down for a spec that cannot be scheduled, and waits once an autoscaler steps in", async () => {
     const lives = await zk.lives();
+    // A nodeSelector would stop the steward too, before it had touched a member.
+    const topologySpreadConstraints = [{ topologyKey: "pool", maxSkew: 1, whenUnsatisfiable: "DoNotSchedule" }];
     for (let attempt = 0; attempt < 2; attempt++) {
       assert.match(
-        await failure(zk.up({ placement: { nodeSelector: { pool: "new" } } })),
-        /cannot be scheduled: .*node affinity\/selector/,
+        await failure(zk.up({ podSpec: { topologySpreadConstraints } })),
+        /zookeeper-\d cannot be scheduled: .*topology spread constraints/,
       );
       assert.equal((await changedSince(lives)).length, 1);
     }
