@@ -21,13 +21,10 @@ const addresses = (domain: string) =>
   [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.${domain}.svc.cluster.local:2181`);
 
 let released: Promise<string> | undefined;
-const read = (file: string) => readFileSync(join(__dirname, file), "utf8");
 
-export function handWritten(namespace: string, statefulSet = "baseline.yaml"): Subject {
+export function handWritten(namespace: string, file = "baseline.yaml"): Subject {
   const rollout = (verb: string) => kubectl(`-n ${namespace} rollout ${verb} statefulset/zookeeper`);
-  const manifest = read("baseline.yaml")
-    .replace(/^[^]*?(?=^---)/m, () => read(statefulSet).split("---")[0]!)
-    .replaceAll(".hadoop:", `.${namespace}:`);
+  const manifest = readFileSync(join(__dirname, file), "utf8").replaceAll(".hadoop:", `.${namespace}:`);
   return {
     namespace,
     addresses: addresses(`zookeeper.${namespace}`),
@@ -41,7 +38,10 @@ export function handWritten(namespace: string, statefulSet = "baseline.yaml"): S
   };
 }
 
-export const tuned = (namespace: string) => handWritten(namespace, "tuned.yaml");
+export const tuned = (namespace: string) => ({
+  ...handWritten(namespace, "tuned.yaml"),
+  addresses: addresses(namespace),
+});
 
 /** With the default resources. It calls the CLI itself, since the Automation API adds calls of its own. */
 export async function thisProject(namespace: string, config: Config = {}) {

@@ -1,5 +1,32 @@
-# baseline.yaml's StatefulSet, tuned by someone who cares: members start together, the probes run every second and
-# know whether a member serves, the log is on the volume, and the CPU has no limit. The Services are the baseline's.
+# baseline.yaml, tuned by someone who cares: members start together, the probes run every second and know whether a
+# member serves, the log is on the volume, the CPU has no limit, and no DNS cache hides a restarted member's address.
+apiVersion: v1
+kind: Service
+metadata:
+  name: zookeeper-0
+spec:
+  selector: { statefulset.kubernetes.io/pod-name: zookeeper-0 }
+  publishNotReadyAddresses: true
+  ports: [{ name: client, port: 2181 }, { name: peer, port: 2888 }, { name: election, port: 3888 }]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: zookeeper-1
+spec:
+  selector: { statefulset.kubernetes.io/pod-name: zookeeper-1 }
+  publishNotReadyAddresses: true
+  ports: [{ name: client, port: 2181 }, { name: peer, port: 2888 }, { name: election, port: 3888 }]
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: zookeeper-2
+spec:
+  selector: { statefulset.kubernetes.io/pod-name: zookeeper-2 }
+  publishNotReadyAddresses: true
+  ports: [{ name: client, port: 2181 }, { name: peer, port: 2888 }, { name: election, port: 3888 }]
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -52,8 +79,8 @@ spec:
               syncLimit=2
               autopurge.purgeInterval=1
               quorumListenOnAllIPs=true
-              server.1=zookeeper-0.zookeeper.hadoop:2888:3888
-              server.2=zookeeper-1.zookeeper.hadoop:2888:3888
-              server.3=zookeeper-2.zookeeper.hadoop:2888:3888
+              server.1=zookeeper-0.hadoop:2888:3888
+              server.2=zookeeper-1.hadoop:2888:3888
+              server.3=zookeeper-2.hadoop:2888:3888
               END
               exec zkServer.sh start-foreground
