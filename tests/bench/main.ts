@@ -25,37 +25,43 @@ const [BASELINE, TUNED, FIRST, PROJECT] = ["Hand-written", "Tuned", "First relea
 const sizes = options.sizes.split(",").map(Number);
 const trees = [Number(options.znodes) / 10, Number(options.znodes)];
 
+const TRIALS = ["deploy", "roll", "write", "cutOff", "deleteAll"] as const;
+/** What varies little is measured only in the first runs. */
+const FULL_RUNS = 2;
+
+async function measure(subject: Subject, trials: number = TRIALS.length, more?: () => Promise<Figures>) {
+  const { result, remove, ...parts } = trial(subject);
+  for (const name of TRIALS.slice(0, trials)) await parts[name]();
+  const figures = { ...result.figures, ...(await more?.()) };
+  console.error(subject.namespace, figures);
+  await remove();
+  return { figures, trace: result.trace };
+}
+
 async function threeMembers(): Promise<Columns> {
-  const columns: Columns = { [BASELINE]: [], [TUNED]: [], [FIRST]: [], [PROJECT]: [] };
-  const traces: Record<string, Trace[]> = { [BASELINE]: [], [TUNED]: [], [PROJECT]: [] };
-  const measure = async (column: string, subject: Subject, more?: () => Promise<Figures>) => {
-    const { deploy, roll, disturb, deleteAll, remove, result } = trial(subject);
-    for (const part of column === FIRST ? [deploy, roll] : [deploy, roll, disturb, deleteAll]) await part();
-    columns[column]!.push({ ...result.figures, ...(await more?.()) });
-    traces[column]?.push(result.trace);
-    console.error(column, columns[column]!.at(-1));
-    await remove();
-  };
-  const contenders = [
-    (run: number) => measure(TUNED, tuned(`tuned-${run}`)),
-    async (run: number) => {
+  type Result = Awaited<ReturnType<typeof measure>>;
+  const results: Record<string, Result[]> = { [TUNED]: [], [FIRST]: [], [PROJECT]: [] };
+  const contenders: Record<string, (run: number, trials?: number) => Promise<Result>> = {
+    [TUNED]: (run, trials) => measure(tuned(`tuned-${run}`), trials),
+    [FIRST]: async (run) => measure(await firstRelease(`first-${run}`), 2),
+    async [PROJECT](run, trials) {
       const project = await thisProject(`bench-${run}`);
-      await measure(PROJECT, project, run % 2 ? undefined : () => ownFigures(project));
+      return measure(project, trials, run === 0 ? () => ownFigures(project) : undefined);
     },
-    async (run: number) => (run % 2 ? undefined : measure(FIRST, await firstRelease(`first-${run}`))),
-  ];
+  };
   // So that no contender has the cold caches, which a user has only once.
   for (const make of [thisProject, firstRelease]) await (await make(`warm-${make.name.toLowerCase()}`)).preview();
-  for (let run = 0; run < Number(options.runs); run++)
-    for (const [turn] of contenders.entries()) await contenders[(run + turn) % contenders.length]!(run);
-  // It spends its time on timers, so one run tells all.
-  await kubectl("create priorityclass hadoop-namenode-high --value=1000000");
-  await measure(BASELINE, handWritten("hadoop"));
-
-  const median = (runs: Trace[]) => runs.toSorted((a, b) => a.summed - b.summed)[Math.floor(runs.length / 2)]!;
-  const typical = Object.entries(traces).map(([column, runs]) => [column, median(runs)] as const);
-  if (options.chart) writeFileSync(options.chart, chart(Object.fromEntries(typical)));
-  return columns;
+  for (let run = 0; run < Number(options.runs); run++) {
+    const turns = run < FULL_RUNS ? [TUNED, FIRST, PROJECT] : [TUNED, PROJECT];
+    for (const column of run % 2 ? turns.toReversed() : turns)
+      results[column]!.push(await contenders[column]!(run, run < FULL_RUNS ? undefined : 3));
+  }
+  const median = (column: string): Trace =>
+    results[column]!.map(({ trace }) => trace).sort((a, b) => a.summed - b.summed)[results[column]!.length >> 1]!;
+  if (options.chart) writeFileSync(options.chart, chart({ [TUNED]: median(TUNED), [PROJECT]: median(PROJECT) }));
+  return Object.fromEntries(
+    Object.entries(results).map(([column, all]) => [column, all.map(({ figures }) => figures)]),
+  );
 }
 
 async function each(amounts: number[], unit: string, measure: (amount: number) => Promise<Figures>) {
@@ -66,6 +72,11 @@ async function each(amounts: number[], unit: string, measure: (amount: number) =
 
 const PARTS: Record<string, () => Promise<Columns>> = {
   three: threeMembers,
+  /** It spends its time on timers, so one run tells all. */
+  async usual() {
+    await kubectl("create priorityclass hadoop-namenode-high --value=1000000");
+    return { [BASELINE]: [(await measure(handWritten("hadoop"))).figures] };
+  },
   async trees() {
     const columns: Columns = {};
     for (const znodes of trees) {

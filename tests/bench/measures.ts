@@ -112,15 +112,18 @@ export function trial(subject: Subject) {
     });
   }
 
-  async function disturb() {
+  async function write() {
     await settle();
     note(await load(addresses[(await modes()).indexOf("follower")]!));
+  }
 
+  async function cutOff() {
+    await settle();
     const leader = (await modes()).indexOf("leader");
     const node = await kubectl(`-n ${namespace} get pod zookeeper-${leader} -o jsonpath={.spec.nodeName}`);
-    const cut = await underWrites(addresses.toSpliced(leader, 1), async (cutOff) => {
+    const cut = await underWrites(addresses.toSpliced(leader, 1), async (writer) => {
       await sandbox("cut", node);
-      await cutOff.nextWrite();
+      await writer.nextWrite();
     });
     await sandbox("heal", node);
     note({ "Leader's node cut off, to first write, s": cut.longest });
@@ -147,7 +150,7 @@ export function trial(subject: Subject) {
     await subject.remove();
   }
 
-  return { deploy, roll, disturb, deleteAll, remove, result };
+  return { deploy, roll, write, cutOff, deleteAll, remove, result };
 }
 
 export type Project = Awaited<ReturnType<typeof thisProject>>;
