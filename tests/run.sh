@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# npm test [-- PATH...]: installs what is missing, and runs every test, or those in the named files and folders.
+# npm test [-- PATH...]: installs what is missing, and runs every test but those of tests/extra/, or those in the named files and folders.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -13,13 +13,13 @@ const PARENTS = 100;
 const [ZNODE_BYTES, PER_TRANSACTION] = [100, 100];
 const SESSION = { sessionTimeout: 60_000 };
 
-async function plant(client: Client, znodes: number) {
+async function plant(client: Client, znodes: number, bytes = ZNODE_BYTES) {
   const names = (count: number) => Array.from({ length: count }, (_, index) => index);
   for (const parent of names(PARENTS)) {
     await client.create(`/${parent}`);
     const batch = (first: number) => names(PER_TRANSACTION).map((index) => `/${parent}/${first}-${index}`);
     const batches = names(znodes / PARENTS / PER_TRANSACTION).map(batch);
-    await Promise.all(batches.map((paths) => client.createAll(paths, "PERSISTENT", ZNODE_BYTES)));
+    await Promise.all(batches.map((paths) => client.createAll(paths, "PERSISTENT", bytes)));
   }
 }
 
@@ -66,7 +66,7 @@ export async function withTop(znodes: number): Promise<Figures> {
   const project = await thisProject("many-znodes");
   const { stack, addresses } = project;
   await project.deploy();
-  await withClient(addresses.join(), SESSION, (client) => plant(client, znodes));
+  await withClient(addresses.join(), SESSION, (client) => plant(client, znodes, 0));
   const asked = [addresses[(await stack.followers())[0]]!];
   const top = () => run("node", [`${ROOT}/dist/cli/main.js`, "top", "--namespace", stack.namespace]);
   const busy = await underWrites(asked, async () => console.error(await top()));
