@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as pause } from "node:timers/promises";
 import { type Client, withClient } from "../support/client";
 import { repair } from "../support/commands";
+import { deletePods } from "../support/ensemble";
 import { kubectl, sandbox, until } from "../support/shell";
 import { Writer } from "../support/writer";
 import { measured, rows, timed } from "./cpu";
@@ -135,7 +136,7 @@ export function trial(subject: Subject) {
     await until("some writes", () => writer.acknowledged.length >= 100);
     await writer.stop();
     const back = await timed(async () => {
-      await kubectl(`-n ${namespace} delete pods -l app=zookeeper`);
+      await deletePods(namespace, ["zookeeper-0", "zookeeper-1", "zookeeper-2"]);
       await firstWrite(addresses);
     });
     const lost = await until("a session", () => writer.lostWrites(addresses.join()));

@@ -21,7 +21,7 @@ const ROLLOUT = { timeoutSeconds: 90 };
 /** Each returns once its cause has passed. What it has broken by then is left to the ensemble and the repair. */
 const FAULTS: Record<string, (zk: Ensemble, member: number, lasting: () => Promise<void>) => Promise<unknown>> = {
   "a deleted pod": (zk, member) => zk.deletePods(member),
-  "all pods deleted": (zk) => zk.kubectl("delete pods -l app=zookeeper"),
+  "three pods deleted": (zk) => zk.deletePods(0, 1, 2),
   "a deleted claim": (zk, member) => zk.kubectl(`delete pvc zookeeper-data-zookeeper-${member} --wait=false`),
   "a damaged snapshot": (zk, member) => whileStopped(zk, member, (disk) => damage(disk, "snapshot")),
   "a killed server": (zk, member) => until("a server", () => process.kill(serverPid(zk, member), "SIGKILL")),

@@ -26,6 +26,17 @@ export const isReady = (pod?: Pod) =>
   !pod?.metadata?.deletionTimestamp &&
   Boolean(pod?.status?.conditions?.some(({ type, status }) => type === "Ready" && status === "True"));
 
+/** kubectl's own wait may hang when a pod comes back under the same name. */
+export async function deletePods(namespace: string, names: string[]) {
+  const uids = async () =>
+    (await read<{ items: Pod[] }>(`/api/v1/namespaces/${namespace}/pods`)).items.flatMap(({ metadata }) =>
+      names.includes(metadata!.name!) ? metadata!.uid! : [],
+    );
+  const old = await uids();
+  await kubectl(`-n ${namespace} delete pod --wait=false`, ...names);
+  await until("the old pods to go", async () => !(await uids()).some((uid) => old.includes(uid)));
+}
+
 export class Ensemble extends Stack {
   /** How the helpers below connect. */
   clientOptions: ClientOptions = {};
@@ -140,7 +151,10 @@ export class Ensemble extends Stack {
 
   /** Returns once the old pods are gone. */
   deletePods(...ordinals: number[]) {
-    return this.kubectl("delete pod", ...ordinals.map((ordinal) => `${this.name}-${ordinal}`));
+    return deletePods(
+      this.namespace,
+      ordinals.map((ordinal) => `${this.name}-${ordinal}`),
+    );
   }
 
   startWriter(connectString = this.outputs.connectString, options = this.clientOptions) {
