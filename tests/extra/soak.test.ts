@@ -148,7 +148,7 @@ describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, func
     // A member notes its digest at every 128th transaction.
     const digest = await until("one newest digest on every member", async () => {
       const answers = await Promise.all(zk.addresses.map((_, member) => zk.ask(member, "hash")));
-      const newest = new Set(answers.map((answer) => /\w+ : -?\d+\s*$/.exec(answer)?.[0]));
+      const newest = new Set(answers.map((answer) => /\w+ ?: -?\d+\s*$/.exec(answer)?.[0]));
       return newest.size === 1 && [...newest][0]?.trim();
     });
     console.log({
