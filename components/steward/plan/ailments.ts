@@ -5,7 +5,7 @@ import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
 import { hasSyncedMajority, isFull, isHealthy, isReady, isVoter, nameOf, type PlanContext } from "./context";
 import { type Member, SETTLE_SECONDS } from "./observation";
 
-export const DAY_SECONDS = 86_400;
+const DAY_SECONDS = 86_400;
 /** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
 const BACK_OFF = { after: 2, seconds: 900 };
 /** Their cures stop nothing that is not already on its way out. */

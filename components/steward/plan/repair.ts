@@ -4,15 +4,13 @@ import { plural } from "../../contract/problems";
 import { type Ailment, AILMENTS, type Repair } from "../../contract/repair";
 import * as ailments from "./ailments";
 import { provideClaims, setOwners } from "./claims";
-import { causesOf, hasSyncedMajority, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
+import { causesOf, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
 import { LONG_ELECTION_SECONDS, type Member, SETTLE_SECONDS } from "./observation";
 import { fail, type Step } from "./step";
 import { addVoter, recordVoters } from "./voters";
 
 /** Enough for the back-off of several members at once. */
 const REMEMBERED = 40;
-
-const hasQuorum = (context: PlanContext): boolean => hasSyncedMajority(context, context.leader?.voters ?? []);
 
 function begin(context: PlanContext, member: Member, ailment: Ailment): Step {
   const { record, goal, clock: at } = context;
@@ -107,7 +105,7 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
   // A member that a drain or a crash has just restarted comes back by itself.
   if (quietSeconds <= SETTLE_SECONDS) return waiting;
   const downFirst = troubled.toSorted((a, b) => Number(a.synced) - Number(b.synced));
-  for (const member of hasQuorum(context) ? downFirst : []) {
+  for (const member of downFirst) {
     const ailment = ailments.ailmentOf(context, member);
     if (!ailment || !ailments.mayTreat(context, ailment) || ailments.backOff(context, member, ailment)) continue;
     if (ailments.isDispensable(context, member) && ailments.mayEvict(context, member))
