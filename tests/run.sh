@@ -56,6 +56,11 @@ printf '%s\n' "$@" | sed '/overload.test/!d' | in_lanes 1
 
 failed=$(count failing)
 broken=$(wc -l <"$RESULTS/failed")
+# Again at the end, since a CI may keep only that.
+while read -r name; do
+  echo "== $name"
+  sed -n '/^  [0-9]* failing/,$p' "$RESULTS/$name.log" | cut -c -400 | sed -n 1,80p
+done <"$RESULTS/failed"
 ((broken == 0)) || echo "Failed: $(paste -sd' ' "$RESULTS/failed")"
 # A suite that died before it could count is a failure too.
 echo "$(count passing) passed, $((failed > broken ? failed : broken)) failed"
