@@ -89,7 +89,7 @@ for name; do
     jars) part jars "$here/hadoop/pom.xml" ;;
     actionlint | node | store | yaml) part "$name" ;;
     enforcer) part enforcer "$checkout/tests/extra/enforcer.sh" ;;
-    projects) part projects <(cd "$checkout" && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
+    projects) part projects <(cd "$checkout" && pwd && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
     *) die "usage: fetch.sh [jars] [actionlint] [node] [store] [projects] [yaml] [enforcer]" ;;
   esac
 done
