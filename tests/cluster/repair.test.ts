@@ -9,6 +9,7 @@ import { Session } from "../../components/steward/wire/session";
 import { repair, runSchedule, status } from "../support/commands";
 import { Ensemble, RARELY, ZONES } from "../support/ensemble";
 import { damage, followerWithGap, limitDisk, newestSnapshot, serverPid, whileStopped } from "../support/faults";
+import { uncordonAll } from "../support/nodes";
 import { apply, failure, kubectl, run, sandbox, until } from "../support/shell";
 import type { Writer } from "../support/writer";
 
@@ -53,7 +54,10 @@ describe("an ensemble with nobody running Pulumi", () => {
       rollout: { timeoutSeconds: 50 },
       settings: { snapshotSizeFactor: -1 },
     });
+    // The scheduler would as soon have a new volume made on the other node.
+    await kubectl(`cordon -l topology.kubernetes.io/zone=${ZONES[0]},kubernetes.io/hostname!=${localNode}`);
     await zk.up();
+    await uncordonAll();
     writer = await zk.startWriter(undefined, { sessionTimeout: 60_000 });
   });
 
