@@ -13,6 +13,7 @@ export const TOPICS = [
   "a-disk-is-filling",
   "claims-of-another-ensemble",
   "a-change-is-refused",
+  "an-adoption-stalls",
   "a-backup-fails",
   "the-bucket-cannot-be-used",
   "a-restore-fails",

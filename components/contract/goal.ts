@@ -1,5 +1,6 @@
 import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import type { Adoption } from "./adoption";
 import type { Remote } from "./backups";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
@@ -34,6 +35,8 @@ export const TENANTS_FILE = "tenants.json";
 
 /** What the Pulumi program asks of the steward. */
 export interface Goal extends Identity {
+  /** Absent if it is `name`. */
+  readonly serviceName?: string;
   /** One for each member. */
   readonly disks: readonly Disk[];
   readonly deleteDisksWithStack: boolean;
@@ -48,6 +51,7 @@ export interface Goal extends Identity {
   readonly replaceDisk?: { readonly key: string; readonly members: readonly number[] };
   readonly founding?: FoundingOrder;
   readonly undo?: UndoOrder;
+  readonly adopt?: Adoption;
   /** `disk` is absent when the claim is the user's. */
   readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk; readonly remote?: Remote };
   /** Absent while repair is off. */

@@ -23,6 +23,9 @@ export const serverOf = (pod: Pick<Pod, "spec"> | undefined): Container | undefi
 export const protocolOf = (pod: Pod | undefined): ClientProtocol | undefined =>
   annotation(pod, PROTOCOL_KEY) as ClientProtocol | undefined;
 
+/** Every release's members say what they speak. */
+export const isForeign = (pod: Pod | undefined): boolean => Boolean(pod && !protocolOf(pod));
+
 /** The port that speaks plaintext on the pod's loopback, whatever clients must speak. */
 export const plaintextPort = (protocol?: ClientProtocol): number =>
   protocol === "tls" ? PORTS.loopback : PORTS.client;

@@ -35,6 +35,8 @@ export const REPORT_KEY = `${KEY_PREFIX}report`;
 export const INPUTS_KEY = `${KEY_PREFIX}inputs`;
 /** On the record: the steward's Job that is asked to halt. */
 export const HALT_KEY = `${KEY_PREFIX}halt`;
+/** On the record, and on each object that may take the place of an older one, while the config has `recovery.adopt`. */
+export const ADOPT_KEY = `${KEY_PREFIX}adopt`;
 /** How a steward that has halted ends. */
 export const HALTED_EXIT_CODE = 3;
 /** On a revision of the StatefulSet: what `kubectl rollout history` shows, and the steward's note on it. */

@@ -49,6 +49,8 @@ export interface EnsembleRecord extends RecordCopy {
   readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
   /** The claims that the first release had begun to replace. */
   readonly claimsToReplace: readonly string[];
+  /** While an adoption is under way: the uid of the StatefulSet that has passed its checks. */
+  readonly adopting?: string;
   /** `storage.size` in the last green update. */
   readonly size?: string;
   /** The last revision that every member ran. */
@@ -128,9 +130,10 @@ export function decode(text: string | undefined): EnsembleRecord {
 
 /** The record as start.sh reads it. */
 export function bootFile(id: Identity & Pick<Goal, "repair">, record: EnsembleRecord): string {
-  const { epoch, voters, tls, founding, green, setAside } = record;
+  const { epoch, voters, tls, founding, green, setAside, adopting } = record;
   if (epoch === 0) return "";
   const lines = [`epoch=${epoch}`, `tls=${tls}`, ...voters.map((voter) => serverLine(id, voter))];
+  if (adopting) lines.push("adopting=true");
   if (setAside) lines.push(`setAside.${serverId(setAside.member)}=${setAside.at}`);
   if (green && id.repair?.clearSetAside) lines.push("clearSetAside=true");
   if (founding?.announced) {

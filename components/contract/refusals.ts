@@ -26,6 +26,11 @@ export function shrinkProblem(size: string, wanted: string): Problem | undefined
   return toBytes(wanted) < toBytes(size) ? { key: "storage.size", message } : undefined;
 }
 
+export const serviceNameProblem = (has = "the default", wanted = "the default"): Problem => ({
+  key: "serviceName",
+  message: `${wanted} would replace the StatefulSet, and so stop every member. Keep ${has}.`,
+});
+
 /** An order under an id that has run would be skipped, so it must be the order that ran. */
 export function reusedIds(ran: Orders, given: Orders): Problem[] {
   return Object.entries(given)

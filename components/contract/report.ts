@@ -24,6 +24,8 @@ export interface Report {
   /** Every order that has run. Absent from the first release's reports, as `steps` is. */
   readonly ran?: Orders;
   readonly paused?: Pause;
+  /** From prepare, while an adoption is under way: the ids of the Services that exist under our names. */
+  readonly existing?: readonly string[];
   /** In order, by their Events' names. */
   readonly steps?: Readonly<Record<string, string>>;
 }

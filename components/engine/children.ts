@@ -12,6 +12,7 @@ import * as services from "../manifests/services";
 import { record } from "../manifests/steward-job";
 import { accountName, certificateNames, distinctZones, externalOrdinals } from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import { Takeover } from "./adoption";
 import { type ChildAliases, prefixOf } from "./aliases";
 import { ExistingObjects } from "./existing";
 import { creationFlag } from "./hooks";
@@ -32,6 +33,7 @@ export class Children {
   /** What every other child comes after. */
   private readonly first: pulumi.Resource[] = [];
   private readonly existing: ExistingObjects;
+  readonly takeover = new Takeover(this);
   readonly record: k8s.core.v1.ConfigMap;
   readonly recordCreation: ReturnType<typeof creationFlag>;
 
@@ -45,11 +47,13 @@ export class Children {
     this.prefix = prefixOf(name);
     this.existing = new ExistingObjects(this.prefix, spec, placeholders, parent);
     const namespaceCreation = creationFlag(`${this.prefix}-namespace`);
-    const namespace = this.namespace(namespaceCreation.hooks);
+    const { place } = this.existing;
+    const namespace = this.namespace({ beforeCreate: [...place, ...(namespaceCreation.hooks.beforeCreate ?? [])] });
     if (namespace) this.first.push(namespace);
     // It decides what a destroy does to the disks, so it is updated before anything can fail, and deleted last.
     this.recordCreation = creationFlag(`${this.prefix}-record`);
-    this.record = this.add(ConfigMap, "record", record(spec), [], { hooks: this.recordCreation.hooks });
+    const hooks = { beforeCreate: [...place, ...(this.recordCreation.hooks.beforeCreate ?? [])], beforeUpdate: place };
+    this.record = this.add(ConfigMap, "record", record(spec), [], { hooks });
     this.first.push(this.record);
     if (namespace && spec.storage.reclaimPolicy === "Delete") {
       refuseReplacement(namespace, `${this.prefix}-namespace`, namespaceCreation.isSet, this.record);
@@ -62,19 +66,27 @@ export class Children {
   }
 
   /** Children refer to each other by plain names. An output would drag its reader into any replacement. */
-  add<Args, Resource>(
+  add<Args, Resource extends pulumi.Resource>(
     kind: Kind<Args, Resource>,
     suffix: string,
     manifest: object,
     after: After = [],
     options: Options = {},
   ): Resource {
-    const dependsOn = [...this.first, ...after];
+    const { takeover } = this;
+    const waits = takeover.concerns(kind.name);
+    const dependsOn = [...this.first, ...after, ...(waits ? takeover.after : [])];
     const [name, own] = this.identify(suffix);
     const aliases = [...(own.aliases ?? []), ...(options.aliases ?? [])];
     const guard = this.existing.guard(kind.name, (manifest as { metadata?: { name?: string } }).metadata?.name);
     const hooks = { ...options.hooks, beforeCreate: [...guard, ...(options.hooks?.beforeCreate ?? [])] };
-    return new kind(name, this.placeholders.fill<Args>(manifest), { ...own, dependsOn, ...options, aliases, hooks });
+    const args = this.placeholders.fill<Args>(waits ? takeover.annotated(manifest) : manifest);
+    const transforms = waits ? takeover.transforms(kind.name, manifest) : undefined;
+    // An imported Service has its address among its inputs, and would be replaced for the lack of it.
+    const ignoreChanges = kind.name === "Service" ? ["spec.clusterIP"] : undefined;
+    const child = new kind(name, args, { ...own, dependsOn, transforms, ignoreChanges, ...options, aliases, hooks });
+    if (waits) takeover.waiting.push(child);
+    return child;
   }
 
   addIrreplaceable<Args, Resource extends Child>(

@@ -2,7 +2,13 @@
 // before 4.29, take the object over and delete it with the stack.
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
+import { ADOPTION_REMOVED, suggestAdoption } from "../contract/adoption";
 import { instanceLabels, recordName } from "../contract/names";
+import type { Problem } from "../contract/problems";
+import { decode } from "../contract/record";
+import { serviceNameProblem } from "../contract/refusals";
+import { FORCE } from "../manifests/common";
+import { headlessName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { hook, redact, reveal } from "./hooks";
 import { kubectlFor, providerSettings } from "./kubectl";
@@ -11,8 +17,11 @@ import type { Placeholders } from "./placeholders";
 interface Found {
   readonly kind: string;
   readonly metadata: ObjectMeta;
+  readonly spec?: { readonly serviceName?: string };
+  readonly data?: { readonly state?: string };
 }
 
+const ADOPTED_KINDS = ["StatefulSet", "Service", "PodDisruptionBudget"];
 const OF_ANOTHER =
   "Give this ensemble another name or namespace. To move in from a running one, see docs/migration.md.";
 const WAYS_FORWARD: Record<string, [key: string, advice: string] | undefined> = {
@@ -20,24 +29,29 @@ const WAYS_FORWARD: Record<string, [key: string, advice: string] | undefined> = 
   PriorityClass: ["priorityClass.name", "Set priorityClass.name to it and priorityClass.create: false to use it."],
   ServiceAccount: ["serviceAccount.name", "Set serviceAccount.name to it and serviceAccount.create: false to use it."],
   ...Object.fromEntries(
-    ["StorageClass", "StatefulSet", "Service", "PodDisruptionBudget", "NetworkPolicy", "CronJob"].map((kind) => [
-      kind,
-      ["name", OF_ANOTHER],
-    ]),
+    ["StorageClass", "NetworkPolicy", "CronJob", ...ADOPTED_KINDS].map((kind) => [kind, ["name", OF_ANOTHER]]),
   ),
 };
 
 /** A namespace or a PriorityClass may serve others, so it is ours only beside our record. */
 function isOurs(spec: Spec, { kind, metadata }: Found, all: readonly Found[]): boolean {
   const hasRecord = all.some((other) => other.kind === "ConfigMap");
-  const hasLabels = Object.entries(instanceLabels(spec)).every(([key, value]) => metadata.labels?.[key] === value);
+  // A chart's objects may have the same labels.
+  const has = { ...metadata.labels, ...metadata.annotations };
+  const hasLabels = Object.entries({ ...instanceLabels(spec), ...FORCE }).every(([key, value]) => has[key] === value);
   return kind === "Namespace" ? hasRecord : hasLabels && (hasRecord || kind !== "PriorityClass");
+}
+
+function stop({ key, message }: Problem): never {
+  throw new Error(`${key}: ${message}`);
 }
 
 export class ExistingObjects {
   private readonly wanted: string[] = [];
   private found?: Promise<Found[]>;
   private readonly check: pulumi.ResourceHook[];
+  /** For the first children, so that nothing is made beside an ensemble that would have to be adopted. */
+  readonly place: pulumi.ResourceHook[];
 
   constructor(
     prefix: string,
@@ -46,11 +60,12 @@ export class ExistingObjects {
     private readonly component: pulumi.Resource,
   ) {
     this.check = hook(`${prefix}-takes-nothing-over`, (args) => this.refuse(args));
+    this.place = hook(`${prefix}-has-its-place`, () => this.refuseWithoutOrder());
   }
 
   /** The hooks to run before this object is created. */
   guard(kind: string, name?: string): pulumi.ResourceHook[] {
-    if (!name || !WAYS_FORWARD[kind]) return [];
+    if (!name || !WAYS_FORWARD[kind] || (this.spec.recovery.adopt && ADOPTED_KINDS.includes(kind))) return [];
     this.wanted.push(`${kind}/${name}`);
     return this.check;
   }
@@ -73,14 +88,30 @@ export class ExistingObjects {
     return json ? (JSON.parse(json) as { items: Found[] }).items : [];
   }
 
+  private async refuseWithoutOrder(): Promise<void> {
+    const { spec } = this;
+    if (spec.recovery.adopt) return;
+    const all = await (this.found ??= this.lookUp());
+    const [record, members] = ["ConfigMap", "StatefulSet"].map((kind) => all.find((one) => one.kind === kind));
+    if (members && !members.metadata.deletionTimestamp && !isOurs(spec, members, all))
+      stop({
+        key: "name",
+        message: `the StatefulSet ${spec.name} exists already, and is not this ensemble's. ${suggestAdoption(spec.name)}`,
+      });
+    if (decode(record?.data?.state).adopting) stop(ADOPTION_REMOVED);
+  }
+
   private async refuse({ newInputs }: pulumi.ResourceHookArgs): Promise<void> {
     const revealed = await reveal<Found>(newInputs);
     const { kind, metadata } = revealed.inputs;
     const all = await (this.found ??= this.lookUp());
     const twin = all.find((one) => one.kind === kind && one.metadata.name === metadata.name);
     if (!twin || twin.metadata.deletionTimestamp || isOurs(this.spec, twin, all)) return;
-    const [key, advice] = WAYS_FORWARD[kind] ?? [];
-    const message = `${key}: the ${kind} ${metadata.name} exists already, and is not this ensemble's. ${advice}`;
-    throw new Error(redact(message, revealed));
+    // Another name would be no way forward for an ensemble that runs.
+    const has = all.find((one) => one.kind === "StatefulSet")?.spec?.serviceName;
+    if (has && has !== headlessName(this.spec)) stop(serviceNameProblem(has, headlessName(this.spec)));
+    const [key = "", advice] = WAYS_FORWARD[kind] ?? [];
+    const message = `the ${kind} ${metadata.name} exists already, and is not this ensemble's. ${advice}`;
+    stop({ key, message: redact(message, revealed) });
   }
 }

@@ -8,7 +8,7 @@ import { backupCronJob } from "../manifests/backup";
 import { fingerprint } from "../manifests/common";
 import { program } from "../manifests/programs";
 import { statefulSet } from "../manifests/stateful-set";
-import { role, roleBinding, serviceAccount, volumeReader } from "../manifests/steward-access";
+import { role, roleBinding, serviceAccount, nodeReader } from "../manifests/steward-access";
 import { repairCronJob, stewardFiles, stewardJob, tenantsFile, withoutTenants } from "../manifests/steward-job";
 import { saveApplied } from "./applied";
 import type { After, Children } from "./children";
@@ -37,16 +37,20 @@ function job(
   return [made, [made, ifUpdated(made, name, inputs), ifSucceeded(made, name)]];
 }
 
+function nodeAccess(children: Children, purpose: "repair" | "adopt"): pulumi.Resource[] {
+  const [reader, binding] = nodeReader(children.spec, purpose);
+  return [
+    children.add(k8s.rbac.v1.ClusterRole, purpose, reader),
+    children.add(k8s.rbac.v1.ClusterRoleBinding, purpose, binding),
+  ];
+}
+
 /** It comes after converge, so it keeps the goal of the last update that ended well. */
 function repair(children: Children, files: string, after: After): void {
   const { spec } = children;
   if (!spec.repair.enabled) return;
-  const [reader, binding] = volumeReader(spec);
-  const access = spec.repair.replaceLostDisksAfterMinutes && [
-    children.add(k8s.rbac.v1.ClusterRole, "repair", reader),
-    children.add(k8s.rbac.v1.ClusterRoleBinding, "repair", binding),
-  ];
-  children.add(k8s.batch.v1.CronJob, "repair", repairCronJob(spec, files), [...after, ...(access || [])]);
+  const access = spec.repair.replaceLostDisksAfterMinutes ? nodeAccess(children, "repair") : [];
+  children.add(k8s.batch.v1.CronJob, "repair", repairCronJob(spec, files), [...after, ...access]);
 }
 
 /** prepare, then the StatefulSet, then converge, which it returns. */
@@ -56,7 +60,7 @@ export function update(
   watched: (k8s.core.v1.Secret | k8s.core.v1.Service)[],
   passwords: Record<string, PasswordPair>,
 ): k8s.batch.v1.Job {
-  const { spec, placeholders, prefix } = children;
+  const { spec, placeholders, prefix, takeover } = children;
   const access = [
     children.add(ServiceAccount, "steward", serviceAccount(spec)),
     children.add(k8s.rbac.v1.Role, "steward", role(spec)),
@@ -73,19 +77,20 @@ export function update(
 
   const prepareJob = stewardJob(spec, "prepare", { files: filesName, trigger: uids(children.record) });
   const [prepare, prepared] = job(children, "prepare", prepareJob, [
-    ...before,
-    ...watched,
+    ...[...before, ...watched].filter((child) => !takeover.waiting.includes(child)),
+    ...(spec.recovery.adopt && spec.zones[0] ? nodeAccess(children, "adopt") : []),
     binding,
     ifUpdated(files, `${prefix}-steward`, filesInputs),
     ifUpdated(tenants, `${prefix}-steward-tenants`, tenantsInputs),
   ]);
+  takeover.follow(prepare, prepared);
   const hooks = reviewChange(children.name, children.parent);
   const manifest = statefulSet(spec);
   const members = children.addIrreplaceable(
     k8s.apps.v1.StatefulSet,
     "members",
     stamped(manifest, fingerprint(manifest)),
-    prepared,
+    [...prepared, ...takeover.waiting],
     {
       protect: spec.protect || undefined,
       hooks: hooks.members,

@@ -1,5 +1,6 @@
 import type { Service, ServicePort } from "kubernetes-types/core/v1";
 import { externalName, podName, PORTS } from "../contract/names";
+import { headlessName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { memberSelector, metadata, NO_AWAIT, type Strings, unlessEmpty } from "./common";
 
@@ -12,7 +13,7 @@ function oneMember(spec: Spec, ordinal: number): Strings {
 
 export function headlessService(spec: Spec): Service {
   return {
-    metadata: metadata(spec, spec.name, NO_AWAIT),
+    metadata: metadata(spec, headlessName(spec), NO_AWAIT),
     spec: { clusterIP: "None", publishNotReadyAddresses: true, selector: memberSelector(spec), ports: ALL_PORTS },
   };
 }

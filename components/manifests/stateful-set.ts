@@ -5,7 +5,7 @@ import { plaintextPort } from "../contract/member";
 import * as names from "../contract/names";
 import { memberFiles } from "../member/files";
 import { memberFlags } from "../member/jvm";
-import { accountName, clientProtocol, distinctZones, resources } from "../spec/derived";
+import { accountName, clientProtocol, distinctZones, headlessName, resources } from "../spec/derived";
 import { overlayOf } from "../spec/pod-spec";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
@@ -129,7 +129,7 @@ export function statefulSet(spec: Spec): StatefulSet {
       updateStrategy: { type: "OnDelete" },
       persistentVolumeClaimRetentionPolicy: { whenScaled: "Retain", whenDeleted: spec.storage.reclaimPolicy },
       // A change to any of the fields below would replace the StatefulSet, and so stop every member.
-      serviceName: spec.name,
+      serviceName: headlessName(spec),
       selector: { matchLabels: common.memberSelector(spec) },
       podManagementPolicy: "Parallel",
       volumeClaimTemplates: [

@@ -18,7 +18,7 @@ function allow(resource: string, verbs: string[], resourceNames?: string[], grou
 export function role(spec: Spec): Role {
   const members = ordinals(MOST_MEMBERS).map((ordinal) => names.podName(spec, ordinal));
   const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
-  const { restore, fromEnsemble, undo } = spec.recovery;
+  const { restore, fromEnsemble, adopt, undo } = spec.recovery;
   // Read, not mounted, so that a missing one is an error and not a pod that never starts.
   const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
   return {
@@ -54,6 +54,17 @@ export function role(spec: Spec): Role {
       ...((restore ?? fromEnsemble ?? undo)
         ? [allow("pods/exec", ["get", "create"], [...members, names.restorePodName(spec)])]
         : []),
+      ...(adopt
+        ? [
+            allow("pods", ["get"], members),
+            allow("pods", ["create"]),
+            allow("pods/exec", ["get", "create"], members),
+            allow("statefulsets", ["delete"], [spec.name], "apps"),
+            // The old ensemble's may have any name.
+            allow("services", ["patch"]),
+            allow("poddisruptionbudgets", ["list", "delete"], undefined, "policy"),
+          ]
+        : []),
       ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),
     ],
   };
@@ -68,12 +79,13 @@ export function roleBinding(spec: Spec): RoleBinding {
   };
 }
 
-/** To tell a lost volume from one whose node is only drained. */
-export function volumeReader(spec: Spec): [ClusterRole, ClusterRoleBinding] {
-  const name = `${names.repairName(spec)}.${spec.namespace}`;
+/** A repair tells a lost volume from one whose node is only drained, and an adoption finds the old members' zones. */
+export function nodeReader(spec: Spec, purpose: "repair" | "adopt"): [ClusterRole, ClusterRoleBinding] {
+  const name = `${spec.name}-${purpose}.${spec.namespace}`;
+  const volumes = purpose === "repair" ? [allow("persistentvolumes", ["get"])] : [];
   const own = clusterMetadata(spec, name);
   return [
-    { metadata: own, rules: [allow("persistentvolumes", ["get"]), allow("nodes", ["list"])] },
+    { metadata: own, rules: [...volumes, allow("nodes", ["list"])] },
     {
       metadata: own,
       roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },

@@ -9,12 +9,14 @@ import {
   disks,
   externalOrdinals,
   jobResources,
+  minReadySeconds,
   replacedMembers,
   type Tenant,
   tenants,
   tlsSecretName,
 } from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import { adoption } from "./adoption";
 import { fingerprint, oneShotMetadata } from "./common";
 import { memberTemplate } from "./stateful-set";
 
@@ -30,6 +32,8 @@ function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): Fo
     }
   );
 }
+
+const serviceName = (spec: Spec): string | undefined => (spec.serviceName === spec.name ? undefined : spec.serviceName);
 
 function replacement(spec: Spec): Applied["replaceDisk"] {
   return spec.recovery.replaceDisk && { id: spec.recovery.replaceDisk.id, members: replacedMembers(spec) };
@@ -71,12 +75,13 @@ export function goal(spec: Spec): Goal {
     name,
     namespace,
     clusterDomain,
+    serviceName: serviceName(spec),
     disks: disks(spec),
     deleteDisksWithStack: spec.storage.reclaimPolicy === "Delete",
     canary: rollout.canary,
     changeCause: rollout.changeCause,
     reconciledAt: rollout.reconciledAt && fingerprint(rollout.reconciledAt),
-    minReadySeconds: rollout.minReadySeconds,
+    minReadySeconds: minReadySeconds(spec),
     timeoutSeconds: rollout.timeoutSeconds,
     orders: ordersIn({ ...recovery, replaceDisk }),
     replaceDisk: replaceDisk && { key: orderKey("replaceDisk", replaceDisk.id), members: replaceDisk.members },
@@ -86,6 +91,7 @@ export function goal(spec: Spec): Goal {
       path: undonePath(recovery.undo),
       to: recovery.undo.to,
     },
+    adopt: adoption(spec),
     backup: backup(spec),
     repair: enabled ? { clearSetAside, replaceLostDisksAfterMinutes } : undefined,
     tls: tls && {
@@ -134,6 +140,7 @@ export function applied(spec: Spec): Applied {
   const { tls } = spec;
   return {
     disks: disks(spec),
+    serviceName: serviceName(spec),
     pods: fingerprint(memberTemplate(spec)),
     canary: spec.rollout.canary,
     replaceDisk: replaceDisk && replacement(spec),

@@ -3,7 +3,7 @@ import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
 import { GOAL_FILE, type JobGoal, TENANTS_FILE } from "../contract/goal";
 import * as names from "../contract/names";
 import { WATCH_SECONDS, workSeconds } from "../contract/repair";
-import { jobResources, tenants } from "../spec/derived";
+import { jobResources, minReadySeconds, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { helperPods } from "./backup";
 import * as common from "./common";
@@ -17,7 +17,9 @@ import { undoPod } from "./undo";
  */
 export function record(spec: Spec): ConfigMap {
   const propagation = spec.storage.reclaimPolicy === "Retain" ? "orphan" : "background";
-  return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation }) };
+  // So that Pulumi updates the record, and runs its hook, when the order is removed.
+  const order = spec.recovery.adopt && { [names.ADOPT_KEY]: "true" };
+  return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation, ...order }) };
 }
 
 /** All that prepare and the repair depend on. */
@@ -49,9 +51,9 @@ export function tenantsFile(spec: Spec): ConfigMap {
 const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
 
 /** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
-function deadlineSeconds({ replicas, rollout, tls }: Spec): number {
-  const steps = replicas * (tls ? 3 : 1) + 2;
-  return Math.min((rollout.timeoutSeconds + rollout.minReadySeconds) * steps, LONGEST_TIMER_SECONDS);
+function deadlineSeconds(spec: Spec): number {
+  const steps = spec.replicas * (spec.tls ? 3 : 1) + 2;
+  return Math.min((spec.rollout.timeoutSeconds + minReadySeconds(spec)) * steps, LONGEST_TIMER_SECONDS);
 }
 
 function tenantPasswords(spec: Spec): VolumeProjection[] {

@@ -29,8 +29,8 @@ servers=$(grep '^server\.' <<<"$record") || fail "The ensemble has no voters to 
 began=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 name=${began//[-:]/}${reason:+-$reason}
 follow_ensemble /scratch/copy "$servers" "$(recorded tls)" || fail "Could not copy the data: $trouble."
-# A second try outlasts an election.
-most_voters_agree || { sleep 3 && most_voters_agree; } ||
+# The members of an ensemble that is being adopted need not answer that. A second try outlasts an election.
+[[ $(recorded adopting) ]] || most_voters_agree || { sleep 3 && most_voters_agree; } ||
   fail "The copy was not kept: most voters hold other data than the leader, or do not answer."
 stop_private
 zxid=$(sed -n 's/^Zxid: //p' <<<"$srvr")

@@ -6,6 +6,8 @@ source /config/server.sh
 source /config/snapshots.sh
 # shellcheck source=components/member/disk.sh
 source /config/disk.sh
+# shellcheck source=components/member/adopt.sh
+source /config/adopt.sh
 
 # Not from the config, where changing the steward's timeout would restart the members.
 readonly TIMEOUT_SECONDS=3000
@@ -131,6 +133,9 @@ while true; do
     withdrawn_to=$(recorded withdrawnTo)
     ((disk_epoch > ${withdrawn_to:--1})) || exit "$EXIT_NOT_FOUNDED"
     found
+    break
+  elif [[ $(recorded adopting) ]]; then
+    take_over
     break
   elif grep -q '^server\.' <<<"$record"; then
     join

@@ -3,7 +3,14 @@ import type { Disk } from "../contract/goal";
 import type { Identity } from "../contract/names";
 import { orderKey, type Orders, ordersIn } from "../contract/orders";
 import type { Problem } from "../contract/problems";
-import { moveProblem, orderProblems, reusedIds, shrinkProblem, TLS_REMOVED } from "../contract/refusals";
+import {
+  moveProblem,
+  orderProblems,
+  reusedIds,
+  serviceNameProblem,
+  shrinkProblem,
+  TLS_REMOVED,
+} from "../contract/refusals";
 import type { Pause } from "../contract/report";
 import type { Spec } from "../spec/schema";
 import type { Summary } from "./template";
@@ -29,6 +36,8 @@ export interface TenantLogin {
  */
 export interface Applied {
   readonly disks: readonly Disk[];
+  /** Absent if it is `name`. */
+  readonly serviceName?: string;
   /** Differs whenever the pod template that the config asks for does. */
   readonly pods: string;
   /** The pod template as the cluster stores it. */
@@ -101,7 +110,13 @@ export function changeProblems(old: Applied, next: Applied): Problem[] {
   problems.push(...kept.flatMap(({ has, wanted }) => shrinkProblem(has.size, wanted.size) ?? []).slice(0, 1));
   problems.push(...reusedIds(hasRun(old), ordersOf(next)));
   if (old.tls === "on" && next.tls === "absent") problems.push(TLS_REMOVED);
-  const { fromMember, restore, fromEnsemble, undo } = newFoundings(old, next);
+  if (old.serviceName !== next.serviceName) problems.push(serviceNameProblem(old.serviceName, next.serviceName));
+  const { fromMember, restore, fromEnsemble, adopt, undo } = newFoundings(old, next);
+  if (adopt)
+    problems.push({
+      key: "recovery.adopt",
+      message: `${adopt.statefulSet} is this stack's already. Remove the order.`,
+    });
   const orders = {
     replaced: newlyReplaced(old, next),
     fromMember: fromMember?.member,

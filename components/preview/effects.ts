@@ -24,13 +24,15 @@ function downgrade({ minorVersion: from = 0 }: Summary, { minorVersion: to = Inf
 }
 
 function foundings(old: Applied | undefined, next: Applied): (string | undefined)[] {
-  const { restore, fromMember, fromEnsemble, undo } = newFoundings(old, next);
+  const { restore, fromMember, fromEnsemble, adopt, undo } = newFoundings(old, next);
   const cost = old ? ": an OUTAGE, and every session ends" : "";
   return [
     restore &&
       `ALL DATA IS REPLACED by the backup "${restore.backup}"${restore.from ? ` of ${restore.from}` : ""}, and later writes are set aside${cost}`,
     fromMember && `ALL DATA IS REPLACED by member ${fromMember.member}'s, and writes that it lacks are lost`,
     fromEnsemble && `ALL DATA IS REPLACED by a copy of ${Object.values(fromEnsemble.servers).join(", ")}${cost}`,
+    adopt &&
+      `the StatefulSet ${adopt.statefulSet} and its Services are TAKEN OVER by \`recovery.adopt\`, if they pass its checks: a rolling restart`,
     old &&
       undo &&
       `ALL UNDER ${undonePath(undo)} IS REPLACED by what it held at ${undo.to}, and later znodes there are deleted, with no restart`,

@@ -6,6 +6,8 @@ export interface ZooKeeperEnsembleArgs {
   readonly name?: string;
   /** Where the ensemble lives. A change is refused. @default "hadoop" */
   readonly namespace?: pulumi.Input<string>;
+  /** The headless Service. By default `name`. A change is refused. */
+  readonly serviceName?: string;
   /** Set to false if something else owns the namespace. @default true */
   readonly createNamespace?: boolean;
   /** The number of members. A change restarts nobody. @default 3 */
@@ -232,6 +234,8 @@ export interface RecoveryArgs {
   readonly fromMember?: FromMemberArgs;
   /** Replaces all data with a copy of another running ensemble. */
   readonly fromEnsemble?: FromEnsembleArgs;
+  /** Takes over the ensemble that a StatefulSet runs in this namespace, one member at a time. */
+  readonly adopt?: AdoptArgs;
   /** Makes one subtree as it was, while the ensemble serves. */
   readonly undo?: UndoArgs;
 }
@@ -245,6 +249,13 @@ export interface UndoArgs {
   readonly tenant?: string;
   /** A time with its zone, a zxid in quotes, or a backup's name. */
   readonly to: string;
+}
+
+export interface AdoptArgs {
+  /** Any text that this order has not had before, such as a date. */
+  readonly id: string;
+  /** Its name, which `name` must be too. */
+  readonly statefulSet: string;
 }
 
 export interface FromEnsembleArgs {
@@ -282,7 +293,7 @@ export interface ReplaceDiskArgs {
 export interface RolloutArgs {
   /** Updates this many members and pauses. Remove it to go on. */
   readonly canary?: number;
-  /** How long each member is ready before the next stops. @default 0 */
+  /** How long each member is ready before the next stops. By default 0, and 60 while `recovery.adopt` is set. */
   readonly minReadySeconds?: number;
   /** How long any one step, such as a member's return, may take. @default 600 */
   readonly timeoutSeconds?: number;

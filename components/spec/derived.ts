@@ -64,6 +64,12 @@ export function jobResources({ jobs }: Spec): Resources {
 export const accountName = ({ name, serviceAccount }: Spec): string | undefined =>
   serviceAccount && (serviceAccount.name ?? name);
 
+export const headlessName = ({ name, serviceName }: Spec): string => serviceName ?? name;
+
+/** An adopted ensemble's clients dial pods' names. CoreDNS and then Java each cache those for 30 s. */
+export const minReadySeconds = ({ rollout, recovery }: Spec): number =>
+  rollout.minReadySeconds ?? (recovery.adopt ? 60 : 0);
+
 export function heapMiB(spec: Spec): number {
   return spec.heap ? Math.floor(toBytes(spec.heap) / MiB) : defaultHeapMiB(toBytes(resources(spec).limits.memory));
 }

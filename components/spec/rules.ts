@@ -15,7 +15,13 @@ type Rule = (spec: Spec) => (Problem | false)[];
 const when = (broken: unknown, key: string, message: string, ...restsOn: string[]): Problem | false =>
   Boolean(broken) && { key, message, restsOn };
 
-const names: Rule = ({ name, priorityClass }) => [
+const names: Rule = ({ name, serviceName = "", priorityClass }) => [
+  when(
+    /^\d/.test(serviceName) || new RegExp(`^${name}-(\\d|external|\\d-external)$`).test(serviceName),
+    "serviceName",
+    `${serviceName} starts with a digit, or is another of this ensemble's Services. Use a name like ${name}-headless.`,
+    "name",
+  ),
   when(
     name.length > MAX_NAME_LENGTH,
     "name",
@@ -190,7 +196,7 @@ const settings: Rule = (spec) => {
 };
 
 const orders: Rule = (spec) => {
-  const { replaceDisk, restore, fromMember, fromEnsemble, undo } = spec.recovery;
+  const { replaceDisk, restore, fromMember, fromEnsemble, adopt, undo } = spec.recovery;
   const foundings = Object.entries({ restore, fromMember, fromEnsemble }).filter(([, order]) => order);
   const { existingClaim, size, storageClassName } = spec.backup?.storage ?? {};
   const remote = spec.backup?.remote;
@@ -223,6 +229,12 @@ const orders: Rule = (spec) => {
       "recovery.undo.tenant",
       `${undo?.tenant} is not a tenant. Use one of: ${Object.keys(spec.tenants).join(", ") || "none"}. Or set path.`,
       "tenants",
+    ),
+    when(
+      adopt && adopt.statefulSet !== spec.name,
+      "recovery.adopt.statefulSet",
+      `${adopt?.statefulSet} names the pods that clients dial, so they must keep that name. Set name: ${adopt?.statefulSet}.`,
+      "name",
     ),
     when(
       foundings.length > 1,

@@ -60,6 +60,10 @@ export const recovery = v.section("Recovery", {
     })
     .optional()
     .describe("Replaces all data with a copy of another running ensemble."),
+  adopt: v
+    .section("Adopt", { id, statefulSet: v.dnsLabel.describe("Its name, which `name` must be too.") })
+    .optional()
+    .describe("Takes over the ensemble that a StatefulSet runs in this namespace, one member at a time."),
   undo: v
     .section("Undo", {
       id,

@@ -62,7 +62,12 @@ const placement = v.section("Placement", {
 
 const rollout = v.section("Rollout", {
   canary: v.wholeNumber(0, 9).optional().describe("Updates this many members and pauses. Remove it to go on."),
-  minReadySeconds: v.wholeNumber(0, 3600).default(0).describe("How long each member is ready before the next stops."),
+  minReadySeconds: v
+    .wholeNumber(0, 3600)
+    .optional()
+    .describe(
+      "How long each member is ready before the next stops. By default 0, and 60 while `recovery.adopt` is set.",
+    ),
   timeoutSeconds: v
     .wholeNumber(10, 86_400)
     .default(600)
@@ -79,6 +84,7 @@ const rollout = v.section("Rollout", {
 export const schema = v.section("ZooKeeperEnsemble", {
   name: v.dnsLabel.default(DEFAULT_PLACE.name).describe(`Names every object. ${FIXED}`),
   namespace: v.dnsLabel.default(DEFAULT_PLACE.namespace).describe(`Where the ensemble lives. ${FIXED}`),
+  serviceName: v.dnsLabel.optional().describe(`The headless Service. By default \`name\`. ${FIXED}`),
   createNamespace: v.flag.default(true).describe("Set to false if something else owns the namespace."),
   replicas: v.wholeNumber(1, 9).default(3).describe("The number of members. A change restarts nobody."),
   zones: v

@@ -115,7 +115,15 @@ export class Steward {
       const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
       const notes = step.note ? [...this.notes, step.note] : this.notes;
-      return { nodeAddresses, balancers, notes, ran, paused: step.paused, steps: journal.steps };
+      return {
+        nodeAddresses,
+        balancers,
+        notes,
+        ran,
+        paused: step.paused,
+        existing: step.existing,
+        steps: journal.steps,
+      };
     }
     if (step.do === "wait") {
       if (step.bounded) this.lastProgress = Date.now();

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { kubectl } from "../support/shell";
+import { withAdoption } from "./adoption";
 import { calibrate } from "./cpu";
 import { withBucket, withData } from "./data";
 import { type Figures, ownFigures, type Trace, trial } from "./measures";
@@ -74,9 +75,9 @@ const PARTS: Record<string, () => Promise<Columns>> = {
   three: threeMembers,
   /** It spends its time on timers, so one run tells all. */
   async usual() {
-    await kubectl("create priorityclass hadoop-namenode-high --value=1000000");
     return { [BASELINE]: [(await measure(handWritten("hadoop"))).figures] };
   },
+  adopt: withAdoption,
   async trees() {
     const columns: Columns = {};
     for (const znodes of trees) {
@@ -95,6 +96,7 @@ async function main() {
   const names = options.only?.split(",") ?? Object.keys(PARTS);
   const unknown = names.find((name) => !PARTS[name]);
   if (unknown) throw new Error(`--only: ${unknown} is no part. Use some of ${Object.keys(PARTS).join()}.`);
+  await kubectl("create priorityclass hadoop-namenode-high --value=1000000");
   console.log(`The empty cluster keeps ${(await calibrate()).toFixed(2)} cores busy.\n`);
   for (const name of names) console.log(`${table(await PARTS[name]!())}\n`);
 }

@@ -151,7 +151,7 @@ export function trial(subject: Subject) {
     await subject.remove();
   }
 
-  return { deploy, roll, write, cutOff, deleteAll, remove, result };
+  return { deploy, settle, roll, write, cutOff, deleteAll, remove, result };
 }
 
 export type Project = Awaited<ReturnType<typeof thisProject>>;

@@ -76,16 +76,6 @@ describe("real Hadoop, HBase and Hive, as tenants over TLS, configured by the ex
     });
   }
 
-  async function startHdfs() {
-    const formatted = hdfs.run(ZKFC, 1, "-formatZK", "-nonInteractive");
-    await Promise.all([formatted, hdfs.run(NAME_NODE, 1, "-format", "-nonInteractive")]);
-    hdfs.start(NAME_NODE, 1);
-    await until("the first NameNode", () => hadoop.nameNodeRole(1));
-    await hdfs.run(NAME_NODE, 2, "-bootstrapStandby", "-nonInteractive");
-    hdfs.start(NAME_NODE, 2);
-    for (const id of IDS) hdfs.start(ZKFC, id);
-  }
-
   before(async () => {
     const authority = await Authority.create();
     const domain = `${NAMESPACE}.svc.cluster.local`;
@@ -130,7 +120,7 @@ describe("real Hadoop, HBase and Hive, as tenants over TLS, configured by the ex
 
   it("elects one NameNode and one ResourceManager, and shows the passwords in no ConfigMap or web page", async () => {
     for (const id of IDS) yarn.start(RESOURCE_MANAGER, id);
-    await startHdfs();
+    await hadoop.startHdfs(hdfs);
     await hadoop.active(hadoop.nameNodeRole);
     application = await hadoop.submitApplication((await hadoop.active(hadoop.managerRole)).id);
 

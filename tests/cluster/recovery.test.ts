@@ -1,37 +1,17 @@
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { StatefulSet } from "kubernetes-types/apps/v1";
-import { parseAllDocuments } from "yaml";
-import { type Client, fourLetters, withClient } from "../support/client";
+import { type Client, withClient } from "../support/client";
 import { backups, status, takeBackup } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
-import { apply, failure, kubectl, ROOT, until } from "../support/shell";
+import { deployHandWritten } from "../support/hand-written";
+import { apply, failure, kubectl, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
 const OLD = "recovery-old";
 const OLD_HOSTS = [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.zookeeper.${OLD}.svc.cluster.local`);
 const TENANTS = { yarn: { copyFrom: ["/rmstore"] } };
 const OWNER = { digest: "owner:secret" };
-
-/** The benchmark's manifest in a namespace of its own, without its waits. */
-async function deployHandWritten() {
-  const text = readFileSync(join(ROOT, "tests/bench/baseline.yaml"), "utf8").replaceAll(".hadoop:", `.${OLD}:`);
-  const objects = parseAllDocuments(text).map((document) => document.toJS() as StatefulSet);
-  const { spec } = objects[0] ?? {};
-  Object.assign(spec ?? {}, { podManagementPolicy: "Parallel" });
-  Object.assign(spec?.template.spec ?? {}, { priorityClassName: undefined, terminationGracePeriodSeconds: 1 });
-  Object.assign(spec?.template.spec?.containers[0] ?? {}, { startupProbe: undefined, resources: undefined });
-  await kubectl(`create namespace ${OLD}`);
-  await apply(...objects.map((object) => ({ ...object, metadata: { ...object.metadata, namespace: OLD } })));
-  await kubectl(`-n ${OLD} rollout status statefulset/zookeeper --timeout=300s`);
-  const pods = (await kubectl(`-n ${OLD} get pods -o jsonpath={.items[*].status.podIP}`)).split(" ");
-  await until("its quorum", async () => {
-    const answers = await Promise.all(pods.map((pod) => fourLetters(`${pod}:2181`, "srvr")));
-    return answers.every((answer) => answer.includes("Mode:"));
-  });
-  return pods.map((pod) => `${pod}:2181`).join();
-}
 
 describe("data that moves in, loses most of its disks, and outlives its stack", function () {
   this.bail(true);
@@ -65,7 +45,7 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
   });
 
   it("moves in from a hand-written ensemble, which it leaves as it was", async () => {
-    const [source] = await Promise.all([deployHandWritten(), first.up()]);
+    const source = (await Promise.all([deployHandWritten(OLD), first.up()]))[0].join();
     await withClient(source, OWNER, (client) => client.createPrivate("/private", "for the owner"));
     await withClient(source, {}, (client) => client.create("/rmstore", "applications"));
     writer = await Writer.start(source);

@@ -10,6 +10,7 @@ import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/
 import { bootFile, decode, encode, type EnsembleRecord } from "../../contract/record";
 import type { Access } from "../ensemble/access";
 import type { Action, ClaimOwner } from "../plan/step";
+import { actInAdoption } from "./adoption/act";
 import { metadataChanges } from "./claim-metadata";
 import { ApiError, type Kube } from "./kube";
 import type { ClusterState } from "./observe";
@@ -177,6 +178,7 @@ export class Actor {
         const zone = annotations?.[RECORD_COPY_KEY] ? undefined : goal.disks[step.owner]?.zone;
         return kube.patch(CLAIMS, this.claimName(step.owner), {
           metadata: {
+            labels: { ...names.instanceLabels(goal), app: goal.name },
             annotations: { [RECORD_COPY_KEY]: encode(step.recordCopy), [ZONE_KEY]: zone },
           },
         });
@@ -240,6 +242,8 @@ export class Actor {
         const name = HELPER_NAMES[step.helper](goal);
         return kube.delete("pods", name, { uid: cluster.pods.get(name)?.metadata?.uid });
       }
+      default:
+        return actInAdoption(kube, goal, step, cluster);
     }
   }
 }

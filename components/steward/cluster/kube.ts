@@ -21,8 +21,12 @@ const GROUPS = {
   statefulsets: "apis/apps/v1",
   controllerrevisions: "apis/apps/v1",
   jobs: "apis/batch/v1",
+  poddisruptionbudgets: "apis/policy/v1",
 };
 type Kind = keyof typeof GROUPS;
+
+/** A pod's name alone means its ZooKeeper container. */
+type Place = string | { readonly pod: string; readonly container: string };
 
 export class ApiError extends Error {
   constructor(
@@ -91,10 +95,11 @@ export class Kube {
     });
   }
 
-  /** What a command prints in a pod's ZooKeeper container. The first byte of each message names its stream. */
-  async *output(pod: string, command: readonly string[], signal?: AbortSignal): AsyncGenerator<Buffer> {
+  /** What a command prints in a container. The first byte of each message names its stream. */
+  async *output(place: Place, command: readonly string[], signal?: AbortSignal): AsyncGenerator<Buffer> {
+    const { pod, container } = typeof place === "string" ? { pod: place, container: "zookeeper" } : place;
     const query = new URLSearchParams([
-      ["container", "zookeeper"],
+      ["container", container],
       ...["stdout", "stderr"].map((stream): [string, string] => [stream, "true"]),
       ...command.map((word): [string, string] => ["command", word]),
     ]);
@@ -110,8 +115,8 @@ export class Kube {
     if (status !== "Success") throw new Error(said[STDERR].trim() || message);
   }
 
-  exec(pod: string, ...command: string[]): Promise<string> {
-    return text(this.output(pod, command, AbortSignal.timeout(CALL_MS)));
+  exec(place: Place, ...command: string[]): Promise<string> {
+    return text(this.output(place, command, AbortSignal.timeout(CALL_MS)));
   }
 
   private async json<Reply>(...call: Parameters<Kube["text"]>): Promise<Reply> {
@@ -140,7 +145,12 @@ export class Kube {
     return this.json("PATCH", kind, `/${name}`, patch);
   }
 
-  delete(kind: Kind, name: string, preconditions: { uid?: string; resourceVersion?: string }): Promise<unknown> {
-    return this.json("DELETE", kind, `/${name}`, { preconditions });
+  delete(
+    kind: Kind,
+    name: string,
+    preconditions: { uid?: string; resourceVersion?: string },
+    propagationPolicy?: "Orphan",
+  ): Promise<unknown> {
+    return this.json("DELETE", kind, `/${name}`, { preconditions, propagationPolicy });
   }
 }

@@ -5,7 +5,7 @@ import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kube
 import type { Taken } from "../../contract/backups";
 import { type Cause, Failure, gravest } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
-import { containerOf } from "../../contract/member";
+import { containerOf, isForeign } from "../../contract/member";
 import * as names from "../../contract/names";
 import { ORDER_KEY } from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
@@ -14,11 +14,12 @@ import { activeContainer } from "../../contract/start-failure";
 import type { Undone } from "../../contract/undo";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
 import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
+import { Predecessor } from "./adoption/predecessor";
 import { causeInLog, causeOnDisk } from "./crash";
 import { diagnose } from "./diagnose";
 import { freeBytesOf, reportedDisk, servedBytesOf } from "./disks";
 import type { Kube } from "./kube";
-import { claimState, growthOf, podState } from "./objects";
+import { claimState, growthOf, isOurs, podState } from "./objects";
 import { Revisions } from "./revisions";
 import { isLost } from "./volumes";
 
@@ -50,6 +51,7 @@ export class Observer {
     private readonly servers: Servers,
     private readonly jobCreated: string,
     readonly revisions = new Revisions(kube),
+    private readonly predecessor = new Predecessor(goal, kube),
   ) {}
 
   private secondsUnchanged(topic: string, value: string): number {
@@ -110,16 +112,20 @@ export class Observer {
     // The record is read first: any pod that started under an older one is then in the list.
     const recordObject = await kube.get<ConfigMap>("configmaps", names.recordName(goal));
     if (!recordObject) throw new Failure("damaged-record", "The steward's record is gone. Run pulumi up --refresh.");
-    const [statefulSet, pods, services] = await Promise.all([
+    const record = decode(recordObject.data?.state);
+    const adopts = this.predecessor.isAwaited(record);
+    const [statefulSet, labelled, unlabelled, services] = await Promise.all([
       kube.get<StatefulSet>("statefulsets", goal.name),
-      kube.list<Pod>("pods", { labelSelector }).then(byName),
+      kube.list<Pod>("pods", { labelSelector }),
+      adopts ? this.predecessor.pods() : [],
       kube.list<Service>("services", { labelSelector }).then(byName),
     ]);
+    const pods = byName([...labelled, ...unlabelled]);
     // After the pods, so that the claim of a pod that has a node is seen to be bound.
     const claims = byName(await kube.list<PersistentVolumeClaim>("persistentvolumeclaims"));
-    const record = decode(recordObject.data?.state);
+    const old = adopts ? await this.predecessor.observe(record, { statefulSet, pods, claims }) : undefined;
     const memberPods = ordinals(MOST_MEMBERS).map((ordinal) => pods.get(names.podName(goal, ordinal)));
-    const { servers, leader } = await this.servers.observe(memberPods);
+    const { servers, leader } = await this.servers.observe(memberPods, adopts);
 
     const state = servers.map(({ role }, ordinal) => `${memberPods[ordinal]?.metadata?.uid} ${role}`);
     const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
@@ -156,7 +162,11 @@ export class Observer {
         lastZxid: disk.lastZxid,
         freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
         isLost: Boolean(mayReplace && state && !state.scheduled) && (await isLost(kube, claim)),
-        pod: state,
+        // No backup is taken with an old image, and no old pod is restarted for its sidecar.
+        pod:
+          state && adopts && isForeign(pod)
+            ? { ...state, isForeign: true, image: undefined, sidecarIsDown: false }
+            : state,
         claim: claim && claimState(claim, recordObject, this.jobCreated),
         growth: growthOf({ ...evidence, pod, claim }),
         cause:
@@ -203,7 +213,10 @@ export class Observer {
         revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
         replicas: statefulSet.spec?.replicas ?? 0,
         deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
+        serviceName: statefulSet.spec?.serviceName,
+        isForeign: !isOurs(statefulSet),
       },
+      old,
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
       backupPod: backupPod && { ...backupPod, warning: taken && (JSON.parse(taken) as Taken).warning },
       bucketPod: helper(names.bucketPodName(goal)),

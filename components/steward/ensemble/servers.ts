@@ -2,9 +2,10 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { Cause } from "../../contract/failure";
-import { containerOf, hasLocalSessions } from "../../contract/member";
-import { type Identity, memberHost } from "../../contract/names";
-import { dissenters } from "../../contract/quorum";
+import type { JobGoal } from "../../contract/goal";
+import { containerOf, hasLocalSessions, isForeign } from "../../contract/member";
+import { memberHost } from "../../contract/names";
+import { dissenters, ordinals } from "../../contract/quorum";
 import type { Leader } from "../plan/observation";
 import { ask, membership, type Status, status } from "../wire/connection";
 import { CODES, Session, unless } from "../wire/session";
@@ -48,7 +49,7 @@ export class Servers {
   private readonly compared = new Set<string>();
 
   constructor(
-    private readonly id: Identity,
+    private readonly goal: JobGoal,
     private readonly access: Access,
   ) {}
 
@@ -96,7 +97,7 @@ export class Servers {
   private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
     if (this.reached.has(pod?.metadata?.uid)) return undefined;
     try {
-      const answer = await membership(this.access.endpoint(pod, memberHost(this.id, ordinal)));
+      const answer = await membership(this.access.endpoint(pod, memberHost(this.goal, ordinal)));
       if (answer?.ordinal !== ordinal) return "another server answers";
       this.reached.add(pod?.metadata?.uid);
       return undefined;
@@ -105,12 +106,23 @@ export class Servers {
     }
   }
 
-  /** `pods` is by ordinal. */
-  async observe(pods: readonly (Pod | undefined)[]): Promise<{ servers: Server[]; leader?: Leader }> {
+  /** Its Service is made after prepare, and DNS would remember a name that it was asked for too soon. */
+  private async reachOld(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+    if (this.goal.phase === "prepare") return undefined;
+    return (await status(this.access.endpoint(pod, memberHost(this.goal, ordinal)))).error;
+  }
+
+  /** `pods` is by ordinal. The members of an ensemble that the steward `adopts` answer only `srvr`, and all vote. */
+  async observe(pods: readonly (Pod | undefined)[], adopts = false): Promise<{ servers: Server[]; leader?: Leader }> {
+    const isOld = (pod?: Pod): boolean => adopts && isForeign(pod);
     const seen = await Promise.all(pods.map(async (pod, ordinal) => ({ pod, ordinal, ...(await this.status(pod)) })));
     // A leader that has been cut off says so for a few seconds more.
     const [leading] = seen.filter(({ role }) => role === "leader").sort((a, b) => Number(b.zxid - a.zxid));
-    const config = leading && (await membership(this.access.endpoint(leading.pod)).catch(() => undefined));
+    const config =
+      leading &&
+      (isOld(leading.pod)
+        ? { ordinal: leading.ordinal, voters: ordinals(this.goal.disks.length), configVersion: 0n }
+        : await membership(this.access.endpoint(leading.pod)).catch(() => undefined));
     const leader =
       leading && config?.voters.includes(leading.ordinal) ? { ...config, epoch: epochOf(leading.zxid) } : undefined;
     const servers = await Promise.all(
@@ -119,9 +131,10 @@ export class Servers {
         const follows = leader && leading && (server === leading || (await this.catchesUp(pod, server, leading.zxid)));
         const behind = { ...server, synced: false, addressable: false };
         if (!follows || pod?.metadata?.deletionTimestamp) return behind;
-        const likeLeader = server === leading || (await this.isLikeLeader(pod, leader.epoch).catch(() => undefined));
+        const likeLeader =
+          server === leading || isOld(pod) || (await this.isLikeLeader(pod, leader.epoch).catch(() => undefined));
         if (likeLeader === undefined) return behind;
-        const error = await this.reach(pod, ordinal);
+        const error = await (isOld(pod) ? this.reachOld(pod, ordinal) : this.reach(pod, ordinal));
         return { ...server, synced: true, addressable: !error, error, likeLeader };
       }),
     );

@@ -15,6 +15,11 @@ export interface PlanContext extends Observation {
 
 export type Rule = (context: PlanContext) => Step | undefined;
 
+export const firstOf =
+  (...rules: Rule[]): Rule =>
+  (context) =>
+    rules.reduce<Step | undefined>((step, rule) => step ?? rule(context), undefined);
+
 export const nameOf = ({ goal }: PlanContext, { ordinal }: Pick<Member, "ordinal">): string => podName(goal, ordinal);
 export const namesOf = (context: PlanContext, members: readonly Member[]): string =>
   members.map((member) => nameOf(context, member)).join(", ");

@@ -38,7 +38,7 @@ export const begin: Rule = (context) => {
     return fail(
       "claims-of-another-ensemble",
       `The claims of ${namesOf(context, foreign)} were made by something else and may hold data, though not always all of it. ` +
-        "Deploy under another name or namespace, and copy the data from the running ensemble with recovery.fromEnsemble.",
+        "If that ensemble runs elsewhere, deploy under another name or namespace, and copy its data with recovery.fromEnsemble.",
     );
   }
   // Pods that a red update left must stop first.

@@ -1,9 +1,10 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
 import type { JobGoal } from "../../contract/goal";
+import { adopt } from "./adoption/adopt";
 import { removeOldBackupPod } from "./backup";
 import { claimBucket } from "./bucket";
 import * as claims from "./claims";
-import { isGrowing, isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
+import { firstOf, isGrowing, isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
 import { awaitGrowth, growFullDisks, isBehind } from "./growth";
@@ -13,26 +14,16 @@ import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./o
 import { refuseImpossible } from "./refusals";
 import { repair } from "./repair";
 import { finishReplacement, replaceDisk } from "./replacement";
-import { advanceTls, awaitHealth, repairBroken, replaceSidecar, roll } from "./restarts";
+import { advanceTls, awaitHealth, awaitRevision, repairBroken, replaceSidecar, roll } from "./restarts";
 import type { Step } from "./step";
 import { removeOldUndoPod, undo } from "./undo";
 import { addVoter, recordVoters, removeLeaver } from "./voters";
-
-const firstOf =
-  (...rules: Rule[]): Rule =>
-  (context) =>
-    rules.reduce<Step | undefined>((step, rule) => step ?? rule(context), undefined);
 
 /** Listed one observation after the change, so that no pod made in between is missed. */
 const listPodsToRestart: Rule = ({ record, members }) =>
   record.podsToRestart === "all"
     ? { do: "writeRecord", change: { podsToRestart: members.flatMap(({ pod }) => pod?.uid ?? []) } }
     : undefined;
-
-const awaitRevision: Rule = ({ statefulSet }) =>
-  statefulSet?.revision
-    ? undefined
-    : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
 /** Pulumi removes the leavers' pods next, so each has lost its vote first: to the leader, or to a founding. */
 const releaseLeavers: Rule = (context) => {
@@ -115,8 +106,8 @@ const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? 
 
 /** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
 const POLICY: Record<JobGoal["phase"], Rule> = {
-  prepare: firstOf(refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
-  converge: firstOf(claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
+  prepare: firstOf(adopt, refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
+  converge: firstOf(adopt, claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
   repair,
 };
 

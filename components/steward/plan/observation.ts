@@ -2,6 +2,7 @@ import type { Cause } from "../../contract/failure";
 import type { Disk } from "../../contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 import type { Undone } from "../../contract/undo";
+import type { OldEnsemble } from "./adoption/old";
 
 export interface PodState {
   readonly uid: string;
@@ -25,6 +26,8 @@ export interface PodState {
   readonly sidecarIsDown?: boolean;
   /** Whether it is older than this steward's Job. */
   readonly predatesJob: boolean;
+  /** Of an ensemble that something else made. */
+  readonly isForeign?: boolean;
 }
 
 export interface ClaimState {
@@ -109,7 +112,15 @@ export interface Observation {
   readonly members: readonly Member[];
   readonly leader?: Leader;
   /** `revision` is absent until the controller has seen the newest template. */
-  readonly statefulSet?: { readonly revision?: string; readonly replicas: number; readonly deletesClaims: boolean };
+  readonly statefulSet?: {
+    readonly revision?: string;
+    readonly replicas: number;
+    readonly deletesClaims: boolean;
+    readonly serviceName?: string;
+    readonly isForeign?: boolean;
+  };
+  /** Read only until an adoption has ended. */
+  readonly old?: OldEnsemble;
   readonly backupClaim?: ClaimState;
   readonly backupPod?: HelperState;
   readonly bucketPod?: HelperState;

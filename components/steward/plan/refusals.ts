@@ -1,6 +1,6 @@
 // Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
 import type { Problem } from "../../contract/problems";
-import { orderProblems, reusedIds, TLS_REMOVED } from "../../contract/refusals";
+import { orderProblems, reusedIds, serviceNameProblem, TLS_REMOVED } from "../../contract/refusals";
 import { isWithdrawn, pendingFounding, pendingReplacement, pendingUndo, type PlanContext, type Rule } from "./context";
 import { refuse } from "./step";
 
@@ -19,6 +19,7 @@ function interruptedFounding(context: PlanContext): Problem[] {
 
 export const refuseImpossible: Rule = (context) => {
   const { goal, record } = context;
+  const [has, wanted] = [context.statefulSet?.serviceName, goal.serviceName ?? goal.name];
   const order = pendingFounding(context) ?? (isWithdrawn(context) ? undefined : record.founding?.order);
   const needsCertificate = record.tls === "prefer" || record.tls === "require";
   return refuse([
@@ -33,6 +34,7 @@ export const refuseImpossible: Rule = (context) => {
       replacesAllData: Boolean(pendingFounding(context)),
     }),
     ...interruptedFounding(context),
+    ...(has && has !== wanted ? [serviceNameProblem(has, wanted)] : []),
     ...(needsCertificate && !goal.tls ? [TLS_REMOVED] : []),
   ]);
 };

@@ -25,6 +25,11 @@ import { isElecting } from "./election";
 import { type Member, SETTLE_SECONDS } from "./observation";
 import type { Step } from "./step";
 
+export const awaitRevision: Rule = ({ statefulSet }) =>
+  statefulSet?.revision
+    ? undefined
+    : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
+
 /** A member that serves nobody can be restarted at no cost, and may come back whole. */
 export const repairBroken: Rule = (context) => {
   const { wanted, quietSeconds } = context;

@@ -5,6 +5,7 @@ import type { Problem } from "../../contract/problems";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
 import type { Pause } from "../../contract/report";
 import type { UndoOrder } from "../../contract/undo";
+import type { AdoptionAction } from "./adoption/old";
 
 export type ClaimOwner = number | "backup";
 
@@ -29,6 +30,7 @@ export type Action = { readonly why?: string } & (
     }
   | { readonly do: "startBucket"; readonly text: string; readonly isReplacing: boolean }
   | { readonly do: "startUndo"; readonly order: UndoOrder; readonly members: readonly number[] }
+  | AdoptionAction
   | { readonly do: "deleteHelper"; readonly helper: "backup" | "bucket" | "restore" | "undo" }
 );
 
@@ -37,7 +39,7 @@ export type Step =
   /** A `bounded` wait ends by itself, so it does not count toward the timeout. */
   | { readonly do: "wait"; readonly why: string; readonly topic: Topic; readonly bounded?: boolean }
   | ({ readonly do: "fail" } & Cause)
-  | { readonly do: "finish"; readonly note?: string; readonly paused?: Pause };
+  | { readonly do: "finish"; readonly note?: string; readonly paused?: Pause; readonly existing?: readonly string[] };
 
 export function fail(topic: Topic, message: string): Step {
   return { do: "fail", topic, message };

@@ -133,6 +133,16 @@ export class Installation {
   }
 }
 
+export async function startHdfs(hdfs: Installation) {
+  const formatted = hdfs.run(ZKFC, 1, "-formatZK", "-nonInteractive");
+  await Promise.all([formatted, hdfs.run(NAME_NODE, 1, "-format", "-nonInteractive")]);
+  hdfs.start(NAME_NODE, 1);
+  await until("the first NameNode", () => nameNodeRole(1));
+  await hdfs.run(NAME_NODE, 2, "-bootstrapStandby", "-nonInteractive");
+  hdfs.start(NAME_NODE, 2);
+  for (const id of IDS) hdfs.start(ZKFC, id);
+}
+
 async function ask<Answer>(address: string, path: string, body?: object) {
   const response = await fetch(`http://${address}${path}`, {
     method: body ? "POST" : "GET",

@@ -82,6 +82,18 @@ describe("the resource graph", () => {
     );
   });
 
+  it("has one more for an adoption, and with zones two that read the nodes", async () => {
+    const children = await graph({ zones: ["a"], recovery: { adopt: { id: "1", statefulSet: "zookeeper" } } });
+    assert.deepEqual(
+      children.filter((child) => !DEFAULT.includes(child)),
+      [
+        "ClusterRole zk-adopt zookeeper-adopt.hadoop",
+        "ClusterRoleBinding zk-adopt zookeeper-adopt.hadoop",
+        "ConfigMap zk-adoption zookeeper-adoption",
+      ],
+    );
+  });
+
   it("leaves out the namespace, the priority class and the NodePort when told to", async () => {
     const children = await graph({
       createNamespace: false,

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { role, volumeReader } from "../../../components/manifests/steward-access";
+import { nodeReader, role } from "../../../components/manifests/steward-access";
 import { parse } from "../../../components/spec/parse";
+import { ADOPT } from "../../support/hand-written";
 import { ROOT } from "../../support/shell";
 
 const EVERYTHING = {
@@ -31,8 +32,8 @@ function requests() {
 
 describe("The steward's Role", () => {
   it("holds exactly the verbs that the steward's code uses", () => {
-    const [clusterWide] = volumeReader(parse(EVERYTHING).spec!);
-    assert.deepEqual(grants([...rules(EVERYTHING), ...clusterWide.rules!]), requests());
+    const [clusterWide] = nodeReader(parse(EVERYTHING).spec!, "repair");
+    assert.deepEqual(grants([...rules(EVERYTHING), ...rules({ recovery: ADOPT }), ...clusterWide.rules!]), requests());
   });
 
   it("creates no pod and reads no Secret unless a feature needs it", () => {

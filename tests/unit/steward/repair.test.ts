@@ -11,7 +11,7 @@ import { Story } from "./simulation/story";
 /** The steps of each night, which follow a first deployment and these updates. */
 function live(updates: Update[], nights: Night[], pace = 1) {
   const story = new Story({ policy: nextStep, recordOrphans: true });
-  story.live({ rounds: [{ updates: [{}, ...updates, { nights }] }], pace });
+  story.live({ rounds: [{ updates: [{}, ...updates, { nights } as Update] }], pace });
   const parts = story.log.join("\n").split(/^(?=UPDATE|REPAIR)/m);
   return parts.filter((part) => part.startsWith("REPAIR")).slice(0, nights.length);
 }

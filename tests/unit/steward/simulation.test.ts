@@ -1,34 +1,8 @@
 import assert from "node:assert/strict";
-import fc from "fast-check";
-import { record } from "../../../components/manifests/steward-job";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member } from "../../../components/steward/plan/observation";
-import { SEED, specOf } from "../../support/spec";
-import { script } from "./simulation/script";
+import { RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
-
-const STORIES = Number(process.env.STORIES ?? 1000);
-const RULES: Rules = {
-  policy: nextStep,
-  recordOrphans: Object.values(record(specOf({})).metadata!.annotations!).includes("orphan"),
-};
-
-/** The shortest story that ends in such a verdict, with its last steps. */
-function shortestFailure(rules: Rules, verdict = /./, endOnFailure = false) {
-  const holds = fc.property(script, (drawn) => {
-    const story = new Story(rules);
-    try {
-      story.live(drawn);
-    } catch (error) {
-      const { message } = error as Error;
-      if (verdict.test(message)) throw new Error([message, ...story.log.slice(-40)].join("\n"), { cause: error });
-    }
-  });
-  // A planted bug ends the search, and a rare one must not depend on the luck of the seed.
-  const numRuns = endOnFailure ? 5 * STORIES : STORIES;
-  const result = fc.check(holds, { seed: Number(process.env.STORY_SEED ?? SEED), numRuns, endOnFailure });
-  return result.failed ? `${JSON.stringify(result.counterexample)}\n${String(result.errorInstance)}` : undefined;
-}
 
 describe("the steward, against a simulated ensemble", () => {
   it("keeps its promises through any mix of changes and faults, and converges once the faults stop", () => {

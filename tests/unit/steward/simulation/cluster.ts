@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import type { FoundingOrder } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../../components/contract/record";
 import type { ClaimState, HelperState } from "../../../../components/steward/plan/observation";
+import type { OldEnsemble } from "./old-ensemble";
 import { type Disk, type Server, Servers } from "./servers";
 import { type Driver, grow, mount } from "./volumes";
 
@@ -40,6 +41,7 @@ export interface Pod {
   /** When it last crashed on a full disk. */
   foundFullAt?: number;
   server?: Server;
+  isForeign?: boolean;
 }
 
 export const ORDINALS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
@@ -58,7 +60,14 @@ export class Cluster {
   readonly pods: (Pod | undefined)[] = [];
   readonly claims: (Claim | undefined)[] = [];
   record: EnsembleRecord = EMPTY_RECORD;
-  statefulSet?: { replicas: number; revision: string; deletesClaims: boolean };
+  statefulSet?: {
+    replicas: number;
+    revision: string;
+    deletesClaims: boolean;
+    isForeign?: boolean;
+    serviceName?: string;
+  };
+  old?: OldEnsemble;
   helpers: { backup?: Helper; bucket?: Helper; restore?: Helper; undo?: Helper } = {};
   /** The undo orders that have ended well. */
   readonly undone = new Set<string>();
@@ -90,6 +99,11 @@ export class Cluster {
     };
   }
 
+  newPod(): Pod {
+    const state = { scheduled: false, terminating: false, ready: false, frozenUntil: 0 };
+    return { ...state, uid: this.newUid(), revision: this.statefulSet!.revision, born: this.time };
+  }
+
   stopServer(ordinal: number) {
     const pod = this.pods[ordinal];
     this.servers.stop(pod?.server);
@@ -114,7 +128,11 @@ export class Cluster {
 
   probe(ordinal: number) {
     const pod = this.pods[ordinal];
-    if (pod) pod.ready = Boolean(pod.server?.leader && pod.server.disk.config?.voters.includes(ordinal));
+    // An old member's probe only opens its port.
+    if (pod)
+      pod.ready = pod.isForeign
+        ? Boolean(pod.server)
+        : Boolean(pod.server?.leader && pod.server.disk.config?.voters.includes(ordinal));
   }
 
   private boot(ordinal: number, pod: Pod, claim: Claim) {
@@ -140,6 +158,7 @@ export class Cluster {
 
   /** One move by the controllers, the kubelet or ZooKeeper. A deleted pod may serve on until its turn comes. */
   advance(ordinal: number) {
+    if (this.old?.advance(ordinal)) return;
     const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
     const isWanted = ordinal < (this.statefulSet?.replicas ?? 0);
     if (claim) grow(this.driver, claim, isWanted || Boolean(pod), this.time);
@@ -152,8 +171,7 @@ export class Cluster {
       if (pod) pod.terminating = true;
     } else if (!pod) {
       this.claims[ordinal] ??= this.newClaim({ placeholder: true });
-      const state = { scheduled: false, terminating: false, ready: false, frozenUntil: 0 };
-      this.pods[ordinal] = { ...state, uid: this.newUid(), revision: this.statefulSet!.revision, born: this.time };
+      this.pods[ordinal] = this.newPod();
     } else if (!pod.scheduled) {
       if (!claim || claim.placeholder || claim.lostAt) return;
       pod.scheduled = true;

@@ -57,6 +57,13 @@ export function ail(cluster: Cluster, kind: Ailment, ordinal: number) {
 /** Returns the time until which no election ends. */
 export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: number) {
   const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
+  if (cluster.old?.remains) {
+    const victim = kind === "slow election" ? (cluster.servers.leader?.ordinal ?? ordinal) : ordinal;
+    const isModelled = !pod?.isForeign || !/claim|disk|wipe|pod$|attach|Service/.test(kind) || kind === "delete pod";
+    const losesData = kind !== "lag" && (cluster.pods[victim]?.isForeign || /wipe|claim/.test(kind));
+    if (!isModelled || (losesData && !cluster.old.mayBreak(victim)) || (kind === "drain" && !cluster.statefulSet))
+      return 0;
+  }
   if (kind === "crash" || kind === "freeze") cluster.stopServer(ordinal);
   if (kind === "freeze" && pod) pod.frozenUntil = cluster.time + SLOW_ELECTION_SECONDS;
   if (kind === "delete pod" && pod) pod.terminating = true;

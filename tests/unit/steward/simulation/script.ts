@@ -1,6 +1,7 @@
 // What fast-check draws. Every field shrinks toward "nothing happens", so a failure becomes a short story.
 import fc from "fast-check";
 import { type Ailment, AILMENTS } from "../../../../components/contract/repair";
+import type { Layout } from "./old-ensemble";
 import { DRIVERS } from "./volumes";
 
 /** Absent, but for one draw in `oneIn`. */
@@ -92,5 +93,7 @@ export interface Script {
   readonly rounds: readonly { updates: Update[]; then?: Drawn<typeof round>["then"]; unattended?: Night }[];
   readonly driver?: Drawn<typeof script>["driver"];
   readonly pace: number;
+  /** The ensemble that is there at first. */
+  readonly adopts?: Layout;
 }
 export type Fault = Drawn<typeof fault>;

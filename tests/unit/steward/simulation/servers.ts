@@ -28,7 +28,12 @@ export interface Server {
   hasMoved?: boolean;
   /** It runs, and takes part in nothing. */
   isWedged?: boolean;
+  /** An old member, whose membership is in its zoo.cfg. */
+  isStatic?: boolean;
 }
+
+/** A membership that no new member has led under. It is above a joiner's here only so that it elects. */
+export const UNVERSIONED = 0.5;
 
 const BLANK = { writes: undefined, config: undefined, isDamaged: false, hasHole: false };
 
@@ -89,6 +94,9 @@ export class Servers {
       if (founding.source) disk.hasHole = disk.isDamaged = false;
       if (founding.order) this.carriedOut.add(JSON.stringify(founding.order));
       Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
+    } else if (record.adopting) {
+      if (disk.epoch < epoch) Object.assign(disk, { ...BLANK, epoch });
+      disk.config = { voters, version: UNVERSIONED };
     } else if (voters.some((voter) => voter !== ordinal)) {
       if (disk.epoch < epoch) Object.assign(disk, { epoch, writes: undefined, isDamaged: false });
       disk.config = { voters: voters.filter((voter) => voter !== ordinal), version: 0 };
@@ -117,8 +125,14 @@ export class Servers {
   /** A looking server takes the newest membership it hears of, then follows a leader or tries to elect one. */
   advance(server: Server) {
     if (server.isWedged) return;
-    const peers = [...this.running].filter(({ disk, isWedged }) => !isWedged && disk.epoch === server.disk.epoch);
     if (server.leader) return this.follow(server, server.leader);
+    // An old member that hears of a version starts its election again, for ever.
+    const hasVersion = [...this.running].some(({ disk }) => disk.config!.version > UNVERSIONED);
+    if (server.isStatic && hasVersion) return;
+    const peers = [...this.running].filter(
+      ({ disk, isWedged, isStatic, leader }) =>
+        !isWedged && disk.epoch === server.disk.epoch && !(isStatic && hasVersion && !leader),
+    );
     const heard = peers.filter(({ ordinal }) => server.disk.config?.voters.includes(ordinal));
     for (const { disk } of heard)
       if (disk.config!.version > server.disk.config!.version) server.disk.config = disk.config;
@@ -136,7 +150,7 @@ export class Servers {
     )
       return;
     const [winner] = electors.sort((a, b) => b.disk.writes! - a.disk.writes! || b.ordinal - a.ordinal) as [Server];
-    winner.disk.config = server.disk.config;
+    winner.disk.config = version === UNVERSIONED && !winner.isStatic ? { voters, version: 1 } : server.disk.config;
     for (const elector of electors) this.follow(elector, winner);
   }
 
@@ -144,7 +158,7 @@ export class Servers {
     if (server.leader && server.lagging) return;
     if (server.disk.writes === undefined) server.disk.hasHole = leader.disk.hasHole;
     Object.assign(server, { leader, lagging: false });
-    Object.assign(server.disk, { writes: leader.disk.writes, config: leader.disk.config });
+    Object.assign(server.disk, { writes: leader.disk.writes, config: (server.isStatic ? server : leader).disk.config });
   }
 
   private keepingUp() {

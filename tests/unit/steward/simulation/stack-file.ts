@@ -1,6 +1,7 @@
 // The user's config, and the goal that the program makes of it.
 import type { FoundingOrder, Goal } from "../../../../components/contract/goal";
 import { ordersIn } from "../../../../components/contract/orders";
+import { DEFAULT_SETTINGS } from "../../../../components/spec/settings";
 import type { Update } from "./script";
 
 export const TIMEOUT_SECONDS = 100;
@@ -14,6 +15,7 @@ export class StackFile {
   bucket?: string;
   canary?: number;
   tls?: boolean;
+  adopts = false;
   replaceDisk?: { id: string; members: number[] };
   founding?: { id: string; text: NonNullable<Update["founding"]>; member: number };
   undo?: { id: string; path: string; to: string };
@@ -36,6 +38,7 @@ export class StackFile {
     if (change.bucket) this.bucket = change.bucket === "none" ? undefined : change.bucket;
     if (change.flipTls) this.tls = !this.tls;
     if (!keepOrders) [this.replaceDisk, this.founding, this.undo] = [undefined, undefined, undefined];
+    if (!keepOrders && reuseIds) this.adopts = false;
     if (change.undo) this.undo = { id: this.newId("undo", reuseIds), path: "/app", to: change.undo };
     const members = [...new Set(change.replaceDisk?.map((member) => member % this.replicas))].sort();
     if (change.replaceDisk) this.replaceDisk = { id: this.newId("replaceDisk", reuseIds), members };
@@ -56,6 +59,8 @@ export class StackFile {
 
   get goal(): Goal {
     const { replaceDisk, order, tls, undo } = this;
+    const adopt = this.adopts ? { id: "in", statefulSet: "zk" } : undefined;
+    const untimely = [...(tls === undefined ? [] : ["tls"]), ...(this.canary === undefined ? [] : ["rollout.canary"])];
     return {
       ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, tenants: [] },
       timeoutSeconds: TIMEOUT_SECONDS,
@@ -68,7 +73,13 @@ export class StackFile {
       replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },
       founding: order,
       undo: undo && { key: `undo:${undo.id}`, path: undo.path, to: undo.to },
-      orders: ordersIn({ replaceDisk, undo, ...(order && { [order.kind]: { ...order, id: this.founding!.id } }) }),
+      adopt: adopt && { key: "adopt:in", services: [], topologyKey: "zone", settings: DEFAULT_SETTINGS, untimely },
+      orders: ordersIn({
+        replaceDisk,
+        undo,
+        adopt,
+        ...(order && { [order.kind]: { ...order, id: this.founding!.id } }),
+      }),
     };
   }
 }

@@ -56,6 +56,7 @@ export class Steward {
     const state = answers.map(({ role }, ordinal) => `${pods[ordinal]?.uid}${role}`).join();
     if (state !== this.quiet.state) this.quiet = { state, since: time };
     const quietSeconds = time - this.quiet.since;
+    const adopts = goal.adopt && !goal.run && !record.done.includes(goal.adopt.key);
 
     const member = (ordinal: number): Member => {
       const [pod, claim, answer] = [pods[ordinal], claims[ordinal], answers[ordinal]!];
@@ -91,7 +92,8 @@ export class Steward {
           revision: pod.revision,
           terminating: pod.terminating,
           scheduled: pod.scheduled,
-          running: Boolean(pod.scheduled && claim?.capacity) && !fails && !delay,
+          running: pod.isForeign ?? (Boolean(pod.scheduled && claim?.capacity) && !fails && !delay),
+          isForeign: adopts && pod.isForeign,
           backingOff: fails,
           exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
           cannotLoad: fails && pod.cannotLoad,
@@ -122,9 +124,10 @@ export class Steward {
         ordinal: leader.ordinal,
         epoch: leader.disk.epoch,
         voters: servers.voters,
-        configVersion: BigInt(leader.disk.config!.version),
+        configVersion: BigInt(Math.floor(leader.disk.config!.version)),
       },
       statefulSet: cluster.statefulSet,
+      old: adopts ? cluster.old?.observe() : undefined,
       backupPod: helper(helpers.backup),
       bucketPod: helper(helpers.bucket),
       restorePod: helper(helpers.restore),
@@ -147,12 +150,14 @@ export class Steward {
   }
 
   private assertMayDelete(ordinal: number) {
-    const { claims, servers } = this.cluster;
+    const { claims, servers, pods } = this.cluster;
     if (claims[ordinal]?.data.writes === undefined || claims[ordinal].data.isDamaged) return;
     const voters = servers.leader ? servers.voters : this.cluster.record.voters;
     const holds = ({ writes = -1, hasHole = false, isDamaged = false } = {}) =>
       writes >= servers.acknowledged && !hasHole && !isDamaged;
-    const holders = voters.filter((voter) => voter !== ordinal && holds(claims[voter]?.data));
+    const holders = voters.filter(
+      (voter) => voter !== ordinal && holds(pods[voter]?.isForeign ? pods[voter].server?.disk : claims[voter]?.data),
+    );
     assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
   }
 
@@ -208,6 +213,7 @@ export class Steward {
   judge(step: Step) {
     const { servers, pods, claims, record, statefulSet } = this.cluster;
     this.judgeGrowth(step);
+    this.cluster.old?.judge(step, this.goal.update);
     if (step.do === "fail" && step.topic === "the-bucket-cannot-be-used" && record.epoch > 0 && !record.founding) {
       const isServed = (voter: number) => servers.isSynced(pods[voter]?.server);
       assert.ok(servers.voters.every(isServed), "the bucket stood in the way of a repair");
@@ -278,7 +284,7 @@ export class Steward {
       case "createClaim":
         if (!isSameClaim) return;
         assert.equal(claim?.capacity, undefined, "a bound claim was replaced");
-        if (claim && pod?.scheduled) return void (claim.terminating = true);
+        if (claim && pod?.scheduled && !pod.isForeign) return void (claim.terminating = true);
         return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, recordCopy: step.recordCopy }));
       case "growClaim":
         return void (claim && (claim.disk = { size: step.size }));
@@ -318,6 +324,8 @@ export class Steward {
         });
       case "deleteHelper":
         return void (helpers[step.helper] = undefined);
+      default:
+        return cluster.old?.act(step);
     }
   }
 }

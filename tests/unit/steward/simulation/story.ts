@@ -4,8 +4,10 @@ import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, UPDATE_BEGINS } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
+import { followAdvice } from "./advice";
 import { Cluster, hasDeadSidecar, isBad, ORDINALS } from "./cluster";
 import { ail, makeHole, strike } from "./faults";
+import { OldEnsemble } from "./old-ensemble";
 import { RepairJudge, type Standing } from "./repair";
 import type { Night, Script, Update } from "./script";
 import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
@@ -197,38 +199,6 @@ export class Story {
     return undefined;
   }
 
-  private followAdvice(message: string) {
-    const { cluster, file } = this;
-    if (message.startsWith("backup.remote")) file.bucket = "good";
-    if (/^recovery\.undo/m.test(message)) file.undo = undefined;
-    if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
-    else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
-    else if (message.includes("has a full disk")) file.gibibytes++;
-    else if (message.includes("cannot grow a disk that is in use")) {
-      const members = JSON.parse(/members: (\[.*\])/.exec(message)![1]!) as number[];
-      const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hasHole);
-      if (file.replicas === 1 || !hasQuorum) cluster.scaleToZero();
-      else file.replaceDisk = { id: file.newId(), members };
-    } else if (message.includes("nothing tells which half")) {
-      const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hasHole)!;
-      file.founding = { id: file.newId(), text: "fromMember", member };
-    } else if (/holds other data|cannot load|has no node/.test(message)) {
-      const members = ORDINALS.filter((ordinal) => {
-        const { data, lostAt } = cluster.claims[ordinal] ?? {};
-        return cluster.pods[ordinal] && (data?.hasHole || data?.isDamaged || lostAt);
-      });
-      file.replaceDisk = { id: file.newId(), members };
-    }
-    // Members are repaired first, at the size they have.
-    const { voters, founding } = cluster.record;
-    file.replicas = Math.max(
-      file.replicas,
-      Number(/Keep (\d) for this update/.exec(message)?.[1] ?? 0),
-      cluster.statefulSet?.replicas ?? 0,
-      ...[...voters, ...(founding?.previous?.voters ?? [])].map((voter) => voter + 1),
-    );
-  }
-
   /** With no more faults, a user who follows the steward's advice gets a green update that meets the goal. */
   private mend() {
     const { cluster, file } = this;
@@ -242,7 +212,7 @@ export class Story {
     for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas; told.push(message)) {
       const isProgress = told.length < 9 && told.filter((earlier) => earlier === message).length < 2;
       assert.ok(isProgress, `the update did not converge: ${message}`);
-      if (message) this.followAdvice(message);
+      if (message) followAdvice(cluster, file, message);
       else file.replicas = replicas;
     }
     const wanted = ORDINALS.slice(0, replicas);
@@ -272,16 +242,17 @@ export class Story {
     this.mend();
   }
 
-  live({ rounds, driver = "in use", pace }: Script) {
+  live({ rounds, driver = "in use", pace, adopts }: Script) {
     const { cluster, file } = this;
+    if (adopts) [cluster.old, file.replicas, file.adopts] = [new OldEnsemble(cluster, adopts), adopts.replicas, true];
     [this.seed, cluster.driver] = [pace, driver];
     for (const { updates, then, unattended } of rounds) {
       for (const update of updates) {
         for (const night of update.nights ?? []) this.repair(night);
-        if (update.hole !== undefined) makeHole(cluster, update.hole % file.replicas);
+        if (update.hole !== undefined && !cluster.old?.remains) makeHole(cluster, update.hole % file.replicas);
         file.edit(update);
         this.update(update);
-        if (!update.thenDestroy || file.deleteDisks) continue;
+        if (!update.thenDestroy || file.deleteDisks || (adopts && cluster.record.done.length === 0)) continue;
         this.log.push("DESTROY");
         this.callInFlight = this.scheduled = undefined;
         this.isUntroubled = false;

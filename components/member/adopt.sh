@@ -1,0 +1,28 @@
+# shellcheck shell=bash disable=SC2154 # start.sh sets them
+# Taking the place of a member of an ensemble that something else made, and giving it back.
+readonly ADOPTED=/data/set-aside-adopted
+
+# The old log may have been outside the volume, so the member syncs afresh. Its membership has no version, like that of
+# the old members, who would take no part in an election under a higher one.
+take_over() {
+  if ((disk_epoch < epoch)); then
+    mkdir -p "$ADOPTED"
+    [[ ! -e /data/version-2 || -e $ADOPTED/version-2 ]] || mv /data/version-2 "$ADOPTED"
+    set_aside "that was left on this disk"
+    echo "$epoch" | put /data/epoch
+    say INFO "Any data of the old member is set aside in $ADOPTED."
+  fi
+  rm -f /data/zoo.cfg*
+  membership=/data/zoo.cfg.dynamic
+  grep '^server\.' <<<"$record" | put "$membership"
+}
+
+# The way back: a member that stops leaves the disk as the old one had it.
+give_back_if_asked() {
+  [[ -e /data/give-back && -d $ADOPTED ]] || return 0
+  [[ ! ${server:-} ]] || stop_private
+  set_aside "since the adoption"
+  [[ ! -e $ADOPTED/version-2 ]] || mv "$ADOPTED/version-2" /data
+  rm -rf "$ADOPTED" /data/epoch /data/tls-stage /data/give-back
+}
+trap 'give_back_if_asked; exit 143' TERM

@@ -1,0 +1,159 @@
+// Taking over a running ensemble, one member at a time. Until that has ended, these rules alone decide.
+import { ADOPTED_EPOCH, ADOPTION_REMOVED, suggestAdoption } from "../../../contract/adoption";
+import { majority } from "../../../contract/quorum";
+import { copyOf, EMPTY_RECORD } from "../../../contract/record";
+import { isDispensable, mayEvict } from "../ailments";
+import { afterBackup, removeOldBackupPod } from "../backup";
+import { claimBucket } from "../bucket";
+import * as claims from "../claims";
+import { causesOf, firstOf, nameOf, type PlanContext, type Rule, waitFor } from "../context";
+import { growFullDisks } from "../growth";
+import { type Member, SETTLE_SECONDS } from "../observation";
+import { withDone } from "../orders";
+import { awaitHealth, awaitRevision, repairBroken, replaceSidecar } from "../restarts";
+import { fail, refuse, type Step } from "../step";
+import { checkConfig, checkOldEnsemble } from "./checks";
+
+const topic = "an-adoption-stalls";
+const isOld = ({ pod }: Member): boolean => Boolean(pod?.isForeign);
+const refuseOrder = (message: string): Step | undefined => refuse([{ key: "recovery.adopt", message }]);
+
+/** The everyday rules, for the places that no old member has. */
+const amongNew =
+  (rule: Rule): Rule =>
+  (context) =>
+    rule({ ...context, wanted: context.wanted.filter((member) => !isOld(member)) });
+
+const noteBeginning = ({ wanted }: PlanContext, adopting: string, why: string): Step => ({
+  do: "writeRecord",
+  change: { adopting, epoch: ADOPTED_EPOCH, voters: wanted.map(({ ordinal }) => ordinal) },
+  why,
+});
+
+const begin: Rule = (context) => {
+  const { old, record, goal, statefulSet, members } = context;
+  const theirs = old?.statefulSet;
+  if (theirs && goal.phase === "converge")
+    return fail(topic, `Something else has made the StatefulSet ${goal.name} again, in the middle of its adoption.`);
+  if (theirs && theirs.uid !== record.adopting)
+    return checkOldEnsemble(context) ?? noteBeginning(context, theirs.uid, `${goal.name} can be taken over`);
+  if (record.adopting) return undefined;
+  if (statefulSet && members.some(isOld)) return noteBeginning(context, "gone", "Taking up the adoption again");
+  return refuseOrder(
+    statefulSet || record.epoch > 0
+      ? `${goal.name} is this stack's already. Remove the order.`
+      : `there is no StatefulSet ${goal.name} in ${goal.namespace}. Correct name or namespace, or remove the order to start a new ensemble.`,
+  );
+};
+
+/** No claim says that it holds our data before it is too late to go back. */
+const provide: Rule = (context) =>
+  firstOf(claims.provideClaims, claims.provideBackupClaim)({ ...context, record: EMPTY_RECORD });
+
+/** Nothing here stops a pod, or changes where a Service leads for now. */
+const clearWay: Rule = (context) => {
+  const { goal, old } = context;
+  const [[member], [service], [budget]] = [old?.unlabelled ?? [], old?.services ?? [], old?.budgets ?? []];
+  if (member !== undefined) return { do: "labelPod", member };
+  if (service)
+    return { do: "redirectService", name: service, why: `Letting the Service ${service} lead to new members too` };
+  // A pod under two budgets cannot be evicted.
+  if (budget)
+    return { do: "deleteBudget", name: budget, why: `Deleting the disruption budget ${budget}, to make way for ours` };
+  if (old?.statefulSet?.terminating) return { do: "wait", why: "the old StatefulSet to let go of its pods", topic };
+  if (old?.statefulSet) return { do: "orphanPods", why: "Deleting the old StatefulSet, and leaving its pods" };
+  const existing = old?.twins.map(({ metadata }) => `${goal.namespace}/${metadata?.name}`) ?? [];
+  return goal.phase === "prepare" ? { do: "finish", existing } : undefined;
+};
+
+const end: Rule = (context) => {
+  const { members, leader, record, goal } = context;
+  if (members.some(isOld) || !leader?.configVersion || !goal.adopt) return undefined;
+  const done = withDone(context, goal.adopt.key);
+  const note =
+    "Clients that dial the pods' names can lose their sessions in a quick roll. Move them to connectString, " +
+    "and then remove recovery.adopt, which slows rolls down. Until the next update, a destroy leaves the members running.";
+  return (
+    claims.stampClaims(context, copyOf({ ...record, ...done })) ?? {
+      do: "writeRecord",
+      change: { ...done, adopting: undefined },
+      why: "The ensemble is adopted",
+      note,
+    }
+  );
+};
+
+/** The controller gives up at the first old pod whose volumes are not as its template has them. */
+const createMissingPod: Rule = ({ wanted, quietSeconds }) => {
+  const missing = wanted.find(({ pod }) => !pod);
+  return missing && quietSeconds > 1 ? { do: "createPod", member: missing.ordinal } : undefined;
+};
+
+/** The everyday advice would stop an old member, whose newest writes may be in its container alone. */
+const awaitLeader: Rule = (context) => {
+  const { leader, members, wanted } = context;
+  if (leader && !members[leader.ordinal]?.pod?.terminating) return undefined;
+  const why = ["an election", ...causesOf(context, wanted).map(({ message }) => message)].join(". ");
+  return { do: "wait", why, topic };
+};
+
+/** The lowest goes first, so that an old member wins a tie in any election, and the leader goes last. */
+const replaceMember: Rule = (context) => {
+  const { wanted, quietSeconds, goal } = context;
+  const old = wanted.filter(isOld);
+  const stopping = old.filter(({ pod }) => pod?.terminating);
+  if (stopping[0]) return waitFor(context, stopping, "to stop");
+  const isStuck = (member: Member): boolean =>
+    !member.synced && quietSeconds > SETTLE_SECONDS && isDispensable(context, member) && mayEvict(context, member);
+  const stuck = old.find(isStuck);
+  const next = stuck ?? old.find(({ role }) => role !== "leader") ?? old[0];
+  // An old member that is down is no reason to give up, since it is about to be replaced.
+  const excused = wanted.map((member) => (isOld(member) ? { ...member, cause: undefined } : member));
+  const waiting = stuck ? undefined : awaitHealth({ ...context, wanted: excused });
+  if (waiting || !next) return waiting ?? { do: "wait", why: "the new leader", topic };
+  const last = old.length === majority(wanted.length) ? ", after which there is no way back" : "";
+  const why = `Taking over ${nameOf(context, next)}${last} (${wanted.length - old.length + 1} of ${wanted.length})`;
+  const backup = goal.backup && { ...goal.backup, beforeUpdates: true };
+  return (
+    claimBucket(context) ??
+    afterBackup({ ...context, goal: { ...goal, backup } }, { do: "restart", member: next.ordinal, why })
+  );
+};
+
+const carryOut = firstOf(
+  begin,
+  checkConfig,
+  claims.refuseMoves,
+  provide,
+  clearWay,
+  removeOldBackupPod,
+  awaitRevision,
+  end,
+  createMissingPod,
+  amongNew(firstOf(claims.freeStuckPod, repairBroken, growFullDisks)),
+  awaitLeader,
+  replaceSidecar,
+  replaceMember,
+);
+
+/** That order takes a vote away, which old members would not learn of. */
+function withAdvice({ leader }: PlanContext, step: Step | undefined): Step | undefined {
+  if (step?.do !== "fail" || step.topic === "a-change-is-refused" || !step.message.includes("recovery.replaceDisk"))
+    return step;
+  const instead = leader
+    ? "Instead, delete the claim and then the pod of a new member that is down."
+    : "Stop no old member.";
+  return fail(topic, `${step.message}\nUntil the adoption has ended, recovery.replaceDisk cannot run. ${instead}`);
+}
+
+export const adopt: Rule = (context) => {
+  const { goal, record, statefulSet, members, old } = context;
+  if (!old) {
+    if (record.adopting) return refuse([ADOPTION_REMOVED]);
+    const message = `The StatefulSet ${goal.name} is not this ensemble's. ${suggestAdoption(goal.name)}`;
+    return statefulSet?.isForeign ? fail("claims-of-another-ensemble", message) : undefined;
+  }
+  // A record that is rebuilt from the claims may say that the order has run.
+  const isRebuilt = record.epoch === 0 && !members.some(isOld) && members.some(({ claim }) => claim?.recordCopy?.epoch);
+  return isRebuilt ? undefined : withAdvice(context, carryOut(context));
+};

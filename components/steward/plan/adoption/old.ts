@@ -1,0 +1,37 @@
+// What the steward sees of an ensemble that it is to take over, and what it may do to it.
+import type { Service } from "kubernetes-types/core/v1";
+import type { Disk } from "../../../contract/goal";
+
+/** How an old member runs, as read from its pod. */
+export interface OldServer {
+  readonly id: string;
+  /** Absent while it does not serve. */
+  readonly version?: string;
+  /** Its zoo.cfg, and its JVM's properties without their prefix "zookeeper.". */
+  readonly settings: Readonly<Record<string, string | undefined>>;
+  readonly app?: string;
+  /** Its node's, if the config has zones. */
+  readonly zone?: string;
+  /** The claim that holds its `dataDir`. */
+  readonly claim?: { readonly name: string; readonly freeBytes: number; readonly snapshotBytes: number } & Disk;
+}
+
+export interface OldEnsemble {
+  /** While it stands. */
+  readonly statefulSet?: { readonly uid: string; readonly owner?: string; readonly terminating: boolean };
+  /** By ordinal, until the checks have passed. Text says why a member could not be read. */
+  readonly servers: readonly (OldServer | string)[];
+  /** The Services that exist under our names. */
+  readonly twins: readonly Service[];
+  /** The old pods that our Services would not select. */
+  readonly unlabelled: readonly number[];
+  /** The names of the Services that lead to old members, and would not lead to new ones. */
+  readonly services: readonly string[];
+  /** The names of the disruption budgets over old members, but for ours. */
+  readonly budgets: readonly string[];
+}
+
+export type AdoptionAction =
+  | { readonly do: "labelPod" | "createPod"; readonly member: number }
+  | { readonly do: "redirectService" | "deleteBudget"; readonly name: string }
+  | { readonly do: "orphanPods" };

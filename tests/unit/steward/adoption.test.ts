@@ -1,0 +1,78 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { nextStep } from "../../../components/steward/plan/next-step";
+import type { Member } from "../../../components/steward/plan/observation";
+import { script } from "./simulation/script";
+import { RULES, shortestFailure } from "./simulation/search";
+import type { Rules } from "./simulation/story";
+
+const layout = fc.record({ replicas: fc.constantFrom(3, 5), isChart: fc.boolean() });
+/** Most mixes are refused at once, so every other story leaves the config alone until its faults are over. */
+const scripts = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPlain]) => {
+  const [first, second] = drawn.rounds.map((round) => ({
+    ...round,
+    updates: round.updates.map((update) => ({ ...update, nights: undefined })),
+  }));
+  const plain = first!.updates.map(({ faults, killedAt, haltedAt, blurred, template }) => ({
+    faults,
+    killedAt,
+    haltedAt,
+    blurred,
+    template,
+  }));
+  return { ...drawn, adopts, rounds: [isPlain ? { ...first, updates: plain } : first!, ...(second ? [second] : [])] };
+});
+
+describe("an adoption, against a simulated ensemble", () => {
+  it("keeps the promises through any mix of changes, faults and kills, and leaves an ensemble like any other", () => {
+    const taken = new Set<string>();
+    const policy: Rules["policy"] = (seen, goal) => {
+      const step = nextStep(seen, goal);
+      taken.add(step.do);
+      return step;
+    };
+    const failure = shortestFailure({ ...RULES, policy }, /./, false, scripts);
+    assert.ok(!failure, failure);
+    assert.deepEqual(
+      ["labelPod", "redirectService", "deleteBudget", "orphanPods", "createPod"].filter((kind) => !taken.has(kind)),
+      [],
+    );
+  });
+
+  const misreading =
+    (misread: (member: Member) => Partial<Member>): Rules["policy"] =>
+    (seen, goal) =>
+      nextStep(
+        { ...seen, members: seen.members.map((member) => ({ ...member, ...(seen.old && misread(member)) })) },
+        goal,
+      );
+
+  const planted: [string, RegExp, Rules["policy"]][] = [
+    [
+      "trusting an old member's probe",
+      /no synced majority/,
+      misreading(({ pod }) =>
+        pod?.isForeign && pod.readySeconds !== undefined ? { synced: true, addressable: true } : {},
+      ),
+    ],
+    [
+      "stopping the old leader early",
+      /did not go last/,
+      misreading(({ role }) => (role === "leader" ? { role: "follower" } : {})),
+    ],
+    ["leaving out the backup", /before the backup/, (seen, goal) => nextStep(seen, { ...goal, backup: undefined })],
+    [
+      "counting on the controller for a chart's pods",
+      /did not converge/,
+      (seen, goal) => {
+        const step = nextStep(seen, goal);
+        return step.do === "createPod" ? { do: "wait", why: "the controller", topic: "an-adoption-stalls" } : step;
+      },
+    ],
+  ];
+  for (const [bug, verdict, policy] of planted) {
+    it(`is caught ${bug}`, () => {
+      assert.ok(shortestFailure({ ...RULES, policy }, verdict, true, scripts), `no story ended in ${verdict}`);
+    });
+  }
+});

@@ -1,0 +1,46 @@
+// What a user does on reading the steward's error.
+import { type Cluster, ORDINALS } from "./cluster";
+import type { StackFile } from "./stack-file";
+
+export function followAdvice(cluster: Cluster, file: StackFile, message: string) {
+  if (/recovery\.adopt/.test(message)) file.adopts = true;
+  if (/cannot share an update/.test(message)) file.tls = file.replaceDisk = file.founding = file.undo = undefined;
+  if (/^storage\.size: .* Set 1Gi/m.test(message)) file.gibibytes = 1;
+  const size = /^replicas: .* (?:Set|Keep) (\d)(?:, and resize| until)/m.exec(message)?.[1];
+  if (message.includes("Instead, delete the claim")) {
+    const down = cluster.pods.findIndex((pod) => pod && !pod.isForeign && !pod.server);
+    cluster.claims[down]!.terminating = cluster.pods[down]!.terminating = true;
+    return;
+  }
+  if (message.includes("Stop no old member") && cluster.old?.remains)
+    return void cluster.claims.forEach((claim) => claim && (claim.fullAt = undefined));
+  if (size) return void (file.replicas = Number(size));
+  if (message.startsWith("backup.remote")) file.bucket = "good";
+  if (/^recovery\.undo/m.test(message)) file.undo = undefined;
+  if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
+  else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
+  else if (message.includes("has a full disk")) file.gibibytes++;
+  else if (message.includes("cannot grow a disk that is in use")) {
+    const members = JSON.parse(/members: (\[.*\])/.exec(message)![1]!) as number[];
+    const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hasHole);
+    if (file.replicas === 1 || !hasQuorum) cluster.scaleToZero();
+    else file.replaceDisk = { id: file.newId(), members };
+  } else if (message.includes("nothing tells which half")) {
+    const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hasHole)!;
+    file.founding = { id: file.newId(), text: "fromMember", member };
+  } else if (/holds other data|cannot load|has no node/.test(message)) {
+    const members = ORDINALS.filter((ordinal) => {
+      const { data, lostAt } = cluster.claims[ordinal] ?? {};
+      return cluster.pods[ordinal] && (data?.hasHole || data?.isDamaged || lostAt);
+    });
+    file.replaceDisk = { id: file.newId(), members };
+  }
+  // Members are repaired first, at the size they have.
+  const { voters, founding } = cluster.record;
+  file.replicas = Math.max(
+    file.replicas,
+    Number(/Keep (\d) for this update/.exec(message)?.[1] ?? 0),
+    cluster.statefulSet?.replicas ?? 0,
+    ...[...voters, ...(founding?.previous?.voters ?? [])].map((voter) => voter + 1),
+  );
+}

@@ -1,0 +1,39 @@
+// Lives many stories, and finds the shortest that fails.
+import fc from "fast-check";
+import { record } from "../../../../components/manifests/steward-job";
+import { nextStep } from "../../../../components/steward/plan/next-step";
+import { SEED, specOf } from "../../../support/spec";
+import { type Script, script } from "./script";
+import { type Rules, Story } from "./story";
+
+const STORIES = Number(process.env.STORIES ?? 1000);
+export const RULES: Rules = {
+  policy: nextStep,
+  recordOrphans: Object.values(record(specOf({})).metadata!.annotations!).includes("orphan"),
+};
+
+/** The shortest story that ends in such a verdict, with its last steps. */
+export function shortestFailure(
+  rules: Rules,
+  verdict = /./,
+  endOnFailure = false,
+  scripts: fc.Arbitrary<Script> = script,
+) {
+  const holds = fc.property(scripts, (drawn) => {
+    const story = new Story(rules);
+    try {
+      story.live(drawn);
+    } catch (error) {
+      const { message } = error as Error;
+      if (verdict.test(message)) throw new Error([message, ...story.log.slice(-40)].join("\n"), { cause: error });
+    }
+  });
+  // A planted bug ends the search, and a rare one must not depend on the luck of the seed.
+  const numRuns = endOnFailure ? 5 * STORIES : STORIES;
+  const result = fc.check(holds, {
+    seed: Number(process.env.STORY_SEED ?? SEED),
+    numRuns,
+    endOnFailure,
+  });
+  return result.failed ? `${JSON.stringify(result.counterexample)}\n${String(result.errorInstance)}` : undefined;
+}
