@@ -23,7 +23,7 @@ export const serverOf = (pod: Pick<Pod, "spec"> | undefined): Container | undefi
 export const protocolOf = (pod: Pod | undefined): ClientProtocol | undefined =>
   annotation(pod, PROTOCOL_KEY) as ClientProtocol | undefined;
 
-/** Every release's members say what they speak. */
+/** Of a pod or a template. Every release's members say what they speak. */
 export const isForeign = (pod: Pod | undefined): boolean => Boolean(pod && !protocolOf(pod));
 
 /** The port that speaks plaintext on the pod's loopback, whatever clients must speak. */

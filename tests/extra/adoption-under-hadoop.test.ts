@@ -41,7 +41,12 @@ describe("real HDFS and YARN, on a hand-written ensemble and with Hadoop's own t
   });
 
   it("notice nothing of its adoption, at the default pace, and writes pause for at most 3 s", async () => {
+    // One for each ZKFC, and two for each manager. An expired one would add another.
+    const sessions = () =>
+      new Set([...daemons.logs.values()].join().match(/(?<=, session id = )0x\w+(?=, negotiated)/g));
+    await until("every daemon to be connected", () => sessions().size === 6);
     const look = async () => ({
+      sessions: sessions(),
       nameNode: await hadoop.active(hadoop.nameNodeRole),
       manager: await hadoop.active(hadoop.managerRole),
       holders: await withClient(QUORUM, {}, (client) => Promise.all(LOCKS.map((lock) => client.ownerOf(lock)))),
@@ -57,7 +62,6 @@ describe("real HDFS and YARN, on a hand-written ensemble and with Hadoop's own t
     console.log(`      Longest gap: ${Math.max(...writer.gaps()).toFixed(2)} s`);
     await writer.assertIntact(QUORUM, { elections: 1, gapSeconds: 3 });
     assert.deepEqual(await look(), { ...before, running: 6 });
-    assert.doesNotMatch([...daemons.logs.values()].join(), /session.{0,40}expired/i);
     assert.equal(await hadoop.applicationState(before.manager.id, application), "ACCEPTED");
     await hadoop.submitApplication(before.manager.id);
   });

@@ -1,5 +1,4 @@
 // Reads Kubernetes objects into what the plan needs of them.
-import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, PersistentVolumeClaim, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
 import { containerOf, serverOf } from "../../contract/member";
 import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../contract/names";
@@ -7,9 +6,6 @@ import { decode, copyOf } from "../../contract/record";
 import { type Evidence, latest, secondsSince, timeOf } from "../../contract/start-failure";
 import type { ClaimState, Growth, PodState } from "../plan/observation";
 import { failedToLoad } from "./crash";
-
-export const isOurs = (statefulSet: StatefulSet | undefined): boolean =>
-  statefulSet?.spec?.volumeClaimTemplates?.[0]?.spec?.storageClassName === PLACEHOLDER_CLASS;
 
 export function podState(
   { metadata = {}, spec, status }: Pod,

@@ -19,7 +19,7 @@ import { causeInLog, causeOnDisk } from "./crash";
 import { diagnose } from "./diagnose";
 import { freeBytesOf, reportedDisk, servedBytesOf } from "./disks";
 import type { Kube } from "./kube";
-import { claimState, growthOf, isOurs, podState } from "./objects";
+import { claimState, growthOf, podState } from "./objects";
 import { Revisions } from "./revisions";
 import { isLost } from "./volumes";
 
@@ -214,7 +214,7 @@ export class Observer {
         replicas: statefulSet.spec?.replicas ?? 0,
         deletesClaims: statefulSet.spec?.persistentVolumeClaimRetentionPolicy?.whenDeleted === "Delete",
         serviceName: statefulSet.spec?.serviceName,
-        isForeign: !isOurs(statefulSet),
+        isForeign: isForeign(statefulSet.spec?.template),
       },
       old,
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),

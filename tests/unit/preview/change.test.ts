@@ -22,6 +22,13 @@ describe("a change of spec", () => {
     assert.equal(refusals({ replicas: 1, zones: "a" }), "");
   });
 
+  it("may not rename the headless Service, nor adopt what is its own", () => {
+    const adopt = (id: number) => ({ recovery: { adopt: { id, statefulSet: "zookeeper" } } });
+    assert.match(refusals({ serviceName: "other" }), /^serviceName: other would replace the StatefulSet/);
+    assert.match(refusals(adopt(2), adopt(1)), /^recovery.adopt: zookeeper is this stack's already/);
+    assert.equal(refusals({ serviceName: "zookeeper", ...adopt(1) }, adopt(1)), "");
+  });
+
   it("may not shrink a disk, in whatever unit", () => {
     assert.match(
       refusals({ storage: { ...storage, size: "10G" } }),

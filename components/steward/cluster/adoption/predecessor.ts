@@ -7,7 +7,6 @@ import { ADOPT_KEY, podName } from "../../../contract/names";
 import type { EnsembleRecord } from "../../../contract/record";
 import type { OldEnsemble, OldServer } from "../../plan/adoption/old";
 import { ApiError, type Kube } from "../kube";
-import { isOurs } from "../objects";
 import type { ClusterState } from "../observe";
 import { inspect } from "./inspect";
 import { redirection, selects } from "./selectors";
@@ -63,11 +62,8 @@ export class Predecessor {
     const { goal, kube } = this;
     const pods = goal.disks.map((_, ordinal) => objects.pods.get(podName(goal, ordinal)));
     const old = pods.flatMap((pod) => (pod && isForeign(pod) ? pod : []));
-    const {
-      uid,
-      ownerReferences: [owner] = [],
-      deletionTimestamp,
-    } = isOurs(objects.statefulSet) ? {} : (objects.statefulSet?.metadata ?? {});
+    const theirs = isForeign(objects.statefulSet?.spec?.template) ? objects.statefulSet?.metadata : undefined;
+    const { uid, ownerReferences: [owner] = [], deletionTimestamp } = theirs ?? {};
     const [services, budgets, servers] = await Promise.all([
       kube.list<Service>("services"),
       kube.list<PodDisruptionBudget>("poddisruptionbudgets"),
