@@ -6,8 +6,9 @@ readonly ADOPTED=/data/set-aside-adopted
 # the old members, who would take no part in an election under a higher one.
 take_over() {
   if ((disk_epoch < epoch)); then
-    mkdir -p "$ADOPTED"
-    [[ ! -e /data/version-2 || -e $ADOPTED/version-2 ]] || mv /data/version-2 "$ADOPTED"
+    # A folder that another user made can be renamed, but not moved into another. Its time says when it may be cleared.
+    [[ ! -e /data/version-2 || -e $ADOPTED ]] || mv /data/version-2 "$ADOPTED"
+    touch -c "$ADOPTED" 2>/dev/null || true
     set_aside "that was left on this disk"
     echo "$epoch" | put /data/epoch
     say INFO "Any data of the old member is set aside in $ADOPTED."
@@ -19,10 +20,10 @@ take_over() {
 
 # The way back: a member that stops leaves the disk as the old one had it.
 give_back_if_asked() {
-  [[ -e /data/give-back && -d $ADOPTED ]] || return 0
+  [[ -e /data/give-back && -e /data/epoch ]] || return 0
   [[ ! ${server:-} ]] || stop_private
   set_aside "since the adoption"
-  [[ ! -e $ADOPTED/version-2 ]] || mv "$ADOPTED/version-2" /data
-  rm -rf "$ADOPTED" /data/epoch /data/tls-stage /data/give-back
+  [[ ! -e $ADOPTED ]] || mv "$ADOPTED" /data/version-2
+  rm -f /data/epoch /data/tls-stage /data/give-back
 }
 trap 'give_back_if_asked; exit 143' TERM

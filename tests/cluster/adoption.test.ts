@@ -6,7 +6,7 @@ import type { Service } from "kubernetes-types/core/v1";
 import { withClient } from "../support/client";
 import { command, listBackups } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
-import { ADOPT, adopting, deployHandWritten, goBack, objectsOf, untilServing } from "../support/hand-written";
+import { ADOPT, adopting, BASELINE, deployHandWritten, goBack, objectsOf, untilServing } from "../support/hand-written";
 import { failure, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
@@ -31,7 +31,9 @@ describe("a hand-written ensemble under our own names, and a client that writes 
     );
 
   before(async () => {
-    [zk] = await Promise.all([Ensemble.create(NAMESPACE, {}, adopting(NAMESPACE)), deployHandWritten(NAMESPACE)]);
+    // With our own fsGroup, the kubelet leaves its files as root made them.
+    const old = deployHandWritten(NAMESPACE, BASELINE, { securityContext: { fsGroup: 1000 } });
+    [zk] = await Promise.all([Ensemble.create(NAMESPACE, {}, adopting(NAMESPACE)), old]);
     const port = await zk.kubectl("get service zookeeper-external -o jsonpath={..nodePort}");
     nodePort = `${(await zk.pod(0)).status?.hostIP}:${port}`;
     writer = await Writer.start(nodePort, { sessionTimeout: 30_000 });
@@ -104,7 +106,7 @@ describe("a hand-written ensemble under our own names, and a client that writes 
     assert.equal(zk.outputs.nodePort, Number(nodePort.split(":")[1]));
     await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
     for (const ordinal of [0, 1, 2]) {
-      const files = readdirSync(join(await zk.disk(ordinal), "set-aside-adopted/version-2"));
+      const files = readdirSync(join(await zk.disk(ordinal), "set-aside-adopted"));
       assert.match(files.join(), /snapshot/);
     }
     assert.match(await zk.pulumi("preview", "--refresh", "--expect-no-changes"), /unchanged/);

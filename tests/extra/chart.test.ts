@@ -36,7 +36,7 @@ describe("an ensemble of 3.8 that is laid out as a chart's, and clients of both 
     await zk.untilStep(/^Taking over/, 0);
     await command(zk, "halt", "--namespace", NAMESPACE);
     assert.match(await update, /The update is halted/);
-    await goBack(zk, CHART);
+    await goBack(zk);
     await zk.automation.destroy();
     assert.equal(await zk.kubectl("get pods -l app.kubernetes.io/component=member -o name"), "");
     for (const writer of writers) {

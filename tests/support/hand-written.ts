@@ -22,12 +22,12 @@ export const adopting = (namespace: string) => ({
 });
 
 /** For a namespace of its own, and without its waits. */
-function manifest(namespace: string, file: string) {
+function manifest(namespace: string, file: string, podSpec: object) {
   const text = readFileSync(join(ROOT, file), "utf8").replaceAll(/\.hadoop\b/g, `.${namespace}`);
   const objects = parseAllDocuments(text).map((document) => document.toJS() as StatefulSet);
   const spec = objects[0]!.spec!;
   spec.podManagementPolicy = "Parallel";
-  spec.template.spec!.priorityClassName = undefined;
+  Object.assign(spec.template.spec!, { priorityClassName: undefined, ...podSpec });
   const [container] = spec.template.spec!.containers;
   Object.assign(container!, { startupProbe: undefined, resources: undefined });
   container!.readinessProbe!.periodSeconds = 2;
@@ -46,9 +46,12 @@ export function untilServing(namespace: string) {
   });
 }
 
-export async function deployHandWritten(namespace: string, file = BASELINE) {
+const deployed = new Map<string, object[]>();
+
+export async function deployHandWritten(namespace: string, file = BASELINE, podSpec = {}) {
+  deployed.set(namespace, manifest(namespace, file, podSpec));
   await kubectl(`create namespace ${namespace}`);
-  await apply(...manifest(namespace, file));
+  await apply(...deployed.get(namespace)!);
   await kubectl(`-n ${namespace} rollout status statefulset/zookeeper --timeout=300s`);
   return untilServing(namespace);
 }
@@ -63,8 +66,8 @@ export const podNames = (namespace: string, service = "zookeeper") =>
   [0, 1, 2].map((ordinal) => `zookeeper-${ordinal}.${service}.${namespace}.svc.cluster.local:2181`).join();
 
 /** Runs the commands of the manual's way back, as they stand there. */
-export async function goBack({ namespace, folder }: Ensemble, file = BASELINE) {
-  const items = manifest(namespace, file);
+export async function goBack({ namespace, folder }: Ensemble) {
+  const items = deployed.get(namespace);
   writeFileSync(join(folder, "old.yaml"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
   const script = /## The way back[^]*?```sh\n([^]*?)```/.exec(
     readFileSync(join(ROOT, "docs/migration.md"), "utf8"),

@@ -100,8 +100,11 @@ export class Writer {
   /** Each write carries the leader's digest of its tree, and a member counts those that differ from its own. */
   private async assertSameTree(members: string[], { tls }: ClientOptions) {
     const askAll = (word: string) => Promise.all(members.map((member) => fourLetters(member, word, tls)));
+    // On a busy machine, one answer may come late.
     const mismatches = async () =>
-      (await askAll("mntr")).map((text) => numberAfter("zk_digest_mismatches_count", text));
+      (await until("every member's metrics", () => askAll("mntr"), 10)).map((text) =>
+        numberAfter("zk_digest_mismatches_count", text),
+      );
     const before = await mismatches();
     await this.nextWrite();
     const state = (text: string) => `${numberAfter("Zxid", text)} ${numberAfter("Node count", text)}`;
