@@ -2,6 +2,9 @@
 import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
 import { fileKey, PORTS, PROTOCOL_KEY, REQUIRED_PRINCIPAL_KEY } from "./names";
 
+/** ZooKeeper's own `jute.maxbuffer`. */
+export const DEFAULT_MAX_BUFFER = 0xfffff;
+
 /** What the client port accepts. */
 export type ClientProtocol = "plaintext" | "both" | "tls";
 

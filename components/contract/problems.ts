@@ -7,6 +7,9 @@ export interface Problem {
   readonly restsOn?: readonly string[];
 }
 
+export const when = (broken: unknown, key: string, message: string, ...restsOn: string[]): Problem | false =>
+  Boolean(broken) && { key, message, restsOn };
+
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function listProblems(subject: string, problems: readonly Problem[]): string {

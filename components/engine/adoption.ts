@@ -6,7 +6,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { ADOPT_KEY } from "../contract/names";
 import { reportOf } from "../contract/report";
-import { metadata } from "../manifests/common";
+import { metadata, withAnnotations } from "../manifests/common";
 import type { After, Children } from "./children";
 import { hasEngine } from "./hooks";
 
@@ -28,9 +28,8 @@ export class Takeover {
   }
 
   /** Its value is unknown until the way is clear, so preview tries no dry run against the old object. */
-  annotated({ metadata, ...rest }: Manifest): Manifest {
-    const annotations = { ...metadata?.annotations, [ADOPT_KEY]: this.children.placeholders.mark(this.cleared[0]) };
-    return { ...rest, metadata: { ...metadata, annotations } };
+  annotated(manifest: Manifest): object {
+    return withAnnotations(manifest, { [ADOPT_KEY]: this.children.placeholders.mark(this.cleared[0]) });
   }
 
   /** Until an update after the adoption, a destroy leaves what the old ensemble needs to go on. */

@@ -5,7 +5,7 @@ import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { INPUTS_KEY } from "../contract/names";
 import { reportOf } from "../contract/report";
 import { backupCronJob } from "../manifests/backup";
-import { fingerprint } from "../manifests/common";
+import { fingerprint, withAnnotations } from "../manifests/common";
 import { program } from "../manifests/programs";
 import { statefulSet } from "../manifests/stateful-set";
 import { role, roleBinding, serviceAccount, nodeReader } from "../manifests/steward-access";
@@ -19,9 +19,8 @@ import { reviewChange } from "./review";
 
 const { ConfigMap, ServiceAccount } = k8s.core.v1;
 
-function stamped({ metadata, ...rest }: { metadata?: ObjectMeta }, inputs: string): object {
-  return { ...rest, metadata: { ...metadata, annotations: { ...metadata?.annotations, [INPUTS_KEY]: inputs } } };
-}
+const stamped = (manifest: { metadata?: ObjectMeta }, inputs: string): object =>
+  withAnnotations(manifest, { [INPUTS_KEY]: inputs });
 
 /** A Job that ended red runs again, even if it has been deleted since. */
 function job(

@@ -30,6 +30,10 @@ export function metadata(spec: Spec, name: string | undefined, annotations?: Str
   return { ...clusterMetadata(spec, name, annotations), namespace: spec.namespace };
 }
 
+export function withAnnotations({ metadata, ...rest }: { metadata?: ObjectMeta }, added: Strings): object {
+  return { ...rest, metadata: { ...metadata, annotations: { ...metadata?.annotations, ...added } } };
+}
+
 export const memberSelector = (spec: Spec): Strings => ({ app: spec.name });
 
 export function oneShotMetadata(spec: Spec, role: Role, annotations: Strings = {}): ObjectMeta {

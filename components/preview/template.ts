@@ -1,10 +1,15 @@
 // What preview keeps of a pod template, as it is really applied: after any transform of the user's.
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
-import { type ClientProtocol, protocolOf, requiredPrincipal, serverOf, settingsOf } from "../contract/member";
+import {
+  type ClientProtocol,
+  DEFAULT_MAX_BUFFER,
+  protocolOf,
+  requiredPrincipal,
+  serverOf,
+  settingsOf,
+} from "../contract/member";
 import { fileKey } from "../contract/names";
 import { type Parts, partsOf } from "../contract/template";
-
-const DEFAULT_MAX_BUFFER = 0xfffff;
 
 export interface Summary {
   readonly parts: Parts;

@@ -1,6 +1,6 @@
 // Rules that span several keys of one Spec.
 import { MAX_NAME_LENGTH, slug, stewardName } from "../contract/names";
-import type { Problem } from "../contract/problems";
+import { type Problem, when } from "../contract/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { criticalZone, ordinals } from "../contract/quorum";
 import { distinctZones, jobResources, replacedMembers, type Resources, resources, tenants, zoneOf } from "./derived";
@@ -11,9 +11,6 @@ import { DEFAULT_SETTINGS, METRICS_SETTINGS, settingProblem } from "./settings";
 import { settingsWarnings } from "./settings-warnings";
 
 type Rule = (spec: Spec) => (Problem | false)[];
-
-const when = (broken: unknown, key: string, message: string, ...restsOn: string[]): Problem | false =>
-  Boolean(broken) && { key, message, restsOn };
 
 const names: Rule = ({ name, serviceName = "", priorityClass }) => [
   when(

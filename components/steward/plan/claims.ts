@@ -29,7 +29,7 @@ export const refuseMoves: Rule = (context) => {
       []
     );
   });
-  return refuse([...new Map(problems.map((problem) => [problem.message, problem])).values()]);
+  return refuse(problems);
 };
 
 /** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */

@@ -45,7 +45,8 @@ export function fail(topic: Topic, message: string): Step {
   return { do: "fail", topic, message };
 }
 
+/** A problem that several members share is told once. */
 export function refuse(problems: readonly Problem[]): Step | undefined {
-  const lines = problems.map(({ key, message }) => `${key}: ${message}`);
+  const lines = [...new Set(problems.map(({ key, message }) => `${key}: ${message}`))];
   return lines.length > 0 ? fail("a-change-is-refused", lines.join("\n")) : undefined;
 }

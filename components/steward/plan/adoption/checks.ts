@@ -1,7 +1,8 @@
 // What an ensemble must be like to be taken over. Each refusal says what to change.
 import type { Service } from "kubernetes-types/core/v1";
+import { DEFAULT_MAX_BUFFER } from "../../../contract/member";
 import { claimName, PORTS, serverId } from "../../../contract/names";
-import type { Problem } from "../../../contract/problems";
+import { type Problem, when } from "../../../contract/problems";
 import { MiB, toBytes } from "../../../contract/quantity";
 import { isServing, nameOf, namesOf, type PlanContext, type Rule } from "../context";
 import { SETTLE_SECONDS } from "../observation";
@@ -10,19 +11,14 @@ import type { OldServer } from "./old";
 
 const COPY = "Or copy its data to a new ensemble with recovery.fromEnsemble.";
 const OLDEST_MINOR = 8;
-const DEFAULT_MAX_BUFFER = 0xfffff;
 /** A log is made at 64Mi, and so is the one after it. */
 const LOG_BYTES = 128 * MiB;
 
 type Verdict = Problem | false;
-const when = (broken: unknown, key: string, message: string): Verdict => Boolean(broken) && { key, message };
 const unfit = (broken: unknown, message: string): Verdict => when(broken, "recovery.adopt", `${message} ${COPY}`);
 const isOn = (value?: string): boolean => /^(true|yes)$/i.test(value ?? "");
 
-function verdict(verdicts: readonly Verdict[]): ReturnType<Rule> {
-  const problems = verdicts.filter((problem) => problem !== false);
-  return refuse([...new Map(problems.map((problem) => [problem.key + problem.message, problem])).values()]);
-}
+const verdict = (verdicts: readonly Verdict[]): ReturnType<Rule> => refuse(verdicts.filter((one) => one !== false));
 
 function ofConfig({ goal, record }: PlanContext): Verdict[] {
   const others = Object.keys(goal.orders).filter((key) => key !== goal.adopt?.key);
