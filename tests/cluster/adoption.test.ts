@@ -3,10 +3,11 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import type { Service } from "kubernetes-types/core/v1";
-import { withClient } from "../support/client";
+import { fourLetters, withClient } from "../support/client";
 import { command, listBackups } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
 import { ADOPT, adopting, BASELINE, deployHandWritten, goBack, objectsOf, untilServing } from "../support/hand-written";
+import { uncordonAll } from "../support/nodes";
 import { failure, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
@@ -87,6 +88,8 @@ describe("a hand-written ensemble under our own names, and a client that writes 
     const uids = async () =>
       new Map((await zk.list("sts,svc,pdb")).map(({ metadata }) => [metadata.uid, metadata.name]));
     const [old, claims, told] = [await uids(), (await zk.uids()).slice(1), (await zk.steps()).length];
+    const answers = await Promise.all((await untilServing(NAMESPACE)).map((member) => fourLetters(member, "srvr")));
+    const last = answers.findIndex((answer) => answer.includes("Mode: leader"));
     const imported: string[] = [];
     const onEvent = ({ resOutputsEvent }: EngineEvent) =>
       void (
@@ -96,8 +99,9 @@ describe("a hand-written ensemble under our own names, and a client that writes 
     await zk.untilStep(/^Taking over .*\(2 of 3\)/, told);
     await zk.kubectl("delete pods -l app.kubernetes.io/component=steward --field-selector status.phase=Running");
     await update;
-    const { stdout } = await zk.up();
-    assert.match(stdout, /The ensemble is adopted/);
+    // As behind a slow pull, the last member starts when the record no longer speaks of an adoption.
+    await zk.kubectl(`cordon ${(await zk.pod(last)).spec?.nodeName}`);
+    await Promise.all([zk.up(), zk.untilStep(/^The ensemble is adopted/, told).finally(uncordonAll)]);
 
     // A provider of 4.29 or later would fail on any other object that has outlived its "creation".
     const kept = [...(await uids())].flatMap(([uid, name]) => (old.has(uid) ? name! : []));
