@@ -6,12 +6,8 @@ readonly ADOPTED=/data/set-aside-adopted
 # the old members, who would take no part in an election under a higher one.
 take_over() {
   if ((disk_epoch < epoch)); then
-    # A folder that another user made can be renamed, but not moved into another. Its time says when it may be cleared.
-    [[ ! -e /data/version-2 || -e $ADOPTED ]] || mv /data/version-2 "$ADOPTED"
-    touch -c "$ADOPTED" 2>/dev/null || true
-    set_aside "that was left on this disk"
+    set_aside "of the old member"
     echo "$epoch" | put /data/epoch
-    say INFO "Any data of the old member is set aside in $ADOPTED."
   fi
   rm -f /data/zoo.cfg*
   membership=/data/zoo.cfg.dynamic

@@ -13,7 +13,9 @@ last_zxid() {
 
 # The oldest set-aside folder goes once the disk is over 70% full and it is a day old, or once the disk is over 90% full.
 clear_set_aside() {
-  local folders=(/data/set-aside-*) used time folder
+  local folders=() used time folder
+  # One that an adoption found may be another user's, and must not stand in the way of the rest.
+  for folder in /data/set-aside-*; do [[ ! -w $folder ]] || folders+=("$folder"); done
   ((${#folders[@]})) || return 0
   read_record
   [[ $(recorded clearSetAside) ]] || return 0

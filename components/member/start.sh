@@ -25,12 +25,15 @@ resolves() {
   { : >"/dev/udp/$host/2888"; } 2>/dev/null
 }
 
-# set_aside WHICH: data that must make way is kept on the disk.
+# set_aside WHICH: data that must make way is kept on the disk. A disk with no epoch is an adopted one.
 set_aside() {
-  if has_data /data; then
-    local folder
-    folder=$(mktemp -d "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
-    mv /data/version-2 "$folder"
+  local folder=$ADOPTED
+  [[ ! -e /data/epoch && ! -e $ADOPTED ]] || folder=$(mktemp -u "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
+  # A folder that another user made can be renamed, but not emptied, or moved into another.
+  if has_data /data || [[ -e /data/version-2 && ! -w /data/version-2 ]]; then
+    mv -T /data/version-2 "$folder"
+    # Its time says when it may be cleared.
+    touch "$folder" 2>/dev/null || true
     say INFO "The data $1 is set aside in $folder."
   fi
   rm -rf /data/version-2 /data/initialize /data/zoo.cfg*
@@ -108,7 +111,8 @@ has_left() {
 
 # What a container that was killed may have left.
 reveal
-rm -rf /data/incoming /data/version-2/snapshot.*.tmp
+rm -rf /data/incoming
+[[ ! -e /data/epoch ]] || rm -f /data/version-2/snapshot.*.tmp
 
 disk_id=$(cat /data/myid 2>/dev/null) || disk_id=$id
 [[ $disk_id == "$id" ]] || fail "This disk belongs to server id $disk_id, but $POD_NAME is server id $id."

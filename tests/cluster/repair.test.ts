@@ -168,13 +168,14 @@ describe("an ensemble with nobody running Pulumi", () => {
     const disk = await zk.disk(ordinal);
     for (const name of await setAside(ordinal)) rmSync(join(disk, name), { recursive: true });
     await limitDisk(zk, ordinal, "200m");
-    const put = (name: string, mebibytes: number, days: number) => {
+    const put = (name: string, mebibytes: number, days: number, mode = 0o777) => {
       const [folder, time] = [join(disk, name), Date.now() / 1000 - days * 86_400];
       mkdirSync(folder);
-      chmodSync(folder, 0o777);
+      chmodSync(folder, mode);
       writeFileSync(join(folder, "data"), Buffer.alloc(mebibytes * 2 ** 20));
       utimesSync(folder, time, time);
     };
+    put("set-aside-adopted", 0, 3, 0o755);
     put("set-aside-new", 145, 0);
     put("set-aside-old", 1, 2);
     await until("the old folder to go", () => !existsSync(join(disk, "set-aside-old")));
@@ -183,9 +184,9 @@ describe("an ensemble with nobody running Pulumi", () => {
       (await status(zk)).output,
       new RegExp(`zookeeper-${ordinal} deleted set-aside-old: its disk was 7\\d% full`),
     );
-    assert.deepEqual(await setAside(ordinal), ["set-aside-new"]);
+    assert.deepEqual(await setAside(ordinal), ["set-aside-adopted", "set-aside-new"]);
     put("other", 38, 0);
-    await until("the new folder to go", async () => (await setAside(ordinal)).length === 0);
+    await until("the new folder to go", () => !existsSync(join(disk, "set-aside-new")));
     assert.ok(existsSync(join(disk, "other")));
   });
 });
