@@ -101,6 +101,11 @@ export const raisesSize = ({ record: { size }, goal }: PlanContext): boolean =>
 
 export const isFull = ({ cause }: Member): boolean => cause?.topic === "a-disk-is-filling";
 
+const OF_ITS_PLACE: readonly Topic[] = ["a-pod-cannot-be-scheduled", "a-disk-cannot-be-used"];
+/** Its node or its volume keeps it from starting, and may never be back. */
+export const isStranded = ({ cause, pod }: Member): boolean =>
+  Boolean(cause && !pod?.running && OF_ITS_PLACE.includes(cause.topic));
+
 const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
 
 export function causesOf(context: PlanContext, members: readonly Member[]): Cause[] {

@@ -5,6 +5,7 @@ import { stampClaims } from "./claims";
 import {
   isOutdated,
   isMarkedForRestart,
+  isStranded,
   isWithdrawn,
   nameOf,
   namesOf,
@@ -67,8 +68,22 @@ function goBack(context: PlanContext, { founder, previous }: Founding): Step | u
   return stampClaims(context, copyOf({ ...context.record, ...change })) ?? { do: "writeRecord", change, why };
 }
 
+const ANOTHER_FOUNDER =
+  "If it is gone for good, give recovery.restore, fromEnsemble or fromMember a new id, to start from another member. " +
+  "recovery.replaceDisk runs only after that.";
+
+/** It may have led and taken writes unseen, so only a new order passes it over. */
+function awaitFounder(context: PlanContext, { founder, order }: Founding): Step {
+  const advised = context.wanted.slice(founder, founder + 1).map((member) => {
+    const { cause } = member;
+    if (!cause || !order || !isStranded(member) || context.wanted.length === 1) return member;
+    return { ...member, cause: { ...cause, message: `${cause.message}\n${ANOTHER_FOUNDER}` } };
+  });
+  return waitFor(context, advised, "to lead");
+}
+
 export const carryOnFounding: Rule = (context) => {
-  const { record, leader, members, wanted } = context;
+  const { record, leader, members } = context;
   const { founding } = record;
   if (!founding) return undefined;
   // A pod of an older template may lack the certificate that the new epoch needs.
@@ -110,8 +125,5 @@ export const carryOnFounding: Rule = (context) => {
   if (JSON.stringify([source, withdrawn]) !== JSON.stringify([founding.source, founding.withdrawn])) {
     return { do: "writeRecord", change: { podsToRestart: "all", founding: { ...founding, announced: false } } };
   }
-  return (
-    (withdrawn && goBack(context, founding)) ??
-    waitFor(context, wanted.slice(founding.founder, founding.founder + 1), "to lead")
-  );
+  return (withdrawn && goBack(context, founding)) ?? awaitFounder(context, founding);
 };

@@ -8,6 +8,7 @@ import {
   isGrowing,
   isOutdated,
   isServing,
+  isStranded,
   isVoter,
   isWithdrawn,
   nameOf,
@@ -149,8 +150,9 @@ export const checkOrder: Rule = (context) => {
 function founderFor(context: PlanContext, order: FoundingOrder): number | undefined {
   const { record, leader, wanted } = context;
   if (order.kind === "fromMember") return order.member;
-  if (record.founding) return wanted[record.founding.founder]?.ordinal ?? 0;
-  if (!leader) return wanted.find(({ cause }) => !cause)?.ordinal ?? 0;
+  const earlier = record.founding && wanted[record.founding.founder];
+  if (earlier && !isStranded(earlier)) return earlier.ordinal;
+  if (record.founding || !leader) return (wanted.find(({ cause }) => !cause) ?? earlier)?.ordinal ?? 0;
   return wanted.find((member) => isServing(member) && !isOutdated(context, member) && !member.claim?.terminating)
     ?.ordinal;
 }

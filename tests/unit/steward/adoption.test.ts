@@ -9,10 +9,7 @@ import type { Rules } from "./simulation/story";
 const layout = fc.record({ replicas: fc.constantFrom(3, 5), isChart: fc.boolean() });
 /** Most mixes are refused at once, so every other story leaves the config alone until its faults are over. */
 const scripts = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPlain]) => {
-  const [first, second] = drawn.rounds.map((round) => ({
-    ...round,
-    updates: round.updates.map((update) => ({ ...update, nights: undefined })),
-  }));
+  const [first, second] = drawn.rounds;
   const plain = first!.updates.map(({ faults, killedAt, haltedAt, blurred, template }) => ({
     faults,
     killedAt,

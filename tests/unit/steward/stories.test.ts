@@ -163,3 +163,16 @@ describe("a first founding that a destroy cut short", () => {
       assert.match(live(updates, "in use", pace).at(-1)!, /Founding a new ensemble on zk-0[^]*Stopping zk-0/);
   });
 });
+
+describe("a restore whose founder loses its volume", () => {
+  const faults = Array.from({ length: 40 }, (_, at) => ({ at, kind: "lose the founder", ordinal: 0 }) as const);
+
+  for (const keepOrders of [true, false]) {
+    it(`starts from another member under a new id, and not before, if the order ${keepOrders ? "stays" : "goes"}`, () => {
+      const [, lost, again, ...rest] = live([{}, { founding: "restore", faults }, { keepOrders }]);
+      for (const log of [lost!, again!]) assert.match(log, /"fail".*zk-0 has no node.*a new id/);
+      assert.doesNotMatch(again!, /Stopping every member/);
+      assert.match(rest.join(), /Founding the ensemble anew on zk-1[^]*Deleting zk-0's disk/);
+    });
+  }
+});

@@ -15,6 +15,8 @@ export function followAdvice(cluster: Cluster, file: StackFile, message: string)
   if (message.includes("Stop no old member") && cluster.old?.remains)
     return void cluster.claims.forEach((claim) => claim && (claim.fullAt = undefined));
   if (size) return void (file.replicas = Number(size));
+  if (message.includes("to start from another member") && cluster.claims[cluster.record.founding!.founder]?.lostAt)
+    return void (file.founding = { id: file.newId(), text: "restore", member: 0 });
   if (message.startsWith("backup.remote")) file.bucket = "good";
   if (/^recovery\.undo/m.test(message)) file.undo = undefined;
   if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;

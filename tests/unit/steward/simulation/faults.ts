@@ -38,6 +38,28 @@ export function makeHole(cluster: Cluster, ordinal: number) {
   if (disk?.writes && canSpare(cluster, ordinal)) disk.hasHole = true;
 }
 
+function lose({ pods, claims, time }: Cluster, ordinal: number) {
+  Object.assign(claims[ordinal]!, { lostAt: time, data: { epoch: 0 } });
+  if (pods[ordinal]) pods[ordinal].terminating = true;
+}
+
+/** While it has yet to copy the data, so that it takes no write with it. */
+function loseFounder(cluster: Cluster, replicas: number) {
+  const { record, claims, pods } = cluster;
+  const { founder = 0, order } = record.founding ?? {};
+  const isAlone = replicas < 3 || claims.some((claim) => claim?.lostAt);
+  const hasCopied = claims[founder]?.data.epoch === record.epoch;
+  if (
+    order &&
+    order.kind !== "fromMember" &&
+    claims[founder]?.capacity &&
+    !pods[founder]?.server &&
+    !isAlone &&
+    !hasCopied
+  )
+    lose(cluster, founder);
+}
+
 /** What a repair is for. */
 export function ail(cluster: Cluster, kind: Ailment, ordinal: number) {
   const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
@@ -50,7 +72,7 @@ export function ail(cluster: Cluster, kind: Ailment, ordinal: number) {
   if (kind !== "damaged" && kind !== "lost" && kind !== "stuck") return;
   cluster.stopServer(ordinal);
   if (kind === "damaged") claim.data.isDamaged = true;
-  if (kind === "lost") [claim.lostAt, pod.terminating, claim.data] = [cluster.time, true, { epoch: 0 }];
+  if (kind === "lost") lose(cluster, ordinal);
   if (kind === "stuck") cluster.servers.running.add((pod.server = { ...server, leader: undefined, isWedged: true }));
 }
 
@@ -84,6 +106,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
     cluster.stopServer(ordinal);
     claim.data = { epoch: 0 };
   }
+  if (kind === "lose the founder") loseFounder(cluster, replicas);
   if (kind !== "slow election") return 0;
   cluster.stopServer(cluster.servers.leader?.ordinal ?? ordinal);
   return cluster.time + SLOW_ELECTION_SECONDS;

@@ -30,6 +30,7 @@ export const FAULTS = [
   "store down",
   "disks fill",
   "full disk",
+  "lose the founder",
 ] as const;
 const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
 
