@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member } from "../../../components/steward/plan/observation";
-import { script } from "./simulation/script";
+import { dense, script } from "./simulation/script";
 import { RULES, shortestFailure } from "./simulation/search";
 import type { Rules } from "./simulation/story";
 
@@ -19,6 +19,10 @@ const scripts = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPl
   }));
   return { ...drawn, adopts, rounds: [isPlain ? { ...first, updates: plain } : first!, ...(second ? [second] : [])] };
 });
+
+const lagging = fc
+  .tuple(dense("lag"), layout, fc.nat())
+  .map(([faults, adopts, pace]) => ({ rounds: [{ updates: [{ faults }] }], adopts, pace }));
 
 describe("an adoption, against a simulated ensemble", () => {
   it("keeps the promises through any mix of changes, faults and kills, and leaves an ensemble like any other", () => {
@@ -44,13 +48,14 @@ describe("an adoption, against a simulated ensemble", () => {
         goal,
       );
 
-  const planted: [string, RegExp, Rules["policy"]][] = [
+  const planted: [string, RegExp, Rules["policy"], typeof lagging?][] = [
     [
       "trusting an old member's probe",
       /no synced majority/,
       misreading(({ pod }) =>
         pod?.isForeign && pod.readySeconds !== undefined ? { synced: true, addressable: true } : {},
       ),
+      lagging,
     ],
     [
       "stopping the old leader early",
@@ -67,9 +72,12 @@ describe("an adoption, against a simulated ensemble", () => {
       },
     ],
   ];
-  for (const [bug, verdict, policy] of planted) {
+  for (const [bug, verdict, policy, narrowed] of planted) {
     it(`is caught ${bug}`, () => {
-      assert.ok(shortestFailure({ ...RULES, policy }, verdict, true, scripts), `no story ended in ${verdict}`);
+      assert.ok(
+        shortestFailure({ ...RULES, policy }, verdict, true, narrowed ?? scripts),
+        `no story ended in ${verdict}`,
+      );
     });
   }
 });

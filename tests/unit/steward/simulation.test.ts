@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member } from "../../../components/steward/plan/observation";
+import { dense, type Script, script } from "./simulation/script";
 import { RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
 
@@ -24,7 +26,8 @@ describe("the steward, against a simulated ensemble", () => {
     (seen, goal) =>
       nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member) })) }, goal);
 
-  const planted: [string, RegExp, Rules["policy"], Partial<Rules>?][] = [
+  // A bug that few stories meet is given stories of its own, so that catching it does not depend on the seed.
+  const planted: [string, RegExp, Rules["policy"], { rules?: Partial<Rules>; scripts?: fc.Arbitrary<Script> }?][] = [
     [
       "adding two voters at once",
       /one at a time/,
@@ -79,7 +82,7 @@ describe("the steward, against a simulated ensemble", () => {
       "counting on the end of a green update to disown the claims",
       /destroy under Retain deleted a disk/,
       nextStep,
-      { recordOrphans: false },
+      { rules: { recordOrphans: false } },
     ],
     [
       "letting voters' pods go because an order is pending",
@@ -93,6 +96,12 @@ describe("the steward, against a simulated ensemble", () => {
       /halt left a member out/,
       (seen, goal) =>
         seen.isHalted ? { do: "fail", topic: "an-update-is-halted", message: "" } : nextStep(seen, goal),
+      {
+        scripts: fc.tuple(fc.nat(60), fc.nat()).map(([haltedAt, pace]) => ({
+          rounds: [{ updates: [{}] }, { updates: [{ template: "good", haltedAt }] }],
+          pace,
+        })),
+      },
     ],
     [
       "taking a file system that is about to grow for one that needs a restart",
@@ -119,6 +128,12 @@ describe("the steward, against a simulated ensemble", () => {
       /repair acted while the others/,
       (seen, goal) =>
         (goal.run ? misreading(({ differs }) => (differs ? {} : { synced: true })) : nextStep)(seen, goal),
+      {
+        scripts: fc.tuple(dense("lag"), fc.nat()).map(([faults, pace]) => ({
+          rounds: [{ updates: [{}], unattended: { ailments: [["differs", 0]], faults } }],
+          pace,
+        })),
+      },
     ],
     [
       "replacing a lost volume at once",
@@ -149,9 +164,12 @@ describe("the steward, against a simulated ensemble", () => {
     assert.throws(() => live(blind), /an undo wrote into data/);
   });
 
-  for (const [bug, verdict, policy, rules] of planted) {
+  for (const [bug, verdict, policy, { rules, scripts = script } = {}] of planted) {
     it(`is caught ${bug}`, () => {
-      assert.ok(shortestFailure({ ...RULES, policy, ...rules }, verdict, true), `no story ended in ${verdict}`);
+      assert.ok(
+        shortestFailure({ ...RULES, policy, ...rules }, verdict, true, scripts),
+        `no story ended in ${verdict}`,
+      );
     });
   }
 });

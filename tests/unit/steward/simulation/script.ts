@@ -33,6 +33,9 @@ export const FAULTS = [
   "lose the founder",
 ] as const;
 const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
+/** One kind of fault, again and again. */
+export const dense = (kind: Fault["kind"]) =>
+  fc.array(fault, { minLength: 20, maxLength: 40 }).map((faults) => faults.map((each) => ({ ...each, kind })));
 
 /** One run of the repair, and what comes before and during it. */
 const night = fc.record({

@@ -28,7 +28,7 @@ export function shortestFailure(
       if (verdict.test(message)) throw new Error([message, ...story.log.slice(-40)].join("\n"), { cause: error });
     }
   });
-  // A planted bug ends the search, and a rare one must not depend on the luck of the seed.
+  // A planted bug ends the search, so a longer one costs nothing.
   const numRuns = endOnFailure ? 5 * STORIES : STORIES;
   const result = fc.check(holds, {
     seed: Number(process.env.STORY_SEED ?? SEED),
