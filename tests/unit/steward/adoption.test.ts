@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member } from "../../../components/steward/plan/observation";
-import { dense, script } from "./simulation/script";
+import { lasting, script } from "./simulation/script";
 import { RULES, shortestFailure } from "./simulation/search";
 import type { Rules } from "./simulation/story";
 
@@ -21,8 +21,8 @@ const scripts = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPl
 });
 
 const lagging = fc
-  .tuple(dense("lag"), layout, fc.nat())
-  .map(([faults, adopts, pace]) => ({ rounds: [{ updates: [{ faults }] }], adopts, pace }));
+  .tuple(fc.nat(2), layout, fc.nat())
+  .map(([victim, adopts, pace]) => ({ rounds: [{ updates: [{ faults: lasting("lag", victim) }] }], adopts, pace }));
 
 describe("an adoption, against a simulated ensemble", () => {
   it("keeps the promises through any mix of changes, faults and kills, and leaves an ensemble like any other", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member } from "../../../components/steward/plan/observation";
-import { dense, type Script, script } from "./simulation/script";
+import { lasting, type Script, script } from "./simulation/script";
 import { RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
 
@@ -125,12 +125,12 @@ describe("the steward, against a simulated ensemble", () => {
     ],
     [
       "repairing with the others behind",
-      /repair acted while the others/,
+      /while the others were no synced majority/,
       (seen, goal) =>
         (goal.run ? misreading(({ differs }) => (differs ? {} : { synced: true })) : nextStep)(seen, goal),
       {
-        scripts: fc.tuple(dense("lag"), fc.nat()).map(([faults, pace]) => ({
-          rounds: [{ updates: [{}], unattended: { ailments: [["differs", 0]], faults } }],
+        scripts: fc.nat().map((pace) => ({
+          rounds: [{ updates: [{}], unattended: { ailments: [["claim", 0]], faults: lasting("lag", 1) } }],
           pace,
         })),
       },

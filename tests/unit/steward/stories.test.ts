@@ -1,7 +1,7 @@
 // Stories that are too rare to leave to chance. Each is also held to every check of the simulation.
 import assert from "node:assert/strict";
 import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Fault, Update } from "./simulation/script";
+import { type Fault, lasting, type Update } from "./simulation/script";
 import { Story } from "./simulation/story";
 import type { Driver } from "./simulation/volumes";
 
@@ -165,7 +165,7 @@ describe("a first founding that a destroy cut short", () => {
 });
 
 describe("a restore whose founder loses its volume", () => {
-  const faults = Array.from({ length: 40 }, (_, at) => ({ at, kind: "lose the founder", ordinal: 0 }) as const);
+  const faults = lasting("lose the founder", 0);
 
   for (const keepOrders of [true, false]) {
     it(`starts from another member under a new id, and not before, if the order ${keepOrders ? "stays" : "goes"}`, () => {

@@ -33,9 +33,9 @@ export const FAULTS = [
   "lose the founder",
 ] as const;
 const fault = fc.record({ at: fc.nat(80), kind: fc.constantFrom(...FAULTS), ordinal });
-/** One kind of fault, again and again. */
-export const dense = (kind: Fault["kind"]) =>
-  fc.array(fault, { minLength: 20, maxLength: 40 }).map((faults) => faults.map((each) => ({ ...each, kind })));
+/** One fault, in every second of a minute. */
+export const lasting = (kind: Fault["kind"], victim: number): Fault[] =>
+  Array.from({ length: 60 }, (_, at) => ({ at, kind, ordinal: victim }));
 
 /** One run of the repair, and what comes before and during it. */
 const night = fc.record({
