@@ -167,7 +167,7 @@ describe("a first founding that a destroy cut short", () => {
 describe("a restore whose founder loses its volume", () => {
   const faults = lasting("lose the founder", 0);
 
-  for (const keepOrders of [true, false]) {
+  for (const keepOrders of [true, undefined] as const) {
     it(`starts from another member under a new id, and not before, if the order ${keepOrders ? "stays" : "goes"}`, () => {
       const [, lost, again, ...rest] = live([{}, { founding: "restore", faults }, { keepOrders }]);
       for (const log of [lost!, again!]) assert.match(log, /"fail".*zk-0 has no node.*a new id/);
