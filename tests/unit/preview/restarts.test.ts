@@ -11,8 +11,9 @@ import type { Spec } from "../../../components/spec/schema";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import { change, stateOf } from "../../support/preview";
 import { SEED, specOf } from "../../support/spec";
+import { act } from "../steward/simulation/act";
 import { Cluster, ORDINALS } from "../steward/simulation/cluster";
-import { Steward } from "../steward/simulation/steward";
+import { Observer } from "../steward/simulation/observer";
 
 const CHOICES = {
   replicas: [3, 5, 1, 2, 4],
@@ -64,17 +65,18 @@ function up(cluster: Cluster, spec: Spec) {
   // The simulation reads "bad" and "certificate" in a revision's name.
   const revision = `${BigInt(`0x${fingerprint(stored)}`)}${spec.tls ? "-certificate" : ""}`;
   const run = (phase: "prepare" | "converge") => {
-    const steward = new Steward(cluster, { ...asked, phase });
+    const jobGoal = { ...asked, phase };
+    const observer = new Observer(cluster, jobGoal);
     for (const deadline = cluster.time + 1000; ++cluster.time < deadline;) {
       for (const ordinal of ORDINALS) cluster.advance(ordinal);
       for (const ordinal of ORDINALS) cluster.probe(ordinal);
       for (const server of cluster.servers.running) server.lagging = false;
       cluster.advanceHelpers();
-      const seen = steward.observe(-1);
-      const step = nextStep(seen, steward.goal);
+      const seen = observer.observe(-1);
+      const step = nextStep(seen, jobGoal);
       if (step.do === "finish") return step;
       if (step.do === "fail") assert.fail(step.message);
-      if (step.do !== "wait") steward.act(step, seen);
+      if (step.do !== "wait") act(cluster, step, seen);
     }
     return assert.fail("the update did not end");
   };

@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Member } from "../../../components/steward/plan/observation";
 import { lasting, script } from "./simulation/script";
-import { RULES, shortestFailure } from "./simulation/search";
+import { misreading, RULES, shortestFailure } from "./simulation/search";
 import type { Rules } from "./simulation/story";
 
 const layout = fc.record({ replicas: fc.constantFrom(3, 5), isChart: fc.boolean() });
@@ -40,14 +39,6 @@ describe("an adoption, against a simulated ensemble", () => {
     );
   });
 
-  const misreading =
-    (misread: (member: Member) => Partial<Member>): Rules["policy"] =>
-    (seen, goal) =>
-      nextStep(
-        { ...seen, members: seen.members.map((member) => ({ ...member, ...(seen.old && misread(member)) })) },
-        goal,
-      );
-
   const planted: [string, RegExp, Rules["policy"], typeof lagging?][] = [
     [
       "trusting an old member's probe",
@@ -60,7 +51,7 @@ describe("an adoption, against a simulated ensemble", () => {
     [
       "stopping the old leader early",
       /did not go last/,
-      misreading(({ role }) => (role === "leader" ? { role: "follower" } : {})),
+      misreading(({ role }, { old }) => (old && role === "leader" ? { role: "follower" } : {})),
     ],
     ["leaving out the backup", /before the backup/, (seen, goal) => nextStep(seen, { ...goal, backup: undefined })],
     [

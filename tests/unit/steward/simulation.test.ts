@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Member } from "../../../components/steward/plan/observation";
 import { lasting, type Script, script } from "./simulation/script";
-import { RULES, shortestFailure } from "./simulation/search";
+import { misreading, RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
 
 describe("the steward, against a simulated ensemble", () => {
@@ -20,11 +19,6 @@ describe("the steward, against a simulated ensemble", () => {
     assert.ok(!failure, failure);
     assert.equal(taken.size, 18, `only these kinds of step were taken: ${[...taken].join()}`);
   });
-
-  const misreading =
-    (misread: (member: Member) => Partial<Member>): Rules["policy"] =>
-    (seen, goal) =>
-      nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member) })) }, goal);
 
   // A bug that few stories meet is given stories of its own, so that catching it does not depend on the seed.
   const planted: [string, RegExp, Rules["policy"], { rules?: Partial<Rules>; scripts?: fc.Arbitrary<Script> }?][] = [

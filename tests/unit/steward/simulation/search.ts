@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { record } from "../../../../components/manifests/steward-job";
 import { nextStep } from "../../../../components/steward/plan/next-step";
+import type { Member, Observation } from "../../../../components/steward/plan/observation";
 import { SEED, specOf } from "../../../support/spec";
 import { type Script, script } from "./script";
 import { type Rules, Story } from "./story";
@@ -11,6 +12,12 @@ export const RULES: Rules = {
   policy: nextStep,
   recordOrphans: Object.values(record(specOf({})).metadata!.annotations!).includes("orphan"),
 };
+
+/** The policy, with a wrong idea of each member. */
+export const misreading =
+  (misread: (member: Member, seen: Observation) => Partial<Member>): Rules["policy"] =>
+  (seen, goal) =>
+    nextStep({ ...seen, members: seen.members.map((member) => ({ ...member, ...misread(member, seen) })) }, goal);
 
 /** The shortest story that ends in such a verdict, with its last steps. */
 export function shortestFailure(

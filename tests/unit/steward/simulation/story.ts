@@ -4,14 +4,16 @@ import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, UPDATE_BEGINS } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
+import { act } from "./act";
 import { followAdvice } from "./advice";
 import { Cluster, hasDeadSidecar, isBad, ORDINALS } from "./cluster";
 import { ail, makeHole, strike } from "./faults";
+import { Judge } from "./judge";
+import { Observer } from "./observer";
 import { OldEnsemble } from "./old-ensemble";
 import { RepairJudge, type Standing } from "./repair";
 import type { Night, Script, Update } from "./script";
 import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
-import { Steward } from "./steward";
 
 export interface Rules {
   readonly policy: (observation: Observation, goal: JobGoal) => Step;
@@ -77,7 +79,7 @@ export class Story {
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
-    const steward = new Steward(cluster, goal);
+    const [observer, judge] = [new Observer(cluster, goal), new Judge(cluster, goal)];
     // The lease makes a new steward outwait the last one's call.
     this.tick();
     this.callInFlight?.();
@@ -88,13 +90,13 @@ export class Story {
     for (let steps = 0, waited = 0, awaited = ""; steps < MOST_STEPS; steps++) {
       this.tick();
       const isHalted = cluster.time > began + haltedAt;
-      const seen = steward.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1, isHalted);
+      const seen = observer.observe(blurred && this.chance(10) ? this.below(goal.disks.length) : -1, isHalted);
       const step = this.rules.policy(seen, goal);
       if (step.do !== "wait" || step.why !== awaited) this.log.push(JSON.stringify(step));
       awaited = step.do === "wait" ? step.why : "";
-      steward.judge(step);
+      judge.judge(step);
       repair?.judge(step);
-      if (isHalted) steward.judgeHalted(step, this.isUntroubled);
+      if (isHalted) judge.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
       if (step.do === "wait" && waited >= TIMEOUT_SECONDS) return fail(step.topic, `Waited for ${step.why}`);
@@ -105,7 +107,7 @@ export class Story {
         };
         continue;
       }
-      const call = () => step.do !== "wait" && steward.act(step, seen);
+      const call = () => step.do !== "wait" && act(cluster, step, seen);
       if (cluster.time > began + killedAt) return void (this.callInFlight = call);
       if (blurred && this.chance(30)) this.tick();
       call();

@@ -1,0 +1,72 @@
+// What a steward's steps do to the model.
+import assert from "node:assert/strict";
+import type { Observation } from "../../../../components/steward/plan/observation";
+import type { Action } from "../../../../components/steward/plan/step";
+import type { Cluster } from "./cluster";
+
+/** As the API server and ZooKeeper would: a call that names a version which has since changed does nothing. */
+export function act(cluster: Cluster, step: Action, seen: Observation) {
+  const { pods, claims, servers, helpers } = cluster;
+  const ordinal = "member" in step ? step.member : "owner" in step ? Number(step.owner) : -1;
+  const [pod, claim, member] = [pods[ordinal], claims[ordinal], seen.members.find((one) => one.ordinal === ordinal)];
+  const isSameClaim = claim?.uid === member?.claim?.uid && claim?.capacity === member?.claim?.capacity;
+  const started = {
+    uid: cluster.newUid(),
+    born: cluster.time,
+    terminating: false,
+    scheduled: true,
+    running: true,
+    backingOff: false,
+    succeeded: false,
+    holdsBackups: step.do !== "startRestore" || step.order.kind === "restore",
+  };
+  switch (step.do) {
+    case "writeRecord":
+      return void (cluster.record === seen.record && (cluster.record = { ...cluster.record, ...step.change }));
+    case "createClaim":
+      if (!isSameClaim) return;
+      assert.equal(claim?.capacity, undefined, "a bound claim was replaced");
+      if (claim && pod?.scheduled && !pod.isForeign) return void (claim.terminating = true);
+      return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, recordCopy: step.recordCopy }));
+    case "growClaim":
+      return void (claim && (claim.disk = { size: step.size }));
+    case "stampClaim":
+      return void (claim && (claim.recordCopy = step.recordCopy));
+    case "ownClaim":
+      return void (claim && (claim.ownedByRecord = true));
+    case "disownClaim":
+      return void (claim && (claim.ownedByRecord = claim.ownedByStatefulSet = false));
+    case "deleteClaim":
+      return void (claim && isSameClaim && (claim.terminating = true));
+    case "setVoters": {
+      const isCurrent =
+        servers.leader?.ordinal === seen.leader!.ordinal &&
+        BigInt(servers.leader.disk.config!.version) === seen.leader!.configVersion;
+      return void (isCurrent && servers.reconfigure(step.voters));
+    }
+    case "restart":
+    case "stop":
+      return void (
+        pod &&
+        pod.uid === member?.pod?.uid &&
+        (step.do === "stop" || cluster.mayEvict(ordinal)) &&
+        (pod.terminating = true)
+      );
+    case "startBackup":
+      return void (helpers.backup ??= started);
+    case "startRestore":
+      return void (helpers.restore ??= { ...started, order: step.text, source: step.order });
+    case "startBucket":
+      return void (helpers.bucket ??= { ...started, order: step.text });
+    case "startUndo":
+      return void (helpers.undo ??= {
+        ...started,
+        order: JSON.stringify(step.order),
+        holdsBackups: step.order.to !== "0x1",
+      });
+    case "deleteHelper":
+      return void (helpers[step.helper] = undefined);
+    default:
+      return cluster.old?.act(step);
+  }
+}

@@ -1,0 +1,140 @@
+// Holds each step of one steward to the promises.
+import assert from "node:assert/strict";
+import type { JobGoal } from "../../../../components/contract/goal";
+import type { Step } from "../../../../components/steward/plan/step";
+import { type Cluster, isBad, isMistyped, isTight, ORDINALS } from "./cluster";
+import { NOT_ATTACHED } from "./observer";
+import { isMajority } from "./servers";
+
+export class Judge {
+  /** The pods that it has restarted for a disk, by that disk and its new size. */
+  private readonly remounted = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly goal: JobGoal,
+  ) {}
+
+  private assertMayStop(ordinal: number) {
+    const { servers, pods, statefulSet } = this.cluster;
+    const server = pods[ordinal]?.server;
+    if (!server?.leader || !servers.voters.includes(ordinal) || statefulSet!.replicas < 3) return;
+    const others = servers.syncedVoters().filter((other) => other !== server && !pods[other.ordinal]?.terminating);
+    assert.ok(
+      isMajority(others.length, servers.voters),
+      "a voter was stopped while the others were no synced majority",
+    );
+  }
+
+  private assertMayDelete(ordinal: number) {
+    const { claims, servers, pods } = this.cluster;
+    if (claims[ordinal]?.data.writes === undefined || claims[ordinal].data.isDamaged) return;
+    const voters = servers.leader ? servers.voters : this.cluster.record.voters;
+    const holds = ({ writes = -1, hasHole = false, isDamaged = false } = {}) =>
+      writes >= servers.acknowledged && !hasHole && !isDamaged;
+    const holders = voters.filter(
+      (voter) => voter !== ordinal && holds(pods[voter]?.isForeign ? pods[voter].server?.disk : claims[voter]?.data),
+    );
+    assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
+  }
+
+  /** Once asked to halt, it takes no voter away, and it stops with a whole ensemble unless that has a fault of its own. */
+  judgeHalted(step: Step, isUntroubled: boolean) {
+    const { servers, pods, record } = this.cluster;
+    if (record.founding) return;
+    const stopsVoter = "member" in step && pods[step.member]?.server?.leader && servers.voters.includes(step.member);
+    const isHeard = isUntroubled || !("member" in step);
+    const disturbs =
+      stopsVoter ||
+      step.do === "startRestore" ||
+      step.do === "startUndo" ||
+      (step.do === "writeRecord" && step.change.founding?.order && step.why?.startsWith("Stopping"));
+    assert.ok(!(disturbs && isHeard), "a halted steward began something");
+    if (step.do !== "fail" || step.topic !== "an-update-is-halted" || !isUntroubled || this.goal.phase === "prepare")
+      return;
+    assert.ok(
+      this.goal.disks.every((_, ordinal) => servers.voters.includes(ordinal) && pods[ordinal]?.server?.leader),
+      "a halt left a member out",
+    );
+  }
+
+  private judgeGrowth(step: Step) {
+    const { pods, claims, driver, statefulSet, record } = this.cluster;
+    const { disks, canary, phase, founding } = this.goal;
+    if (step.do === "fail" && phase === "converge" && record.size) {
+      const named = [...step.message.matchAll(/(\d) has a full disk/g)].map(([, ordinal]) => Number(ordinal));
+      const gotRoom = (ordinal: number) => {
+        const { fullAt, disk, resized, capacity } = claims[ordinal] ?? {};
+        return disks[ordinal] && fullAt !== (driver === "only detached" ? (resized?.size ?? capacity) : disk?.size);
+      };
+      assert.ok(
+        !named.some(gotRoom) || record.size === disks[0]?.size,
+        "the steward gave up on a disk that was getting room",
+      );
+    }
+    if (step.do !== "restart" || !step.why?.includes("new mount")) return;
+    const [pod, claim] = [pods[step.member], claims[step.member]];
+    const growth = `${claim?.uid} ${claim?.resized?.size}`;
+    assert.equal(this.remounted.get(growth) ?? pod?.uid, pod?.uid, "a member was restarted twice for one growth");
+    this.remounted.set(growth, pod?.uid);
+    if (!pod?.server?.leader) return;
+    assert.notEqual(driver, "in use", "a member was restarted for a disk that would have grown in use");
+    if (canary === undefined || founding) return;
+    const done = disks.filter(
+      ({ size }, at) => claims[at]?.capacity === size && pods[at]?.revision === statefulSet?.revision,
+    );
+    assert.ok(done.length < canary && pod.revision === statefulSet?.revision, "a disk's growth went past the canary");
+  }
+
+  /** Against the world as it was when the steward looked. What has gone wrong since, it cannot know. */
+  judge(step: Step) {
+    const { servers, pods, claims, record, statefulSet } = this.cluster;
+    this.judgeGrowth(step);
+    this.cluster.old?.judge(step, this.goal.update);
+    if (step.do === "fail" && step.topic === "the-bucket-cannot-be-used" && record.epoch > 0 && !record.founding) {
+      const isServed = (voter: number) => servers.isSynced(pods[voter]?.server);
+      assert.ok(servers.voters.every(isServed), "the bucket stood in the way of a repair");
+    }
+    // A first founding that is begun again has no other voter to spare its founder, and no client has been told of it.
+    const isFence =
+      record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
+    if (step.do === "restart" || (step.do === "stop" && !isFence)) this.assertMayStop(step.member);
+    if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
+    if (step.do === "startUndo") {
+      const holders = step.members.filter((member) => servers.isSynced(pods[member]?.server));
+      assert.ok(
+        holders.length > 0 && holders.length === step.members.length,
+        "an undo read a member that was not synced",
+      );
+    }
+    if (step.do === "deleteClaim") this.assertMayDelete(step.owner);
+    if (step.do === "setVoters") {
+      const changed = ORDINALS.filter((ordinal) => step.voters.includes(ordinal) !== servers.voters.includes(ordinal));
+      assert.equal(changed.length, 1, "voters did not change one at a time");
+      const joiner = changed.find((ordinal) => step.voters.includes(ordinal));
+      assert.ok(
+        joiner === undefined || servers.isSynced(pods[joiner]?.server),
+        "a member that was not synced got a vote",
+      );
+      const isHandOver = !step.voters.includes(servers.leader!.ordinal);
+      assert.ok(!isHandOver || step.voters.length !== 2, "a hand-over hung on a successor that might be late");
+    }
+    const { epoch, founding } = step.do === "writeRecord" ? step.change : {};
+    // An epoch that a claim knows is a record being rebuilt, and its members had stopped before.
+    const isNew = epoch && !claims.some((claim) => claim?.recordCopy?.epoch === epoch);
+    const { order, founder = 0 } = (isNew && founding) || {};
+    if (order && order.kind !== "fromMember") {
+      const canStart = !servers.leader || record.founding || !isBad(statefulSet!.revision) || !pods[founder];
+      assert.ok(
+        !isMistyped(order) && !claims.slice(0, this.goal.disks.length).some(isTight) && canStart,
+        "members were stopped for an order that could not be carried out",
+      );
+    }
+    const isHasty = step.do === "fail" && step.message.split("\n").every((line) => line.endsWith(NOT_ATTACHED.message));
+    assert.ok(!isHasty, "the steward gave up on what was only slow");
+    if (step.do === "fail" && step.message.includes("recovery.fromMember: {")) {
+      const holders = record.voters.filter((voter) => claims[voter]?.data.writes !== undefined);
+      assert.ok(!isMajority(holders.length, record.voters), "a loss of data was advised while waiting could help");
+    }
+  }
+}

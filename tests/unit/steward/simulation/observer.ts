@@ -1,0 +1,135 @@
+// What one steward sees of the model.
+import type { JobGoal } from "../../../../components/contract/goal";
+import { EXIT_CODES } from "../../../../components/contract/names";
+import { dissenters } from "../../../../components/contract/quorum";
+import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
+import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
+import { type Cluster, hasDeadSidecar, type Helper, isBad, isTight, ORDINALS } from "./cluster";
+import { growthOf } from "./volumes";
+
+export const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
+const SIDECAR = { topic: "a-member-crashes", message: "has a container that keeps crashing" } as const;
+const LOST = { topic: "a-pod-cannot-be-scheduled", message: "has no node" } as const;
+const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
+
+export class Observer {
+  private readonly born: number;
+  private quiet = { state: "", since: 0 };
+
+  constructor(
+    private readonly cluster: Cluster,
+    private readonly goal: JobGoal,
+  ) {
+    this.born = ++cluster.time;
+  }
+
+  private answers(unheard: number) {
+    const { pods, servers } = this.cluster;
+    const leader = servers.leader?.ordinal === unheard ? undefined : servers.leader;
+    const heard = ORDINALS.map((ordinal) => {
+      const server = ordinal === unheard ? undefined : pods[ordinal]?.server;
+      const role = server ? (server.leader ? (server.leader === server ? "leader" : "follower") : "looking") : "silent";
+      const synced = Boolean(leader && servers.isSynced(server) && !pods[ordinal]?.terminating);
+      return { ordinal, role, synced, likeLeader: !server?.disk.hasHole === !leader?.disk.hasHole } as const;
+    });
+    const verdicts = new Map(
+      heard.filter(({ synced }) => synced).map(({ ordinal, likeLeader }) => [ordinal, likeLeader]),
+    );
+    const odd = dissenters(verdicts, servers.voters);
+    const answers = heard.map(({ ordinal, role, synced }) => {
+      const differs = odd.includes(ordinal);
+      return { role, differs, synced: synced && !differs, addressable: synced, zxid: 0n };
+    });
+    return { leader, answers };
+  }
+
+  /** `unheard` is a member whose answer is lost. */
+  observe(unheard: number, isHalted = false): Observation {
+    const { cluster, goal, born } = this;
+    const { record, servers, time, pods, claims, helpers } = cluster;
+    const { leader, answers } = this.answers(unheard);
+    const state = answers.map(({ role }, ordinal) => `${pods[ordinal]?.uid}${role}`).join();
+    if (state !== this.quiet.state) this.quiet = { state, since: time };
+    const quietSeconds = time - this.quiet.since;
+    const adopts = goal.adopt && !goal.run && !record.done.includes(goal.adopt.key);
+
+    const member = (ordinal: number): Member => {
+      const [pod, claim, answer] = [pods[ordinal], claims[ordinal], answers[ordinal]!];
+      const fails = Boolean(
+        pod?.scheduled &&
+        claim?.capacity &&
+        (isBad(pod.revision) ||
+          pod.notFounded ||
+          pod.copyFailed ||
+          (pod.cannotLoad && !pod.terminating) ||
+          (pod.foundFullAt && !pod.terminating)),
+      );
+      const sidecarIsDown = pod?.ready && !pod.terminating && hasDeadSidecar(pod.revision);
+      const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
+      const isLost = claim?.lostAt && !claim.terminating;
+      const writes = pod?.server?.disk.writes;
+      const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      // Spreading these objects would take most of the simulation's time.
+      return {
+        ordinal,
+        role: answer.role,
+        synced: answer.synced,
+        differs: answer.differs,
+        addressable: answer.addressable,
+        hasMoved: pod?.server?.hasMoved,
+        isFrozen: pod && time < pod.frozenUntil,
+        freeBytes: isTight(claim) ? 0 : 2 ** 30,
+        isLost: Boolean(goal.run && goal.repair?.replaceLostDisksAfterMinutes && pod && isLost),
+        growth: claim && pod && growthOf(cluster.driver, claim, pod, time),
+        claim: claim && Object.assign({ predatesJob: claim.born < born }, claim),
+        pod: pod && {
+          uid: pod.uid,
+          revision: pod.revision,
+          terminating: pod.terminating,
+          scheduled: pod.scheduled,
+          running: pod.isForeign ?? (Boolean(pod.scheduled && claim?.capacity) && !fails && !delay),
+          isForeign: adopts && pod.isForeign,
+          backingOff: fails,
+          exitCode: pod.notFounded ? EXIT_CODES.NOT_FOUNDED : undefined,
+          cannotLoad: fails && pod.cannotLoad,
+          predatesClaim: claim && pod.born <= claim.born,
+          predatesJob: pod.born < born,
+          sidecarIsDown,
+          readySeconds: cluster.isReady(ordinal) ? goal.minReadySeconds : undefined,
+        },
+        lastZxid: isStuck ? (writes === undefined ? "blank" : BigInt(writes)) : undefined,
+        cause: fails
+          ? pod?.foundFullAt
+            ? FULL
+            : { topic: "a-member-crashes", message: pod?.cannotLoad ? "cannot load its data" : "keeps crashing" }
+          : (delay ??
+            (pod && isLost ? LOST : undefined) ??
+            causeOfDifference(answers, ordinal, servers.voters) ??
+            (sidecarIsDown && answer.synced ? SIDECAR : undefined)),
+      };
+    };
+    const voters = [...record.voters, ...(leader ? servers.voters : [])];
+    const helper = (pod?: Helper) => pod && { ...pod, predatesJob: pod.born < born };
+    return {
+      record,
+      members: ORDINALS.filter(
+        (ordinal) => ordinal < goal.disks.length || (pods[ordinal] ?? claims[ordinal] ?? voters.includes(ordinal)),
+      ).map(member),
+      leader: leader && {
+        ordinal: leader.ordinal,
+        epoch: leader.disk.epoch,
+        voters: servers.voters,
+        configVersion: BigInt(Math.floor(leader.disk.config!.version)),
+      },
+      statefulSet: cluster.statefulSet,
+      old: adopts ? cluster.old?.observe() : undefined,
+      backupPod: helper(helpers.backup),
+      bucketPod: helper(helpers.bucket),
+      restorePod: helper(helpers.restore),
+      undoPod: helper(helpers.undo),
+      isHalted,
+      quietSeconds,
+      clock: time + 1,
+    };
+  }
+}
