@@ -104,8 +104,9 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
   const waiting = { do: "wait", why: `${namesOf(context, troubled)} to be synced`, topic: "no-spare-member" } as const;
   // A member that a drain or a crash has just restarted comes back by itself.
   if (quietSeconds <= SETTLE_SECONDS) return waiting;
-  const downFirst = troubled.toSorted((a, b) => Number(a.synced) - Number(b.synced));
-  for (const member of downFirst) {
+  // A member that syncs afresh copies the leader, so a leader that differs goes before all.
+  const turnOf = ({ differs, role, synced }: Member): number => (differs && role === "leader" ? -1 : Number(synced));
+  for (const member of troubled.toSorted((a, b) => turnOf(a) - turnOf(b))) {
     const ailment = ailments.ailmentOf(context, member);
     if (!ailment || !ailments.mayTreat(context, ailment) || ailments.backOff(context, member, ailment)) continue;
     if (ailments.isDispensable(context, member) && ailments.mayEvict(context, member))

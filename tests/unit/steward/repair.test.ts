@@ -59,6 +59,20 @@ describe("a repair", () => {
     );
   });
 
+  it("mends a leader that differs before a member that would copy its data", () => {
+    const mended = [1, 2, 3, 4].map((holed) => {
+      const ailments = [...damaged(0).ailments!, ["differs", holed] as ["differs", number]];
+      const nights = live([{ replicas: 5 }, { founding: "restore" }, { template: "good" }], [{ ailments }, {}, {}, {}]);
+      return nights
+        .join()
+        .match(/\d(?= is mended)/g)!
+        .join("")
+        .replace(`${holed}`, "x");
+    });
+    // One of the four leads.
+    assert.deepEqual(mended.sort(), ["0x", "0x", "0x", "x0"]);
+  });
+
   it("backs off from a member that keeps breaking, and not from another", () => {
     const nights = live([{ replicas: 5 }], [damaged(1), damaged(1), damaged(1), damaged(2)]);
     assert.deepEqual(
