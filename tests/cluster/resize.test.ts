@@ -7,7 +7,7 @@ import type { Writer } from "../support/writer";
 const upTo = (count: number) => [...Array(count).keys()];
 
 describe("resizing, disks and drift, under a client that writes throughout", () => {
-  let zk: Ensemble, writer: Writer;
+  let zk: Ensemble, writer: Writer, firstWriter: Writer;
 
   async function resize(replicas: number, update: () => Promise<unknown> = () => zk.up({ replicas }), elections = 0) {
     const staying = Math.min(replicas, zk.addresses.length);
@@ -22,10 +22,15 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
   before(async () => {
     zk = await Ensemble.create("resize", { replicas: 1, placement: { allowSharedHosts: true } });
     await zk.up();
-    writer = await zk.startWriter();
+    writer = firstWriter = await zk.startWriter();
   });
 
-  it("grows from 1 to 3", () => resize(3));
+  it("grows from 1 to 3", async () => {
+    await resize(3);
+    // A client that knows one member stops for as long as that takes to restart.
+    await writer.stop();
+    writer = await zk.startWriter();
+  });
 
   it("grows from 3 to 5, each member in its zone, though the steward is killed on the way", async () => {
     await resize(5, async () => {
@@ -120,7 +125,11 @@ describe("resizing, disks and drift, under a client that writes throughout", () 
   });
 
   it("shrinks from 3 to 1, and grows that disk with no restart", async () => {
+    await writer.stop();
+    const earlier = [firstWriter, writer];
+    writer = await zk.startWriter(zk.addresses[0]);
     await resize(1, () => zk.up({ replicas: 1, storage: { ...STORAGE, size: "3Gi" } }), 1);
     assert.equal((await zk.claim(0)).status?.capacity?.storage, "3Gi");
+    for (const stopped of earlier) assert.deepEqual(await stopped.lostWrites(zk.outputs.connectString), []);
   });
 });

@@ -11,18 +11,20 @@ import type { Writer } from "./writer";
 /** The host's id for a member's JVM, found by what this ensemble put in its environment. */
 export function serverPid({ name, namespace }: Ensemble, ordinal: number) {
   const marks = [`POD_NAME=${name}-${ordinal}\0`, `SERVICE_DOMAIN=${namespace}.svc.`];
-  const pid = readdirSync("/proc").find((entry) => {
+  const servers = readdirSync("/proc").flatMap((pid) => {
+    const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, "utf8");
     try {
-      const environment = readFileSync(`/proc/${entry}/environ`, "utf8");
-      return (
-        readFileSync(`/proc/${entry}/comm`, "utf8") === "java\n" && marks.every((mark) => environment.includes(mark))
-      );
+      const isServer = read("comm") === "java\n" && read("cmdline").includes("QuorumPeerMain");
+      if (!isServer || !marks.every((mark) => read("environ").includes(mark))) return [];
+      return { pid: Number(pid), started: Number(read("stat").split(" ")[21]) };
     } catch {
-      return false;
+      return [];
     }
   });
-  if (!pid) throw new Error(`${name}-${ordinal} runs no server`);
-  return Number(pid);
+  // An earlier one may still run on a node that was cut off.
+  const [newest] = servers.sort((a, b) => b.started - a.started);
+  if (!newest) throw new Error(`${name}-${ordinal} runs no server`);
+  return newest.pid;
 }
 
 /** Keeps a member down while `work` runs. */
