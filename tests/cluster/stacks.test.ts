@@ -86,10 +86,15 @@ describe("the committed dev and prod stacks, side by side", () => {
   });
 
   it("refuse to destroy prod, and delete nothing of it", async () => {
-    const objects = () => prod.kubectl("get statefulsets,services,pdb,secrets,configmaps,jobs,pvc -o name");
+    const kinds = "statefulsets,services,pdb,secrets,configmaps,jobs,cronjobs,roles,rolebindings,pvc";
+    // A schedule's Jobs come and go by the clock.
+    const objects = async () =>
+      (await prod.kubectl(`get ${kinds} -o name`))
+        .split("\n")
+        .filter((name) => !/^job.*-(repair|backup)-\d+$/.test(name));
     const before = await objects();
     assert.match(await failure(prod.automation.destroy()), /protected/);
-    assert.equal(await objects(), before);
+    assert.deepEqual(await objects(), before);
   });
 
   it("leave nothing of dev behind on destroy, and leave prod running", async () => {
