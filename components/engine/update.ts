@@ -45,11 +45,11 @@ function nodeAccess(children: Children, purpose: "repair" | "adopt"): pulumi.Res
 }
 
 /** It comes after converge, so it keeps the goal of the last update that ended well. */
-function repair(children: Children, files: string, after: After): void {
+function repair(children: Children, files: string, after: After): pulumi.Resource[] {
   const { spec } = children;
-  if (!spec.repair.enabled) return;
+  if (!spec.repair.enabled) return [];
   const access = spec.repair.replaceLostDisksAfterMinutes ? nodeAccess(children, "repair") : [];
-  children.add(k8s.batch.v1.CronJob, "repair", repairCronJob(spec, files), [...after, ...access]);
+  return [children.add(k8s.batch.v1.CronJob, "repair", repairCronJob(spec, files), [...after, ...access])];
 }
 
 /** prepare, then the StatefulSet, then converge, which it returns. */
@@ -113,8 +113,9 @@ export function update(
   const report = converge.id.apply(() => converge.metadata.apply(reportOf));
   // A backup in a pause must be one that the old image can read, should the change be reverted.
   const pausedImage = report.apply(({ paused }) => pulumi.output(paused?.image ?? placeholders.fillText(spec.image)));
-  if (mayPause) schedule(placeholders.mark(pausedImage), [converge]);
-  repair(children, filesName, converged);
-  saveApplied(children, { members, report, passwords }, { dependsOn: converged, hooks: hooks.applied });
+  const lateBackups = mayPause ? schedule(placeholders.mark(pausedImage), [converge]) : [];
+  // A refused destroy that skips its preview spares only what a protected resource depends on.
+  const dependsOn = [...converged, ...lateBackups, ...repair(children, filesName, converged)];
+  saveApplied(children, { members, report, passwords }, { dependsOn, hooks: hooks.applied });
   return converge;
 }
