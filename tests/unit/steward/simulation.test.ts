@@ -119,12 +119,17 @@ describe("the steward, against a simulated ensemble", () => {
     ],
     [
       "repairing with the others behind",
-      /while the others were no synced majority/,
+      /repair acted while the others/,
       (seen, goal) =>
         (goal.run ? misreading(({ differs }) => (differs ? {} : { synced: true })) : nextStep)(seen, goal),
       {
         scripts: fc.nat().map((pace) => ({
-          rounds: [{ updates: [{}], unattended: { ailments: [["claim", 0]], faults: lasting("lag", 1) } }],
+          rounds: [
+            {
+              updates: [{ replicas: 5 }],
+              unattended: { ailments: [["differs", 4]], faults: [...lasting("lag", 1), ...lasting("lag", 2)] },
+            },
+          ],
           pace,
         })),
       },
