@@ -1,6 +1,6 @@
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
-import { adminSecretName, backupName, stewardName } from "../contract/names";
-import { momentOf } from "../contract/undo";
+import { adminSecretName, backupName, ORDER_KEY, stewardName } from "../contract/names";
+import { momentOf, ORDER_VARIABLE } from "../contract/undo";
 import { heapMiB } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { catalog, withMembersMemory } from "./backup";
@@ -37,6 +37,7 @@ export function undoPod(spec: Spec, to: string): PodTemplateSpec {
           name: "steward",
           image: spec.stewardImage,
           command: ["node", `--max-old-space-size=${heapMiB(spec)}`, "/steward/undo.js"],
+          env: [common.fieldEnv(ORDER_VARIABLE, `metadata.annotations['${ORDER_KEY}']`)],
           resources: withMembersMemory(spec),
           volumeMounts: common.volumeMounts(mounts),
         },

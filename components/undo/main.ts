@@ -7,14 +7,15 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { ARCHIVE } from "../contract/backups";
 import { type Goal, GOAL_FILE } from "../contract/goal";
 import { podName } from "../contract/names";
-import { momentOf, type UndoOrder, type Undone } from "../contract/undo";
+import { momentOf, ORDER_VARIABLE, type UndoOrder, type Undone } from "../contract/undo";
 import { loadAccess } from "../steward/cluster/credentials";
 import { Kube } from "../steward/cluster/kube";
 import { status } from "../steward/wire/connection";
-import { CODES, type Session, ZooKeeperError } from "../steward/wire/session";
+import { CODES, type Session, unless, ZooKeeperError } from "../steward/wire/session";
 import { foldersIn, savedAt, savePresent, type Shell } from "./folders";
 import { localShell } from "./local-shell";
-import { countersIn, type Past, subtreeAt } from "./past";
+import { handOverFor } from "./owners";
+import { countersIn, type Past, subtreeAt, topOf } from "./past";
 import { obstacle, Rewind } from "./rewind";
 import type { Moment } from "./timeline";
 
@@ -76,9 +77,10 @@ async function fromBackup(path: string, name: string): Promise<Past> {
   const { past } = await subtreeAt((await foldersIn(localShell, "/scratch"))[0], path, Infinity, 0n);
   if (!past) throw new Error(`The backup ${name} cannot be read. Nothing has changed.`);
   for (const member of members.slice(0, 1)) {
-    const { counters, numbered } = await countersIn((await foldersIn(shellOf(member), DATA))[0], path);
+    const { counters, numbered, topAcls } = await countersIn((await foldersIn(shellOf(member), DATA))[0], path);
     for (const [parent, counter] of counters)
       past.counters.set(parent, Math.max(counter, past.counters.get(parent) ?? 0));
+    past.topAcls.push(...topAcls);
     for (const parent of numbered) past.numbered.add(parent);
   }
   return past;
@@ -93,6 +95,20 @@ async function saveOnMembers(order: UndoOrder, now: bigint): Promise<bigint> {
   return before;
 }
 
+async function handOver(
+  session: Session,
+  { znodes, topAcls }: Past,
+  { path, auth }: UndoOrder,
+): Promise<string | undefined> {
+  const top = topOf(path);
+  const present = await session.acl(top).catch(unless(CODES.NoNode));
+  const aclFor = handOverFor({ name: top.slice(1), auth, acls: [...topAcls, ...(present ? [present.acl] : [])] });
+  if (!aclFor)
+    return `The ACL of ${top} is not the one that its tenant's config gives. Run pulumi up without recovery.undo, which sets that ACL, and then add it again.`;
+  for (const [one, znode] of znodes) znodes.set(one, { ...znode, acl: znode.acl && aclFor(one, znode.acl) });
+  return undefined;
+}
+
 async function undo(order: UndoOrder): Promise<Undone> {
   const [{ path, to }, moment] = [order, momentOf(order.to)];
   if (typeof moment === "number" && moment > Date.now())
@@ -100,7 +116,10 @@ async function undo(order: UndoOrder): Promise<Undone> {
   const past = await (moment === undefined ? fromBackup(path, to) : fromLogs(path, moment));
   const tally = { made: 0, changed: 0, deleted: 0, spared: 0 };
   let [problem, before] = [undefined as string | undefined, 0n];
-  await asAdmin(async (session, zxid) => ([problem, before] = [await obstacle(session, past, path), zxid]));
+  await asAdmin(
+    async (session, zxid) =>
+      ([problem, before] = [(await obstacle(session, past, path)) ?? (await handOver(session, past, order)), zxid]),
+  );
   if (problem) throw new Error(`${problem} Nothing has changed.`);
   const saved = `0x${(await saveOnMembers(order, before)).toString(16)}`;
   await asAdmin((session) => new Rewind(session, past, Object.assign(tally, { spared: 0 })).run(path)).catch(
@@ -121,8 +140,7 @@ function end(message: string, exitCode: number): never {
 }
 
 process.on("SIGTERM", () => end("It was stopped. Run pulumi up again to finish.", 143));
-if (goal.undo)
-  undo(goal.undo).then(
-    (undone) => end(JSON.stringify(undone), 0),
-    ({ message }: Error) => end(message, 1),
-  );
+undo(JSON.parse(process.env[ORDER_VARIABLE] ?? "") as UndoOrder).then(
+  (undone) => end(JSON.stringify(undone), 0),
+  ({ message }: Error) => end(message, 1),
+);

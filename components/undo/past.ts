@@ -2,6 +2,7 @@
 import type { Change } from "../steward/wire/files/log";
 import { readSnapshot, type StoredZnode } from "../steward/wire/files/snapshot";
 import { DamagedFile } from "../steward/wire/files/stream";
+import type { Acl } from "../steward/wire/session";
 import type { DataFile, Folder } from "./folders";
 import { earliestTime, type Moment, survey, transactionsAfter } from "./timeline";
 
@@ -11,10 +12,13 @@ export interface Past {
   readonly counters: Map<string, number>;
   /** The paths under which a sequential name was seen. */
   readonly numbered: Set<string>;
+  /** The ACLs of the znode just below the root that holds the subtree, from the moment on. They name its owners. */
+  readonly topAcls: (readonly Acl[])[];
 }
 
 export const isWithin = (path: string, top: string): boolean => `${path}/`.startsWith(top === "/" ? top : `${top}/`);
 export const parentOf = (path: string): string => path.slice(0, path.lastIndexOf("/")) || "/";
+export const topOf = (path: string): string => path.split("/", 2).join("/");
 
 const NEVER = 2n ** 63n;
 
@@ -46,12 +50,13 @@ async function fromSnapshot(
   cut: bigint,
   last: bigint,
 ): Promise<Past | undefined> {
-  const past: Past = { znodes: new Map(), counters: new Map(), numbered: new Set() };
+  const past: Past = { znodes: new Map(), counters: new Map(), numbered: new Set(), topAcls: [] };
+  const isRead = (path: string): boolean => isWithin(path, top) || path === topOf(top);
   const count = (path: string, counter: number): unknown =>
     counter > (past.counters.get(path) ?? 0) && past.counters.set(path, counter);
   const note = (path: string): unknown => /\d{10}$/.test(path) && past.numbered.add(parentOf(path));
   await readSnapshot(snapshot.open(), (path, znode, counter) => {
-    if (!isWithin(path, top)) return;
+    if (!isRead(path)) return;
     past.znodes.set(path, { ...znode, data: kept(znode.data) });
     count(path, counter);
     note(path);
@@ -60,7 +65,8 @@ async function fromSnapshot(
   let reached = snapshot.zxid;
   for await (const { zxid, changes } of transactionsAfter(folder, snapshot.zxid)) {
     reached = zxid;
-    for (const change of changes.filter(({ path }) => isWithin(path, top))) {
+    for (const change of changes.filter(({ path }) => isRead(path))) {
+      if (zxid > cut && change.path === topOf(top) && "acl" in change) past.topAcls.push(change.acl);
       if (change.op === "create") {
         count(parentOf(change.path), change.counter);
         note(change.path);
@@ -74,13 +80,16 @@ async function fromSnapshot(
     if (mode === "ephemeral") past.znodes.delete(path);
     else if (!acl || born > cut || written > cut) return undefined;
   }
+  const { acl } = past.znodes.get(topOf(top)) ?? {};
+  if (acl) past.topAcls.unshift(acl);
+  if (top !== topOf(top)) past.znodes.delete(topOf(top));
   return reached >= last ? past : undefined;
 }
 
 export async function countersIn(folder: Folder, top: string): Promise<Omit<Past, "znodes">> {
   const { starts } = await survey(folder);
   const past = starts[0] && (await fromSnapshot(folder, starts[0], top, NEVER, 0n));
-  return past ?? { counters: new Map(), numbered: new Set() };
+  return past ?? { counters: new Map(), numbered: new Set(), topAcls: [] };
 }
 
 /**

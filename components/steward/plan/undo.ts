@@ -1,17 +1,26 @@
 // Making one subtree as it was. A pod of its own does the work, and no member stops.
 import { plural } from "../../contract/problems";
-import type { Undone } from "../../contract/undo";
-import { pendingUndo, type Rule, waitFor } from "./context";
+import type { UndoOrder, Undone } from "../../contract/undo";
+import { pendingUndo, type PlanContext, type Rule, waitFor } from "./context";
 import { withDone } from "./orders";
 import { fail } from "./step";
 
 const topic = "an-undo-fails";
 
+function withAuth({ goal }: PlanContext, order: UndoOrder): UndoOrder {
+  return { ...order, auth: goal.tenants.find(({ name }) => name === order.path.split("/")[1])?.auth };
+}
+
+function serves(text: string | undefined, order: UndoOrder | undefined): boolean {
+  const { key, path, to } = JSON.parse(text ?? "{}") as Partial<UndoOrder>;
+  return order !== undefined && order.key === key && order.path === path && order.to === to;
+}
+
 /** In either phase, so that a withdrawn undo writes nothing into data that an order replaces. */
 export const removeOldUndoPod: Rule = (context) => {
   const pod = context.undoPod;
   if (!pod || pod.terminating) return undefined;
-  const isOrdered = pod.order === JSON.stringify(pendingUndo(context));
+  const isOrdered = serves(pod.order, pendingUndo(context));
   if (isOrdered && !(pod.predatesJob && pod.cause)) return undefined;
   const why = isOrdered || pod.succeeded || pod.cause ? undefined : "Stopping an undo that has left the config";
   return { do: "deleteHelper", helper: "undo", why };
@@ -32,7 +41,12 @@ export const undo: Rule = (context) => {
       .sort((a, b) => Number(a.role === "leader") - Number(b.role === "leader"))
       .map(({ ordinal }) => ordinal);
     if (members.length === 0) return waitFor(context, context.wanted, "to be synced");
-    return { do: "startUndo", order, members, why: `Making ${order.path} as it was at ${order.to}` };
+    return {
+      do: "startUndo",
+      order: withAuth(context, order),
+      members,
+      why: `Making ${order.path} as it was at ${order.to}`,
+    };
   }
   if (pod.terminating) return { do: "wait", why: "an earlier undo to stop", topic };
   if (pod.undone)
