@@ -17,7 +17,7 @@ import { update } from "./engine/update";
 import type { FixedFields } from "./preview/change";
 import { imageWarning } from "./spec/advisories";
 import type { ZooKeeperEnsembleArgs } from "./spec/args";
-import { certificateNames, priorityClassName, tenants } from "./spec/derived";
+import { certificateNames, hasExternal, priorityClassName, tenants } from "./spec/derived";
 import { specWarnings } from "./spec/rules";
 
 /** A ZooKeeper ensemble that every update changes without losing a write or a quorum. */
@@ -83,7 +83,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     const met = pulumi.all([converge.urn, resolved]).apply(([, value]) => value);
     const ports = pulumi.all(external.map(({ id, spec }) => id.apply(() => spec.ports[0]?.nodePort)));
     const report =
-      spec.external.hosts.length > 0 || !spec.external.enabled
+      spec.external.hosts.length > 0 || !hasExternal(spec)
         ? reportOf(undefined)
         : converge.id.apply(() => converge.metadata.apply(reportOf));
     const outside = pulumi

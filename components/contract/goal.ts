@@ -16,6 +16,8 @@ export interface Disk {
 export interface TenantGoal {
   readonly name: string;
   readonly auth: "digest" | "sasl" | "open";
+  /** Whether the config itself says `auth: open`. Only then are private znodes opened. */
+  readonly mayOpen?: boolean;
   readonly principals: readonly string[];
   readonly copyFrom: readonly string[];
   readonly quota?: { readonly znodes?: number; readonly bytes?: number };

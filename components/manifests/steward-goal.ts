@@ -8,6 +8,7 @@ import {
   certificateNames,
   disks,
   externalOrdinals,
+  hasExternal,
   jobResources,
   minReadySeconds,
   replacedMembers,
@@ -106,8 +107,8 @@ export function goal(spec: Spec): Goal {
       required: kerberos.required,
     },
     tenants: tenants(spec).map((tenant) => {
-      const { name, auth, principals, copyFrom } = tenant;
-      return { name, auth, principals, copyFrom, quota: quotaOf(tenant) };
+      const { name, auth, mayOpen, principals, copyFrom } = tenant;
+      return { name, auth, mayOpen, principals, copyFrom, quota: quotaOf(tenant) };
     }),
     labels: spec.labels,
     annotations: spec.annotations,
@@ -117,8 +118,9 @@ export function goal(spec: Spec): Goal {
   };
 }
 
-function network({ external, networkPolicy }: Spec): Applied["network"] {
-  const { enabled, nodePort, perMember, type, annotations, loadBalancerClass, sourceRanges } = external;
+function network(spec: Spec): Applied["network"] {
+  const { external, networkPolicy } = spec;
+  const { nodePort, perMember, type, annotations, loadBalancerClass, sourceRanges } = external;
   const { namespaces, podLabels, cidrs } = networkPolicy;
   const listed = [
     ...namespaces.map((name) => `the namespace ${name}`),
@@ -132,7 +134,10 @@ function network({ external, networkPolicy }: Spec): Applied["network"] {
   ];
   const allowed = listed.length > 0 ? listed : ["the ensemble's own namespace"];
   const balancer = type === "LoadBalancer" ? { annotations, loadBalancerClass, sourceRanges } : undefined;
-  return { external: { enabled, nodePort, perMember, balancer }, allowed: networkPolicy.enabled ? allowed : undefined };
+  return {
+    external: { enabled: hasExternal(spec), isAskedFor: external.enabled, nodePort, perMember, balancer },
+    allowed: networkPolicy.enabled ? allowed : undefined,
+  };
 }
 
 export function applied(spec: Spec): Applied {
@@ -152,9 +157,9 @@ export function applied(spec: Spec): Applied {
       ]),
     ),
     logins: Object.fromEntries(
-      tenants(spec).map(({ name, auth, principals, passwordVersion, acceptPrevious }) => [
+      tenants(spec).map(({ name, auth, principals, passwordVersion, acceptPrevious, mayOpen }) => [
         name,
-        { auth, principals, passwordVersion, acceptPrevious },
+        { auth, mayOpen, principals, passwordVersion, acceptPrevious },
       ]),
     ),
     quotas: Object.fromEntries(tenants(spec).flatMap(({ name, quota }) => (quota ? [[name, quota]] : []))),

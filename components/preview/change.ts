@@ -23,6 +23,8 @@ export interface FixedFields extends Partial<Identity> {
 
 export interface TenantLogin {
   readonly auth: string;
+  /** For an open tenant: whether the config itself says `auth: open`. Absent in the state of older releases. */
+  readonly mayOpen?: boolean;
   readonly principals: readonly string[];
   readonly passwordVersion: number;
   readonly acceptPrevious: boolean;
@@ -53,7 +55,10 @@ export interface Applied {
   readonly logins?: Readonly<Record<string, TenantLogin>>;
   readonly quotas?: Readonly<Record<string, Spec["tenants"][string]["quota"]>>;
   readonly network?: {
-    readonly external: Pick<Spec["external"], "enabled" | "nodePort" | "perMember"> & {
+    readonly external: Pick<Spec["external"], "nodePort" | "perMember"> & {
+      readonly enabled: boolean;
+      /** Whether the config itself says `enabled: true`. */
+      readonly isAskedFor?: boolean;
       /** Absent for a NodePort. */
       readonly balancer?: Pick<Spec["external"], "annotations" | "loadBalancerClass" | "sourceRanges">;
     };
@@ -99,6 +104,12 @@ export function newFoundings(old: Applied | undefined, { recovery }: Applied): A
   const isNew = ([kind, order]: [string, { id: string } | undefined]): boolean =>
     order !== undefined && !(orderKey(kind, order.id) in hasRun(old));
   return Object.fromEntries(Object.entries(recovery).filter(isNew));
+}
+
+/** Whether a new order brings in znodes that the tenants have not been applied to. */
+export function bringsData(old: Applied | undefined, next: Applied): boolean {
+  const { adopt, restore, fromEnsemble } = newFoundings(old, next);
+  return Boolean(adopt ?? restore ?? fromEnsemble);
 }
 
 export function changeProblems(old: Applied, next: Applied): Problem[] {

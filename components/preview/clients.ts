@@ -4,9 +4,10 @@ import type { Applied, TenantLogin } from "./change";
 import type { Summary } from "./template";
 
 const lockout = (key: string, who: string): string => `LOCKOUT by \`${key}\` of ${who}`;
-const missing = <Item>(before: readonly Item[], after: readonly Item[]): Item[] =>
+export const missing = <Item>(before: readonly Item[], after: readonly Item[]): Item[] =>
   before.filter((item) => !after.includes(item));
-const present = (words: (string | false | undefined)[]): string[] => words.filter((one) => typeof one === "string");
+export const present = (words: (string | false | undefined)[]): string[] =>
+  words.filter((one) => typeof one === "string");
 
 export function byTemplate(old: Summary, next: Summary): string[] {
   return present([
@@ -28,10 +29,12 @@ export function byTemplate(old: Summary, next: Summary): string[] {
 
 function byLogin(name: string, old: TenantLogin, next: TenantLogin): string | undefined {
   const [key, clients] = [`tenants.${name}`, `tenant ${name}'s clients`];
+  if (old.auth !== next.auth && next.auth !== "open")
+    return lockout(`${key}.auth`, `${clients}, until they log in by ${next.auth}`);
   if (old.auth !== next.auth)
-    return next.auth === "open"
-      ? `tenant ${name} opens to every client`
-      : lockout(`${key}.auth`, `${clients}, until they log in by ${next.auth}`);
+    return next.mayOpen
+      ? `tenant ${name}'s access changes`
+      : lockout(`${key}.auth`, `${clients} that do not log in as before, until it is set to \`open\``);
   const principals = next.auth === "sasl" ? missing(old.principals, next.principals) : [];
   if (principals.length > 0) return lockout(`${key}.principals`, `${principals.join(", ")}, from tenant ${name}`);
   const [dropped] = missing(old.passwords ?? [], next.passwords ?? []).filter(Boolean);
@@ -62,7 +65,7 @@ function byQuota(old: Applied, next: Applied, name: string): string | undefined 
 export function byTenants(old: Applied, next: Applied): string[] {
   const changes = Object.keys({ ...old.tenants, ...next.tenants }).map((name) => {
     if (!next.tenants[name]) return `tenant ${name} removed, its data kept`;
-    if (!old.tenants[name]) return `tenant ${name} added`;
+    if (!old.tenants[name]) return `tenant ${name} added, and takes over /${name} if that exists`;
     const [before, after] = [old.logins?.[name], next.logins?.[name]];
     const isChanged =
       old.tenants[name] !== next.tenants[name] || (before && before.passwords?.join() !== after?.passwords?.join());
@@ -71,13 +74,11 @@ export function byTenants(old: Applied, next: Applied): string[] {
       (before && after && byLogin(name, before, after)) ?? (isChanged && `tenant ${name}'s access changes${unsure}`)
     );
   });
-  const isLast = Object.keys(next.tenants).length === 0 && changes.length > 0;
   const isFirst = Object.keys(old.tenants).length === 0 && changes.length > 0;
   return present([
     ...changes,
     ...Object.keys(next.tenants).map((name) => byQuota(old, next, name)),
     isFirst && "the root is locked, so clients need a tenant's settings",
-    isLast && "the root opens to every client",
   ]);
 }
 

@@ -2,8 +2,9 @@
 import { undonePath } from "../contract/orders";
 import { ordinals } from "../contract/quorum";
 import { oneSpelling } from "../contract/spelling";
-import { type Applied, newFoundings, newlyReplaced } from "./change";
-import { byNetwork, byTemplate, byTenants } from "./clients";
+import { type Applied, bringsData, newFoundings, newlyReplaced } from "./change";
+import { byNetwork, byTemplate, byTenants, present } from "./clients";
+import { openings } from "./openings";
 import { heldBack, restarts } from "./restarts";
 import type { Summary, TemplateUpdate } from "./template";
 
@@ -75,8 +76,19 @@ export function risks(old: Applied, next: Applied, update?: TemplateUpdate): str
   return [];
 }
 
+/** A new stack has clients and data already only if an order brings them. */
+function firstEffects(next: Applied): string[] {
+  const tenants = bringsData(undefined, next) ? byTenants({ ...next, tenants: {}, quotas: {} }, next) : [];
+  return present([
+    ...foundings(undefined, next),
+    ...tenants,
+    ...openings(undefined, next),
+    ...byBucket(undefined, next),
+  ]);
+}
+
 export function effects(old: Applied | undefined, next: Applied, update?: TemplateUpdate): string[] {
-  if (!old) return [...foundings(old, next), ...byBucket(old, next)].filter((words) => typeof words === "string");
+  if (!old) return firstEffects(next);
   const [from, to] = [old.disks.length, next.disks.length];
   const [oldSize, newSize] = [old.disks[0]?.size, next.disks[0]?.size];
   const restart = restarts(old, next, update);
@@ -98,6 +110,7 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
     ...(pair ? [...downgrade(...pair), ...byTemplate(...pair)] : []),
     ...byTenants(old, next),
     ...byNetwork(old, next),
+    ...openings(old, next, pair),
     ...byBucket(old, next),
     oneSpelling(old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
   ].filter((words) => typeof words === "string");

@@ -150,7 +150,7 @@ export interface IssuerArgs {
 export interface TenantArgs {
   /** Decides the site files. By default, from the start of the name. One of hdfs, yarn, hbase, hive, other. */
   readonly kind?: string;
-  /** By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`. One of digest, sasl, open. */
+  /** By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`. Only a written `open` opens existing znodes. One of digest, sasl, open. */
   readonly auth?: string;
   /** For `sasl`: the Kerberos principals, without host or realm. By default, the tenant's name. */
   readonly principals?: string[];
@@ -369,7 +369,7 @@ export interface PriorityClassArgs {
 }
 
 export interface ExternalArgs {
-  /** Makes the outside Service. @default true */
+  /** Makes the outside Service. True by default, but an adoption makes a new one only if you set it. */
   readonly enabled?: boolean;
   /** Its type. One of NodePort, LoadBalancer. @default "NodePort" */
   readonly type?: string;

@@ -78,6 +78,8 @@ export interface Tenant extends Omit<Spec["tenants"][string], "kind" | "auth"> {
   readonly name: string;
   readonly kind: (typeof TENANT_KINDS)[number];
   readonly auth: "digest" | "sasl" | "open";
+  /** For an open tenant: whether the config says so, and not only the default. */
+  readonly mayOpen?: boolean;
 }
 
 export function tenants(spec: Spec): Tenant[] {
@@ -85,7 +87,8 @@ export function tenants(spec: Spec): Tenant[] {
     const kind = tenant.kind ?? TENANT_KINDS.find((known) => name.startsWith(known)) ?? "other";
     const usual = kind === "hbase" || kind === "hive" ? "open" : "digest";
     const auth = tenant.auth ?? (tenant.principals.length > 0 ? "sasl" : usual);
-    return { ...tenant, name, kind, auth, principals: tenant.principals.length > 0 ? tenant.principals : [name] };
+    const principals = tenant.principals.length > 0 ? tenant.principals : [name];
+    return { ...tenant, name, kind, auth, principals, ...(auth === "open" && { mayOpen: tenant.auth === "open" }) };
   });
 }
 
@@ -98,13 +101,16 @@ export function clientProtocol({ tls }: Spec): ClientProtocol {
   return tls.allowPlaintext ? "both" : "tls";
 }
 
+/** The key has no default in the schema, because an adoption must know whether the user has set it. */
+export const hasExternal = ({ external }: Spec): boolean => external.enabled ?? true;
+
 /** One for each outside Service: none for the shared one, and then the members that have their own. */
-export function externalOrdinals({ external, replicas }: Spec): (number | undefined)[] {
-  return external.enabled ? [undefined, ...ordinals(external.perMember ? replicas : 0)] : [];
+export function externalOrdinals(spec: Spec): (number | undefined)[] {
+  return hasExternal(spec) ? [undefined, ...ordinals(spec.external.perMember ? spec.replicas : 0)] : [];
 }
 
 /** Every name that clients dial, and so that a certificate must have. */
 export function certificateNames(spec: Spec): string[] {
   const members = ordinals(spec.replicas).map((ordinal) => memberHost(spec, ordinal));
-  return [...members, ...(spec.external.enabled ? spec.external.hosts : [])];
+  return [...members, ...(hasExternal(spec) ? spec.external.hosts : [])];
 }

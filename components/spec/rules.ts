@@ -3,7 +3,16 @@ import { MAX_NAME_LENGTH, slug, stewardName } from "../contract/names";
 import { type Problem, when } from "../contract/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { criticalZone, ordinals } from "../contract/quorum";
-import { distinctZones, jobResources, replacedMembers, type Resources, resources, tenants, zoneOf } from "./derived";
+import {
+  distinctZones,
+  hasExternal,
+  jobResources,
+  replacedMembers,
+  type Resources,
+  resources,
+  tenants,
+  zoneOf,
+} from "./derived";
 import { escapeHatchProblems } from "./escape-hatches";
 import { overlayOf, podSpecProblems } from "./pod-spec";
 import type { Spec } from "./schema";
@@ -316,17 +325,17 @@ export function specWarnings(spec: Spec): string[] {
       `losing ${zone} would lose the quorum. Spread the members over three zones.`,
     ),
     when(
-      external.enabled && networkPolicy.enabled && networkPolicy.cidrs.length === 0,
+      hasExternal(spec) && networkPolicy.enabled && networkPolicy.cidrs.length === 0,
       "networkPolicy.cidrs",
       "is empty, so NodePort clients are shut out. List the nodes' range, or set external.enabled: false.",
     ),
     when(
-      external.enabled && spec.tls?.enabled && external.hosts.length === 0,
+      hasExternal(spec) && spec.tls?.enabled && external.hosts.length === 0,
       "external.hosts",
       "is empty, so outside TLS clients dial addresses that the certificate may not name. List the hosts they use.",
     ),
     when(
-      external.enabled &&
+      hasExternal(spec) &&
         external.type === "LoadBalancer" &&
         external.sourceRanges.length === 0 &&
         !/internal/i.test(JSON.stringify(external.annotations)),

@@ -49,7 +49,7 @@ export const recovery = v.section("Recovery", {
         .map(
           z
             .string()
-            .regex(/^([1-9]\d?|1\d\d|2[0-4]\d)$/, "is not a server id below 250. Use the N of its server.N line."),
+            .regex(/^(0|[1-9]\d?|1\d\d|2[0-4]\d)$/, "is not a server id below 250. Use the N of its server.N line."),
           v.text(
             /^([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}:\d{1,5}$/,
             "is not a peer address. Write it like zk-0.zk:2888:3888.",
@@ -167,7 +167,9 @@ export const tenants = v.map(
     auth: v
       .oneOf("digest", "sasl", "open")
       .optional()
-      .describe("By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`."),
+      .describe(
+        "By default `sasl` if there are principals, `open` for HBase and Hive, else `digest`. Only a written `open` opens existing znodes.",
+      ),
     principals: v
       .list(v.text(/^[-\w.]+$/, "is not a short principal name. Write nn for nn/host@REALM."))
       .default([])

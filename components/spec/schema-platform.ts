@@ -61,7 +61,9 @@ export const jobs = v.section("Jobs", {
 });
 
 export const external = v.section("External", {
-  enabled: v.flag.default(true).describe("Makes the outside Service."),
+  enabled: v.flag
+    .optional()
+    .describe("Makes the outside Service. True by default, but an adoption makes a new one only if you set it."),
   type: v.oneOf("NodePort", "LoadBalancer").default("NodePort").describe("Its type."),
   nodePort: v.wholeNumber(30000, 32767, "a NodePort").optional().describe("By default Kubernetes assigns one."),
   hosts: v

@@ -1,10 +1,11 @@
 // Gives each tenant its subtree, and keeps strangers from creating anywhere else.
 import { existsSync, readFileSync } from "node:fs";
 import { digestId } from "../../contract/digest";
-import { Failure } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
 import { type Acl, CODES, type Session, unless } from "../wire/session";
+import { checkCopy, checkSkippedCopy, copyIn } from "./copy-from";
 import { applyQuotas } from "./quotas";
+import { walk } from "./subtree";
 
 type Tenant = Goal["tenants"][number];
 
@@ -14,9 +15,11 @@ export const OPEN: Acl[] = [{ ...ANYONE, perms: ALL }];
 /** No password has this digest. It marks a lock as ours, so that one set by hand is never lifted. */
 const OUR_MARK = { scheme: "digest", id: "steward:locked", perms: READ };
 const LOCKED: Acl[] = [{ ...ANYONE, perms: READ }, OUR_MARK];
+/** A new top znode has this ACL, so that nobody uses it before its copy is whole. */
+const UNFINISHED: Acl[] = [OUR_MARK];
 const SHARED_PATHS = ["/", "/zookeeper", "/zookeeper/quota"];
-/** Requests in flight at once. Each may carry a megabyte. */
-const BATCH = 32;
+/** The report is an annotation, and has no room for a warning from each of 1,000 tenants. */
+const MOST_WARNINGS = 10;
 
 const sameId = (a: Acl, b: Acl): boolean => a.scheme === b.scheme && a.id === b.id;
 export const spell = (acl: readonly Acl[]): string =>
@@ -40,36 +43,24 @@ export function handedOver(acl: readonly Acl[], isOwner: (entry: Acl) => boolean
   return [...to.map((owner) => ({ ...owner, perms })), ...acl.filter((entry) => !isOurs(entry))];
 }
 
-/** Visits each path and then the children that the visit returns. Clients may delete znodes meanwhile. */
-async function walk(paths: readonly string[], visit: (path: string) => Promise<string[]>): Promise<void> {
-  const childrenOf = async (path: string): Promise<string[]> =>
-    ((await visit(path).catch(unless(CODES.NoNode))) ?? []).map((child) => `${path}/${child}`);
-  for (let start = 0; start < paths.length; start += BATCH) {
-    await walk((await Promise.all(paths.slice(start, start + BATCH).map(childrenOf))).flat(), visit);
-  }
-}
+const isUnfinished = (acl: readonly Acl[]): boolean => spell(acl) === spell(UNFINISHED);
 
-async function copyIn(session: Session, { name, copyFrom }: Tenant, acl: readonly Acl[]): Promise<void> {
-  const create = (path: string, data: Buffer = Buffer.alloc(0)): Promise<unknown> =>
-    session.create(`/${name}${path}`, data, acl).catch(unless(CODES.NodeExists));
-  for (const source of [...copyFrom].sort()) {
-    for (const { index } of source.matchAll(/(?!^)\//g)) await create(source.slice(0, index));
-    await walk([source], async (path) => {
-      const { data, ephemeral } = await session.read(path);
-      if (!ephemeral) await create(path, data);
-      return session.children(path);
-    });
-  }
-}
+/** HBase and Hive are open by default, and a default never opens a subtree that exists. */
+const staysPrivate = ({ auth, mayOpen }: Tenant, top: readonly Acl[]): boolean =>
+  auth === "open" && !mayOpen && !isUnfinished(top) && spell(top) !== spell(OPEN);
 
-/** Made under our mark, so that nobody uses it before the copy is whole. */
-async function createTop(session: Session, { name, copyFrom }: Tenant): Promise<readonly Acl[]> {
-  for (const path of copyFrom) {
-    if (await session.acl(path).catch(unless(CODES.NoNode))) continue;
-    throw new Failure("a-change-is-refused", `tenants.${name}.copyFrom: ${path} does not exist. Correct or remove it.`);
-  }
-  await session.create(`/${name}`, Buffer.alloc(0), [OUR_MARK]);
-  return [OUR_MARK];
+/** Changes nothing. Throws a refusal, or resolves to the tenant's warnings. */
+async function checkTenant(session: Session, tenant: Tenant): Promise<string[]> {
+  const { name } = tenant;
+  const top = await session.acl(`/${name}`).catch(unless(CODES.NoNode));
+  if (!top || isUnfinished(top.acl)) return checkCopy(session, tenant).then(() => []);
+  // A steward changes the ACL of every top that it makes.
+  const warnings = await checkSkippedCopy(session, tenant, top.version > 0);
+  if (!staysPrivate(tenant, top.acl)) return warnings;
+  const kept =
+    `tenants.${name}.auth: the tenant is open by default, but /${name} exists and is not open, so its ACLs are left as they are. ` +
+    "Set principals to give it to Kerberos principals. Set auth: open to let every client read and change it.";
+  return [...warnings, kept];
 }
 
 /**
@@ -87,14 +78,16 @@ async function applyTenant(
 ): Promise<string | undefined> {
   const [top, wanted] = [`/${tenant.name}`, aclOf(tenant)];
   const found = await session.acl(top).catch(unless(CODES.NoNode));
-  const current = found?.acl ?? (await createTop(session, tenant));
+  if (!found) await session.create(top, Buffer.alloc(0), UNFINISHED);
+  const current = found?.acl ?? UNFINISHED;
+  if (staysPrivate(tenant, current)) return undefined;
   // The first change of its ACL gave the top to the tenant.
   const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
   const hasChanged = spell(current) !== spell(wanted);
   const isOwner = (entry: Acl): boolean =>
     current.some((owner) => sameId(owner, entry)) ||
     (entry.scheme === "digest" && entry.id.startsWith(`${tenant.name}:`));
-  if (spell(current) === spell([OUR_MARK])) await copyIn(session, tenant, wanted);
+  if (isUnfinished(current)) await copyIn(session, tenant, wanted);
   else if (hasChanged || (sweep && sweep !== swept)) {
     await walk([top], async (path) => {
       const { acl, version } = await session.acl(path);
@@ -107,12 +100,23 @@ async function applyTenant(
   return sweep;
 }
 
+/** Only an open ACL is replaced by our lock, since lifting the lock makes it open. One set by hand never gains a right. */
+function sharedAcl(acl: readonly Acl[], hasTenants: boolean): readonly Acl[] {
+  if (!hasTenants) return spell(acl) === spell(LOCKED) ? OPEN : acl;
+  if (spell(acl) === spell(OPEN)) return LOCKED;
+  return acl.map((entry) => (entry.scheme === ANYONE.scheme ? { ...entry, perms: entry.perms & READ } : entry));
+}
+
+/** Every tenant is checked before the first one is changed. */
 export async function applyTenants(
   session: Session,
   tenants: Goal["tenants"],
   occasion: string,
   before: Sweeps = {},
+  warn: (warning: string) => void = console.log,
 ): Promise<Sweeps> {
+  const warnings: string[] = [];
+  for (const tenant of tenants) warnings.push(...(await checkTenant(session, tenant)));
   const sweeps: Record<string, string> = {};
   for (const tenant of tenants) {
     const sweep = await applyTenant(session, tenant, occasion, before[tenant.name]);
@@ -120,8 +124,12 @@ export async function applyTenants(
   }
   await applyQuotas(session, tenants, LOCKED);
   for (const path of SHARED_PATHS) {
-    const isLocked = spell((await session.acl(path)).acl) === spell(LOCKED);
-    if (isLocked !== tenants.length > 0) await session.setAcl(path, isLocked ? OPEN : LOCKED);
+    const { acl } = await session.acl(path);
+    const next = sharedAcl(acl, tenants.length > 0);
+    if (spell(next) !== spell(acl)) await session.setAcl(path, next);
   }
+  for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
+  if (warnings.length > MOST_WARNINGS)
+    warn(`tenants: ${warnings.length - MOST_WARNINGS} more such warnings are left out.`);
   return sweeps;
 }

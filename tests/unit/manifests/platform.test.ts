@@ -129,7 +129,11 @@ describe("preview, on the keys for a company's cluster", () => {
         balancer({ sourceRanges: "10.0.0.0/8" }),
         /Ranges` of 11.0.0.0\/8$/,
       ],
-      [balancer({ sourceRanges: "10.0.0.0/8" }), balancer(), /^$/],
+      [
+        balancer({ sourceRanges: "10.0.0.0/8" }),
+        balancer(),
+        /^OPENING by `external.sourceRanges` of the balancers to every address$/,
+      ],
       [balancer(), balancer({ annotations: { a: "b" } }), /may give the balancers new addresses/],
       [quota(), quota({ znodes: 5, bytes: "1Mi" }), /^`tenants.app.quota` refuses .* past 5 znodes or 1Mi of data$/],
       [quota({ znodes: 5 }), quota(), /^tenant app's quota is lifted$/],

@@ -51,7 +51,11 @@ const CASES: [from: object, to: object, words: string | RegExp][] = [
     { recovery: { replaceDisk: { id: 1, member: 2 } } },
     "member 2's disk is deleted, and it resyncs onto a fresh one",
   ],
-  [{ tenants: { hdfs: {} } }, { tenants: { yarn: {} } }, "tenant hdfs removed, its data kept; tenant yarn added"],
+  [
+    { tenants: { hdfs: {} } },
+    { tenants: { yarn: {} } },
+    "tenant hdfs removed, its data kept; tenant yarn added, and takes over /yarn if that exists",
+  ],
   [{}, { image: "mirror:5000/zookeeper:3.8.6-jre" }, /; a DOWNGRADE by `image` from 3\.9 to 3\.8: .*disks and backups/],
   [{ image: "zookeeper:3.8.6" }, {}, rolls("`image`")],
   [
@@ -74,7 +78,7 @@ const CASES: [from: object, to: object, words: string | RegExp][] = [
   ],
   [{}, tls(), /three times, to turn TLS on, because `tls` changed; LOCKOUT by `tls` of clients without TLS/],
   [{}, tls({ allowPlaintext: true }), /because `tls` changed$/],
-  [tls(), tls({ enabled: false }), /LOCKOUT by `tls.enabled` of clients that use TLS$/],
+  [tls(), tls({ enabled: false }), /LOCKOUT by `tls.enabled` of clients that use TLS; OPENING by `tls`/],
   [tls(), tls({ requireClientCertificate: true }), /`tls` changed; LOCKOUT by `tls.requireClientCertificate`/],
   [kerberos(), kerberos({ required: true }), /`kerberos` changed; LOCKOUT by `kerberos.required`/],
   [kerberos(), kerberos({ principal: "zk/zk@B" }), /LOCKOUT by `kerberos.principal`/],
@@ -82,8 +86,24 @@ const CASES: [from: object, to: object, words: string | RegExp][] = [
   [{}, { external: { nodePort: 30001 } }, /^LOCKOUT by `external.nodePort`/],
   [{ external: { perMember: true } }, {}, /^LOCKOUT by `external.perMember`/],
   [{}, { networkPolicy: {} }, "LOCKOUT by `networkPolicy` of every client that it does not list"],
-  [{ networkPolicy: { namespaces: "a, b" } }, { networkPolicy: { namespaces: "b, c" } }, /of the namespace a$/],
-  [{ networkPolicy: {} }, {}, ""],
+  [
+    { networkPolicy: { namespaces: "a, b" } },
+    { networkPolicy: { namespaces: "b, c" } },
+    /of the namespace a; OPENING .* to the namespace c$/,
+  ],
+  [{ networkPolicy: {} }, {}, "OPENING by `networkPolicy` of every port to every client"],
+  [{ external: false }, {}, "OPENING by `external.enabled` of a NodePort to clients outside the cluster"],
+  [{ tenants: { hbase: {} } }, { tenants: { hbase: { auth: "open" } } }, /^OPENING by `tenants.hbase.auth` of \/hbase/],
+  [hdfs({}), hdfs({ auth: "open" }), /; OPENING by `tenants.hdfs.auth` of \/hdfs/],
+  [
+    { ...kerberos(), tenants: { hbase: { principals: "hbase" } } },
+    { ...kerberos(), tenants: { hbase: {} } },
+    /^LOCKOUT by `tenants.hbase.auth` .* until it is set to `open`$/,
+  ],
+  [{ tenants: { hdfs: {} } }, {}, /; OPENING by `tenants` of the root/],
+  [kerberos({ required: true }), kerberos(), /; OPENING by `kerberos.required`/],
+  [tls({ requireClientCertificate: true }), tls(), /; OPENING by `tls.requireClientCertificate`/],
+  [tls(), tls({ allowPlaintext: true }), /; OPENING by `tls` of the client port to clients without TLS$/],
 ];
 
 describe("a change's effect in words", () => {
@@ -93,6 +113,22 @@ describe("a change's effect in words", () => {
       else assert.match(wordsFor(from, to), words);
     });
   }
+
+  it("names what an adoption opens, and what its tenants do to the old data", () => {
+    const recovery = { adopt: { id: 1, statefulSet: "zookeeper" } };
+    const adoption = (more: object) => effects(undefined, stateOf(specOf({ recovery, ...more }))).join("; ");
+    assert.doesNotMatch(adoption({ tenants: { hbase: {} } }), /OPENING/);
+    assert.match(adoption({ tenants: { hbase: {} } }), /takes over \/hbase if that exists; the root is locked/);
+    assert.match(adoption({ tenants: { hbase: { auth: "open" } } }), /OPENING by `tenants.hbase.auth`/);
+    assert.match(adoption({ external: true }), /OPENING by `external.enabled` of a NodePort/);
+  });
+
+  it("names an open tenant again when an order brings in other data, but not at an upgrade", () => {
+    const open = { backup: restore.backup, tenants: { hbase: { auth: "open" } } };
+    assert.match(wordsFor(open, { ...open, ...restore }), /OPENING by `tenants.hbase.auth`/);
+    const [old, next] = change(specOf(open), specOf(open));
+    assert.deepEqual(effects({ ...old, logins: { hbase: { ...old.logins!.hbase!, mayOpen: undefined } } }, next), []);
+  });
 
   const [plain, upgraded] = [specOf({}), specOf({ image })];
 

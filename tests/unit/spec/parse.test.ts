@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { hasExternal } from "../../../components/spec/derived";
 import { parse } from "../../../components/spec/parse";
 import { specWarnings } from "../../../components/spec/rules";
 import { committed } from "../../support/stack";
@@ -10,7 +11,7 @@ const zoned = { storage: { provisioner: "ebs.csi.aws.com" } };
 
 describe("the config parser", () => {
   it("gives the documented defaults for no config", () => {
-    const { name, namespace, replicas, image, storage, external, logLevel, backup, networkPolicy } = specOf({});
+    const { name, namespace, replicas, image, storage, logLevel, backup, networkPolicy } = specOf({});
     assert.deepEqual(
       [
         name,
@@ -19,7 +20,7 @@ describe("the config parser", () => {
         image,
         storage.size,
         storage.reclaimPolicy,
-        external.enabled,
+        hasExternal(specOf({})),
         logLevel,
         backup,
         networkPolicy.enabled,

@@ -1,0 +1,62 @@
+// What a change lets in that was kept out, and by which key.
+import { type Applied, bringsData, newFoundings } from "./change";
+import { missing, present } from "./clients";
+import type { Summary } from "./template";
+
+const opening = (key: string, what: string): string => `OPENING by \`${key}\` of ${what}`;
+
+function ofTenants(old: Applied | undefined, next: Applied): (string | false | undefined)[] {
+  const isNewlyOpen = (name: string): boolean => {
+    if (!old?.tenants[name]) return Boolean(old);
+    const before = old.logins?.[name];
+    // Older releases opened an open tenant's znodes whatever the config said.
+    return before !== undefined && !(before.mayOpen ?? before.auth === "open");
+  };
+  const opened = Object.entries(next.logins ?? {}).filter(
+    ([name, { mayOpen }]) => mayOpen && (isNewlyOpen(name) || bringsData(old, next)),
+  );
+  const losesLast = Object.keys(old?.tenants ?? {}).length > 0 && Object.keys(next.tenants).length === 0;
+  return [
+    ...opened.map(([name]) =>
+      opening(`tenants.${name}.auth`, `/${name} to every client, with any private znodes that it takes over or copies`),
+    ),
+    losesLast && opening("tenants", "the root to every client"),
+  ];
+}
+
+function ofNetwork(old: Applied | undefined, next: Applied): (string | false | undefined)[] {
+  const [before, after] = [old?.network, next.network];
+  if (!after) return [];
+  const { enabled, isAskedFor, balancer } = after.external;
+  const outside = opening(
+    "external.enabled",
+    `a ${balancer ? "load balancer" : "NodePort"} to clients outside the cluster`,
+  );
+  // Unless the config asks for it, the steward refuses to make a Service that the old ensemble lacks.
+  if (!before) return [isAskedFor && newFoundings(old, next).adopt && `${outside}, unless the old ensemble has it`];
+  const [oldRanges = [], ranges = []] = [before.external.balancer?.sourceRanges, balancer?.sourceRanges];
+  const addresses = oldRanges[0] && enabled && (ranges[0] ? missing(ranges, oldRanges).join(", ") : "every address");
+  const clients = before.allowed && after.allowed && missing(after.allowed, before.allowed).join(", ");
+  return [
+    enabled && !before.external.enabled && outside,
+    Boolean(addresses) &&
+      before.external.enabled &&
+      opening("external.sourceRanges", `the ${balancer ? "balancers" : "NodePort"} to ${addresses}`),
+    before.allowed && !after.allowed && opening("networkPolicy", "every port to every client"),
+    Boolean(clients) && opening("networkPolicy", `the client port to ${clients}`),
+  ];
+}
+
+function ofTemplate(old: Summary, next: Summary): (string | false)[] {
+  const port = "the client port to clients without";
+  return [
+    old.protocol === "tls" && next.protocol !== "tls" && opening("tls", `${port} TLS`),
+    old.needsCertificate && !next.needsCertificate && opening("tls.requireClientCertificate", `${port} a certificate`),
+    old.needsKerberos && !next.needsKerberos && opening("kerberos.required", `${port} a ticket`),
+  ];
+}
+
+/** `templates` are the members' before the change and after it. */
+export function openings(old: Applied | undefined, next: Applied, templates?: [Summary, Summary]): string[] {
+  return present([...ofTenants(old, next), ...ofNetwork(old, next), ...(templates ? ofTemplate(...templates) : [])]);
+}
