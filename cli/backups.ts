@@ -1,7 +1,7 @@
 // `backups`: takes and lists backups, and copies them out of the cluster and in.
 import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ARCHIVE, inBothPlaces, type Listed, MANIFEST } from "../components/contract/backups";
+import { ARCHIVE, inBothPlaces, type Listed, MANIFEST, type Manifest } from "../components/contract/backups";
 import { backupTable, parseListing, type Placed, verify } from "./backups/manifest";
 import { withProgress } from "./backups/progress";
 import { type Bucket, takeBackup, type Volume, withVolume } from "./backups/volume";
@@ -78,8 +78,9 @@ function copyOut(kubectl: Kubectl, name: string, path: string): Promise<Outcome>
 async function copyIn(kubectl: Kubectl, path: string): Promise<Outcome> {
   const folder = resolve(path);
   const manifest = await verify(folder);
+  const imported: Manifest = { ...manifest, imported: true };
   // The first release reads one key from each line.
-  const args = ["write", manifest.name, `${JSON.stringify(manifest, undefined, 2)}\n`, manifest.sha256];
+  const args = ["write", manifest.name, `${JSON.stringify(imported, undefined, 2)}\n`, manifest.sha256];
   await withVolume(kubectl, (volume) =>
     volume(args, { input: withProgress(createReadStream(join(folder, ARCHIVE)), manifest.bytes) }),
   );

@@ -1,9 +1,10 @@
 // What runs after backup.sh, before restore.sh, and for the steward and the command:
-// `node catalog.js prune [REASON [SPARED]] | choose NAME [URL] | claim [replacing] | list | read NAME FILE`.
+// `node catalog.js prune [REASON] | choose NAME [URL] | claim [replacing] | list | read NAME FILE`.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { type Remote, REMOTE_VARIABLE, type Taken } from "../contract/backups";
+import { type Pin, type Remote, REMOTE_VARIABLE, type Taken } from "../contract/backups";
 import { Bucket } from "./bucket";
+import { readPins } from "./pins";
 import * as policy from "./policy";
 import { isIntact, Volume } from "./volume";
 
@@ -17,6 +18,13 @@ function bucket(url = remote?.url, signal?: AbortSignal): Bucket {
   return new Bucket({ ...remote, url }, scratch, signal);
 }
 
+const pins = (): Pin[] => readPins(inPod("record"), env);
+
+/** It is read anew for each use, since an order may be given during a long upload. */
+function retention(keep = Number(env.KEEP)): policy.Retention {
+  return { keep, keepSafetyCopies: Number(env.KEEP_SAFETY_COPIES), pins: pins() };
+}
+
 const self = (): policy.Owner => ({ id: volume.id(), ensemble: env.ENSEMBLE ?? "" });
 
 async function claim(isReplacing?: string): Promise<void> {
@@ -27,29 +35,28 @@ async function claim(isReplacing?: string): Promise<void> {
 }
 
 /** Also sends what an earlier pod could not. Nothing is deleted unless all of that has arrived. */
-async function send(store: Bucket, taken: string, retention: policy.Retention): Promise<void> {
+async function send(store: Bucket, taken: string): Promise<void> {
   const before = await store.contents();
   policy.assertMayWrite(store.url, before.owner, self());
   if (!before.owner) await store.claim(self());
-  for (const backup of policy.toUpload(volume.backups(), before.backups, self(), retention)) {
+  for (const backup of policy.toUpload(volume.backups(), before.backups, self(), retention(remote?.keep))) {
     const folder = volume.path(backup.name);
     if (await isIntact(folder, backup)) await store.upload(backup.name, folder, self());
   }
   const after = await store.contents();
   if (!after.backups.some(({ name }) => name === taken)) throw new Error(`${store.url} does not list it.`);
-  for (const path of policy.toDelete(after, self(), retention, Date.now())) await store.delete(path);
+  for (const path of policy.toDelete(after, self(), retention(remote?.keep), Date.now())) await store.delete(path);
 }
 
-async function prune(reason?: string, spared?: string): Promise<void> {
+async function prune(reason?: string): Promise<void> {
   const name = fs.readFileSync(join(scratch, "taken"), "utf8");
-  const retention = { keep: Number(env.KEEP), keepSafetyCopies: Number(env.KEEP_SAFETY_COPIES), spared };
-  await volume.delete(policy.pushedOut(volume.backups(), name, retention));
+  await volume.delete(policy.pushedOut(volume.backups(), name, retention()));
   console.log(`Took the backup ${name}.`);
   let warning: string | undefined;
   if (remote) {
     // An update waits for a safety copy, which serves it as well from the volume.
     const store = bucket(remote.url, reason ? AbortSignal.timeout(250 * Number(env.TIMEOUT_SECONDS)) : undefined);
-    await send(store, name, { ...retention, keep: remote.keep ?? retention.keep }).catch(({ message }: Error) => {
+    await send(store, name).catch(({ message }: Error) => {
       warning = `The backup ${name} is on the volume, but the bucket is not up to date. ${message}`;
     });
   }
@@ -73,7 +80,8 @@ async function choose(wanted = "", ...rest: string[]): Promise<void> {
     throw new Error(`The bucket cannot be read. ${message}${held && `\nWithout it, name one on the volume: ${held}.`}`);
   };
   const stored = asksStore ? (await bucket(from).contents().catch(unreadable)).backups : undefined;
-  const { name } = policy.toRestore(local, wanted, stored);
+  const at = pins().find(({ backup }) => backup === wanted)?.at;
+  const { name } = policy.toRestore(local, { backup: wanted, at, self: stored && volume.id() }, stored);
   if (!isAtHand && !(await isUsable(name))) {
     const [copy, folder] = [stored?.find((one) => one.name === name), join(scratch, "fetched")];
     if (copy) await bucket(from).download(name, folder);

@@ -5,38 +5,57 @@ import {
   inBothPlaces,
   type Listed,
   MANIFEST,
+  type Pin,
   SAFETY_REASONS,
   type SafetyReason,
 } from "../contract/backups";
+import { clockAt } from "../contract/record";
 
 export interface Retention {
   readonly keep: number;
   readonly keepSafetyCopies: number;
-  /** The backup that is about to be restored. */
-  readonly spared?: string;
+  /** These are kept as well. */
+  readonly pins: readonly Pin[];
 }
 
 const kindOf = (name: string): SafetyReason | undefined => SAFETY_REASONS.find((reason) => name.endsWith(`-${reason}`));
 
+/** What an order asks for. `self` is this ensemble's id, and is needed if some of the backups may be another's. */
+export interface Wanted extends Pick<Pin, "backup"> {
+  readonly at?: Pin["at"];
+  readonly self?: string;
+}
+
+/** `latest` passes over the backups that hold the very data that a restore was to replace. */
+function mayBeLatest({ name, time = "", imported, owner }: Listed, { at = Infinity, self }: Wanted): boolean {
+  const isOwn = !imported && (!self || !owner || owner === self);
+  return kindOf(name) !== "before-restore" && !(isOwn && clockAt(Date.parse(time)) >= at);
+}
+
+const find = (backups: readonly Listed[], wanted: Wanted): Listed | undefined =>
+  backups.findLast((one) => (wanted.backup === "latest" ? mayBeLatest(one, wanted) : one.name === wanted.backup));
+
 /** A backup pushes out only its own kind, so no run of updates or restores costs a scheduled one. */
 export function pushedOut(backups: readonly Listed[], taken: string, retention: Retention): string[] {
+  const spared = [taken, ...retention.pins.map((pin) => find(backups, pin)?.name)];
   return backups
     .filter(({ name, time }) => time && kindOf(name) === kindOf(taken))
     .map(({ name }) => name)
     .slice(0, -(kindOf(taken) ? retention.keepSafetyCopies : retention.keep))
-    .filter((name) => name !== retention.spared && name !== taken);
+    .filter((name) => !spared.includes(name));
 }
 
-/** `latest` passes over a backup from before a restore, which holds the very data that was to be replaced. */
-export function toRestore(local: readonly Listed[], wanted: string, stored?: readonly Listed[]): Listed {
+export function toRestore(local: readonly Listed[], wanted: Wanted, stored?: readonly Listed[]): Listed {
   const backups = inBothPlaces(local, stored ?? []);
-  const backup = backups.findLast(({ name }) =>
-    wanted === "latest" ? kindOf(name) !== "before-restore" : name === wanted,
-  );
+  const backup = find(backups, wanted);
   if (!backup) {
     const held = (some: readonly Listed[]): string => some.map(({ name }) => name).join(" ") || "nothing";
     const inBucket = stored ? ` The bucket holds: ${held(stored.slice(-20))}.` : "";
-    throw new Error(`There is no backup "${wanted}". The volume holds: ${held(local)}.${inBucket}`);
+    const tooNew =
+      wanted.backup === "latest" && backups.length > 0
+        ? ' "latest" passes over backups that were taken before a restore, or after this one was ordered. Use a name.'
+        : "";
+    throw new Error(`There is no backup "${wanted.backup}". The volume holds: ${held(local)}.${inBucket}${tooNew}`);
   }
   if (!backup.time) throw new Error(`The backup ${backup.name} is damaged: its manifest cannot be read.`);
   if (backup.format === BACKUP_FORMAT) return backup;

@@ -18,7 +18,23 @@ export interface Manifest {
   readonly sha256: string;
   /** Only in a bucket: the id of the ensemble that put it there. */
   readonly owner?: string;
+  /** `backups import` brought it, so its time says nothing about this ensemble's data. */
+  readonly imported?: boolean;
 }
+
+/** A backup that a pending order relies on. Nothing deletes it while the record lists it. */
+export interface Pin {
+  /** The order's key. */
+  readonly order: string;
+  /** A name, or `latest`. */
+  readonly backup: string;
+  /** The record's clock when a steward first saw the order. It keeps `latest` the same backup in every try. */
+  readonly at: number;
+}
+/** The steward gives its own pods the pins as JSON, since their mounted copy of the record may be a minute old. */
+export const PINS_VARIABLE = "BACKUP_PINS";
+/** The container that runs the catalog. */
+export const CATALOG_CONTAINER = "catalog";
 
 /** `backup.remote`. The catalog's container has it as JSON, in REMOTE_VARIABLE. */
 export interface Remote {

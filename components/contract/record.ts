@@ -1,4 +1,5 @@
 // The record is the steward's only memory: a ConfigMap, which members also read when they start.
+import type { Pin } from "./backups";
 import { Failure } from "./failure";
 import type { FoundingOrder, Goal } from "./goal";
 import { type Identity, serverId, serverLine } from "./names";
@@ -57,6 +58,8 @@ export interface EnsembleRecord extends RecordCopy {
   readonly currentRevision?: string;
   /** The update that needs no further backup. */
   readonly backedUp?: string;
+  /** The backups that pending orders rely on. Scheduled backups read this too, whichever update made their CronJob. */
+  readonly pins?: readonly Pin[];
   /** The `backup.remote` that has been proved, and the backup claim that it was proved with. */
   readonly bucket?: string;
   /** The newest steward. Any other stops. A repair leaves `since` and `finished` as the last update had them. */

@@ -1,6 +1,6 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Container, PodTemplateSpec } from "kubernetes-types/core/v1";
-import { BACKUP_FORMAT, REMOTE_VARIABLE } from "../contract/backups";
+import { BACKUP_FORMAT, CATALOG_CONTAINER, REMOTE_VARIABLE } from "../contract/backups";
 import type { Helpers } from "../contract/goal";
 import { backupName, BUCKET_KEY, roleLabels } from "../contract/names";
 import { backupFiles } from "../member/files";
@@ -47,7 +47,7 @@ export function catalog(spec: Spec, verb: Verb, mounts: common.Mount[]): Contain
   const { backup, stewardImage } = spec;
   return {
     ...common.CONTAINER_BASICS,
-    name: "catalog",
+    name: CATALOG_CONTAINER,
     image: stewardImage,
     command: ["node", "/config/catalog.js", verb],
     env: [

@@ -5,6 +5,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Listed, type Remote, REMOTE_VARIABLE, type Taken } from "../../components/contract/backups";
+import { clockAt, EMPTY_RECORD, encode, type EnsembleRecord } from "../../components/contract/record";
 import { program } from "../../components/manifests/programs";
 import { fetched } from "../support/fetched";
 import { failure, run } from "../support/shell";
@@ -21,7 +22,7 @@ describe("backups in a bucket", function () {
   function ensemble(prefix: string, name = "hadoop/zookeeper") {
     const root = fs.mkdtempSync(join(folder, "pod-"));
     const at = (...path: string[]) => join(root, ...path);
-    for (const part of ["backups", "scratch", "dev"]) fs.mkdirSync(at(part));
+    for (const part of ["backups", "scratch", "dev", "record"]) fs.mkdirSync(at(part));
     fs.symlinkSync(fetched("store", "conda/bin/rclone"), at("scratch/rclone"));
     const catalog = (args: string[], remote: Partial<Remote> = {}, keys = {}) =>
       run(process.execPath, [join(folder, "catalog.js"), ...args], {
@@ -46,7 +47,9 @@ describe("backups in a bucket", function () {
     const choose = (...args: string[]) =>
       catalog(["choose", ...args]).then(() => fs.readFileSync(at("scratch/chosen"), "utf8"));
     const list = async () => (JSON.parse(await catalog(["list"])) as Listed[]).map((backup) => backup.name);
-    return { at, catalog, take, choose, list };
+    const record = (fields: Partial<EnsembleRecord>) =>
+      fs.writeFileSync(at("record/state"), encode({ ...EMPTY_RECORD, ...fields }));
+    return { at, catalog, take, choose, list, record };
   }
   let first: ReturnType<typeof ensemble>;
 
@@ -134,6 +137,35 @@ describe("backups in a bucket", function () {
     await chosen("latest");
     assert.equal(fs.readFileSync(first.at("scratch/chosen"), "utf8"), day(7));
     assert.match(await failure(chosen(day(8))), /There is no backup .* The volume holds: [^.]*\.\s*$/);
+  });
+
+  it("lets the schedule delete no backup that the record pins, in either place, until the order has ended", async () => {
+    const pinned = ensemble("pinned");
+    const places = async () => [
+      fs.readdirSync(pinned.at("backups")).filter((name) => name[0] !== "."),
+      await pinned.list(),
+    ];
+    for (const number of [1, 2]) await pinned.take(number);
+    const at = clockAt(Date.parse("2026-01-02T12:00:00Z"));
+    pinned.record({ pins: [day(1), "latest"].map((backup) => ({ order: "order", backup, at })) });
+    for (const number of [3, 4, 5]) await pinned.take(number);
+    assert.deepEqual(
+      await places(),
+      [
+        [1, 2, 3, 4, 5],
+        [1, 2, 4, 5],
+      ].map((days) => days.map((number) => day(number))),
+    );
+    assert.equal(await pinned.choose("latest"), day(2));
+    pinned.record({});
+    await pinned.take(6);
+    assert.deepEqual(
+      await places(),
+      [
+        [4, 5, 6],
+        [5, 6],
+      ].map((days) => days.map((number) => day(number))),
+    );
   });
 
   it("checks a download, and falls back on it if the volume's copy is damaged", async () => {

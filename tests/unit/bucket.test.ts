@@ -8,7 +8,7 @@ import { change, stateOf } from "../support/preview";
 import { specOf } from "../support/spec";
 
 const self = { id: "mine", ensemble: "ns/zk" };
-const retention = { keep: 2, keepSafetyCopies: 1 };
+const retention = { keep: 2, keepSafetyCopies: 1, pins: [] };
 const backup = (name: string, owner?: string) => ({ name, time: name, format: 1, owner });
 const url = "s3://b/p";
 const withRemote = (remote: object = {}, restore?: object) => ({
@@ -22,7 +22,10 @@ describe("the policy for a bucket", () => {
 
   it("deletes only its own backups, the manifest first, and nothing once the prefix is another's", () => {
     assert.deepEqual(toDelete(contents, self, retention, 0), ["3/manifest.json", "3/data.tar.gz"]);
-    assert.deepEqual(toDelete(contents, self, { ...retention, spared: "3" }, 0), []);
+    assert.deepEqual(
+      toDelete(contents, self, { ...retention, pins: [{ order: "undo:1", backup: "3", at: 0 }] }, 0),
+      [],
+    );
     assert.deepEqual(toDelete({ ...contents, owner: { ...self, id: "theirs" } }, self, retention, 0), []);
   });
 
@@ -47,7 +50,7 @@ describe("the policy for a bucket", () => {
   });
 
   it("finds the latest in either place", () => {
-    const latest = (local: string) => toRestore([backup(local)], "latest", backups).name;
+    const latest = (local: string) => toRestore([backup(local)], { backup: "latest" }, backups).name;
     assert.deepEqual([latest("0"), latest("6")], ["5", "6"]);
   });
 });

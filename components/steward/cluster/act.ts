@@ -2,6 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
+import { CATALOG_CONTAINER, PINS_VARIABLE } from "../../contract/backups";
 import { Failure } from "../../contract/failure";
 import type { Helpers, JobGoal } from "../../contract/goal";
 import { serverOf } from "../../contract/member";
@@ -97,7 +98,13 @@ export class Actor {
     order = "",
   ): Promise<unknown> {
     const { metadata, spec } = pod ?? {};
-    const withArgs = (container: Container): Container => ({ ...container, args });
+    // In a variable, Kubernetes turns $$ into $ and expands nothing.
+    const value = JSON.stringify(cluster.observation.record.pins ?? []).replaceAll("$", () => "$$");
+    const withArgs = ({ env, ...container }: Container): Container => ({
+      ...container,
+      args,
+      env: container.name === CATALOG_CONTAINER ? [...(env ?? []), { name: PINS_VARIABLE, value }] : env,
+    });
     return this.kube.create("pods", {
       metadata: {
         ...metadata,
@@ -215,10 +222,9 @@ export class Actor {
         return kube.create("pods", eviction, `/${name}/eviction`);
       }
       case "startBackup": {
-        const spared = goal.founding?.kind === "restore" ? [goal.founding.backup] : [];
         const pod = structuredClone(this.helpers.backup);
         if (step.image) Object.assign(serverOf(pod) ?? {}, { image: step.image });
-        return this.startHelper(cluster, pod, names.updateBackupPodName(goal), [step.reason, ...spared]);
+        return this.startHelper(cluster, pod, names.updateBackupPodName(goal), [step.reason]);
       }
       case "startRestore": {
         const { order, text } = step;

@@ -1,6 +1,28 @@
-import { isHealthy, oldImage, pendingFounding, type Rule, type PlanContext } from "./context";
+import type { Pin } from "../../contract/backups";
+import { momentOf } from "../../contract/undo";
+import { isHealthy, oldImage, pendingFounding, pendingUndo, type Rule, type PlanContext } from "./context";
 import type { Member, Observation } from "./observation";
 import { type Action, fail, type Step } from "./step";
+
+/** The backups that are still to be read. A restore that has stopped the members may go on after it has left the config. */
+function neededBackups(context: PlanContext): Omit<Pin, "at">[] {
+  const [founding, undo] = [pendingFounding(context) ?? context.record.founding?.order, pendingUndo(context)];
+  return [
+    ...(founding?.kind === "restore" ? [{ order: founding.key, backup: founding.backup }] : []),
+    ...(undo && momentOf(undo.to) === undefined ? [{ order: undo.key, backup: undo.to }] : []),
+  ];
+}
+
+/** This is an update's first step, so the backup is safe whatever fails afterwards. */
+export const pinBackups: Rule = (context) => {
+  const { pins: old = [] } = context.record;
+  const pins = neededBackups(context).map(
+    ({ order, backup }) =>
+      old.find((pin) => pin.order === order && pin.backup === backup) ?? { order, backup, at: context.clock },
+  );
+  if (pins.length === old.length && pins.every((pin) => old.includes(pin))) return undefined;
+  return { do: "writeRecord", change: { pins: pins.length > 0 ? pins : undefined } };
+};
 
 export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
   backupPod && !backupPod.terminating && (backupPod.predatesJob || record.backedUp === goal.update)

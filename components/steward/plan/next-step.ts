@@ -1,7 +1,7 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
 import type { JobGoal } from "../../contract/goal";
 import { adopt } from "./adoption/adopt";
-import { removeOldBackupPod } from "./backup";
+import { pinBackups, removeOldBackupPod } from "./backup";
 import { claimBucket } from "./bucket";
 import * as claims from "./claims";
 import { firstOf, isGrowing, isOutdated, namesOf, oldImage, type Rule, type PlanContext } from "./context";
@@ -106,8 +106,19 @@ const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? 
 
 /** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
 const POLICY: Record<JobGoal["phase"], Rule> = {
-  prepare: firstOf(adopt, refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
-  converge: firstOf(adopt, claims.setOwners, refuse, provide, awaitRevision, recover, resize, restart, tidy),
+  prepare: firstOf(pinBackups, adopt, refuse, provide, addSecondOwner, releaseLeavers, claims.setOwners),
+  converge: firstOf(
+    pinBackups,
+    adopt,
+    claims.setOwners,
+    refuse,
+    provide,
+    awaitRevision,
+    recover,
+    resize,
+    restart,
+    tidy,
+  ),
   repair,
 };
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import type { Pod } from "kubernetes-types/core/v1";
+import { PINS_VARIABLE } from "../../../components/contract/backups";
 import { helperPods } from "../../../components/manifests/backup";
 import { stewardJob } from "../../../components/manifests/steward-job";
 import { Actor } from "../../../components/steward/cluster/act";
@@ -11,6 +12,7 @@ import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 
 const CONFIG = { backup: {}, recovery: { restore: { id: 1, backup: "monday" } } };
+const PINS = [{ order: "restore:$(HOME)", backup: "monday", at: 1 }];
 const owners = [
   ["ConfigMap", "record"],
   ["StatefulSet", "set"],
@@ -23,7 +25,7 @@ const claim = {
 async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1") {
   kube.objects.persistentvolumeclaims = [structuredClone(claim)];
   const cluster = {
-    observation: { members: [] },
+    observation: { members: [], record: { pins: PINS } },
     record: { metadata: { uid: "record", resourceVersion: recordVersion } },
     pods: new Map([["zookeeper-1", { metadata: { uid: "pod" } }]]),
     claims: new Map([[claim.metadata.name, claim]]),
@@ -56,9 +58,11 @@ describe("acting on a step", () => {
     ]);
   });
 
-  it("tells the backup before a restore which one it must not push out", async () => {
+  it("tells a safety copy which backups it must not push out, in text that Kubernetes does not expand", async () => {
     const [call] = await callsFor({ do: "startBackup", reason: "before-restore" });
-    assert.deepEqual((call?.[2] as Pod).spec?.containers[0]?.args, ["before-restore", "monday"]);
+    const { args, env } = (call?.[2] as Pod).spec!.containers[0]!;
+    const value = '[{"order":"restore:$$(HOME)","backup":"monday","at":1}]';
+    assert.deepEqual([args, env?.at(-1)], [["before-restore"], { name: PINS_VARIABLE, value }]);
   });
 
   it("tells a class that cannot expand from a Role that is not honoured yet", async () => {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
+import { withoutPins } from "./simulation/backups";
 import { lasting, type Script, script } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
@@ -84,6 +85,8 @@ describe("the steward, against a simulated ensemble", () => {
       (seen, goal) =>
         goal.phase === "prepare" && goal.founding && seen.leader ? { do: "finish" } : nextStep(seen, goal),
     ],
+    ["letting a safety copy push out an undo's backup", /safety copy deleted the backup that undo/, withoutPins],
+    ["letting the schedule push out a restore's backup", /schedule deleted the backup that restore/, withoutPins],
     ["going on after a halt", /halted steward began/, (seen, goal) => nextStep({ ...seen, isHalted: false }, goal)],
     [
       "halting in the middle of a step",

@@ -2,6 +2,7 @@
 import type { FoundingOrder, Goal } from "../../../../components/contract/goal";
 import { ordersIn } from "../../../../components/contract/orders";
 import { DEFAULT_SETTINGS } from "../../../../components/spec/settings";
+import type { Backups } from "./backups";
 import type { Update } from "./script";
 
 export const TIMEOUT_SECONDS = 100;
@@ -22,6 +23,8 @@ export class StackFile {
   private readonly lastIds = { replaceDisk: "", founding: "", undo: "" };
   private ids = 0;
 
+  constructor(private readonly backupFor: Backups["nameFor"]) {}
+
   newId(kind?: "replaceDisk" | "founding" | "undo", reuse = false) {
     const id = `id-${this.ids++}`;
     return kind ? (this.lastIds[kind] = (reuse && this.lastIds[kind]) || id) : id;
@@ -40,6 +43,7 @@ export class StackFile {
     if (!keepOrders) [this.replaceDisk, this.founding, this.undo] = [undefined, undefined, undefined];
     if (!keepOrders && reuseIds) this.adopts = false;
     if (change.undo) this.undo = { id: this.newId("undo", reuseIds), path: "/app", to: change.undo };
+    if (this.undo?.to === "backup") this.undo.to = this.backupFor("undo", this.undo.id);
     const members = [...new Set(change.replaceDisk?.map((member) => member % this.replicas))].sort();
     if (change.replaceDisk) this.replaceDisk = { id: this.newId("replaceDisk", reuseIds), members };
     if (change.founding) this.founding = { id: this.newId("founding", reuseIds), text: change.founding, member: 0 };
@@ -53,7 +57,8 @@ export class StackFile {
     if (!this.founding) return undefined;
     const { id, text, member } = this.founding;
     if (text === "fromMember") return { kind: text, key: `fromMember:${id}`, member };
-    if (text.startsWith("restore")) return { kind: "restore", key: `restore:${id}`, backup: text };
+    const backup = text === "restore" ? this.backupFor(text, id) : text;
+    if (text.startsWith("restore")) return { kind: "restore", key: `restore:${id}`, backup };
     return { kind: "fromEnsemble", key: `fromEnsemble:${id}`, servers: { 1: text } };
   }
 

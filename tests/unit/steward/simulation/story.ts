@@ -6,6 +6,7 @@ import type { Observation } from "../../../../components/steward/plan/observatio
 import { fail, type Step } from "../../../../components/steward/plan/step";
 import { act } from "./act";
 import { followAdvice } from "./advice";
+import { Backups } from "./backups";
 import { Cluster, hasDeadSidecar, isBad, ORDINALS } from "./cluster";
 import { ail, makeHole, strike } from "./faults";
 import { Judge } from "./judge";
@@ -26,7 +27,8 @@ const MOST_STEPS = 1500;
 export class Story {
   readonly log: string[] = [];
   private readonly cluster = new Cluster();
-  private readonly file = new StackFile();
+  private readonly backups = new Backups(this.cluster);
+  private readonly file = new StackFile(this.backups.nameFor);
   /** When each order to replace disks was first given. */
   private readonly ordered = new Map<string, number>();
   private current: Update & { began: number } = { began: 0 };
@@ -71,6 +73,7 @@ export class Story {
     }
     for (const server of cluster.servers.running) server.lagging &&= this.chance(85);
     if (this.chance(50)) cluster.advanceHelpers();
+    this.backups.tick();
     cluster.servers.assertSafe();
     if (this.chance(60)) cluster.servers.write();
   }
@@ -95,6 +98,7 @@ export class Story {
       if (step.do !== "wait" || step.why !== awaited) this.log.push(JSON.stringify(step));
       awaited = step.do === "wait" ? step.why : "";
       judge.judge(step);
+      this.backups.judge(step, goal);
       repair?.judge(step);
       if (isHalted) judge.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
