@@ -1,9 +1,10 @@
 // What runs after backup.sh, before restore.sh, and for the steward and the command:
-// `node catalog.js prune [REASON] | choose NAME [URL] | claim [replacing] | list | read NAME FILE`.
+// `node catalog.js prune [REASON] | choose NAME [URL] | claim [restoring] | list | read NAME FILE`.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { type Pin, type Remote, REMOTE_VARIABLE, type Taken } from "../contract/backups";
+import { type Checked, type Pin, type Remote, REMOTE_VARIABLE, type Taken } from "../contract/backups";
 import { Bucket } from "./bucket";
+import { ownerOf, ownerStamp, refusal } from "./owner";
 import { readPins } from "./pins";
 import * as policy from "./policy";
 import { isIntact, Volume } from "./volume";
@@ -27,24 +28,40 @@ function retention(keep = Number(env.KEEP)): policy.Retention {
 
 const self = (): policy.Owner => ({ id: volume.id(), ensemble: env.ENSEMBLE ?? "" });
 
-async function claim(isReplacing?: string): Promise<void> {
+const report = (outcome: Taken | Checked): void =>
+  fs.writeFileSync(inPod("dev/termination-log"), JSON.stringify(outcome));
+
+/** The prefix's contents, with its owner as far as that can be told. */
+async function survey(store: Bucket): Promise<policy.Contents & { isOwnerReadable: boolean }> {
+  const contents = await store.contents();
+  const owner = ownerOf(store.url, contents, self(), volume.ownerStamp());
+  const stamp = ownerStamp(store.url, contents);
+  if (stamp && owner?.id === self().id) volume.keepOwnerStamp(stamp);
+  return { ...contents, owner, isOwnerReadable: Boolean(contents.owner) };
+}
+
+/** A restore only reads, so it may go on under another ensemble's prefix. */
+async function claim(isRestoring?: string): Promise<void> {
   const store = bucket();
-  const { owner } = await store.contents();
-  policy.assertMayWrite(store.url, owner, self(), { takeOver: remote?.takeOver, isReplacing: Boolean(isReplacing) });
-  await store.claim(self());
+  const warning = refusal(store.url, (await survey(store)).owner, self(), remote?.takeOver);
+  if (warning && !isRestoring) throw new Error(warning);
+  if (!warning) await store.claim(self()).then(() => survey(store));
+  report({ warning });
 }
 
 /** Also sends what an earlier pod could not. Nothing is deleted unless all of that has arrived. */
 async function send(store: Bucket, taken: string): Promise<void> {
-  const before = await store.contents();
-  policy.assertMayWrite(store.url, before.owner, self());
-  if (!before.owner) await store.claim(self());
+  const before = await survey(store);
+  const refused = refusal(store.url, before.owner, self());
+  if (refused) throw new Error(refused);
+  if (!before.isOwnerReadable) await store.claim(self());
   for (const backup of policy.toUpload(volume.backups(), before.backups, self(), retention(remote?.keep))) {
     const folder = volume.path(backup.name);
     if (await isIntact(folder, backup)) await store.upload(backup.name, folder, self());
   }
-  const after = await store.contents();
-  if (!after.backups.some(({ name }) => name === taken)) throw new Error(`${store.url} does not list it.`);
+  const after = await survey(store);
+  const sent = after.backups.find(({ name }) => name === taken);
+  if (!sent?.time) throw new Error(sent?.unreadable ?? `${store.url} does not list it.`);
   for (const path of policy.toDelete(after, self(), retention(remote?.keep), Date.now())) await store.delete(path);
 }
 
@@ -55,13 +72,15 @@ async function prune(reason?: string): Promise<void> {
   let warning: string | undefined;
   if (remote) {
     // An update waits for a safety copy, which serves it as well from the volume.
-    const store = bucket(remote.url, reason ? AbortSignal.timeout(250 * Number(env.TIMEOUT_SECONDS)) : undefined);
-    await send(store, name).catch(({ message }: Error) => {
-      warning = `The backup ${name} is on the volume, but the bucket is not up to date. ${message}`;
-    });
+    const signal = reason ? AbortSignal.timeout(250 * Number(env.TIMEOUT_SECONDS)) : undefined;
+    try {
+      await send(bucket(remote.url, signal), name);
+    } catch (error) {
+      warning = `The backup ${name} is on the volume, but the bucket is not up to date. ${(error as Error).message}`;
+    }
   }
   if (warning && !reason) throw new Error(warning);
-  fs.writeFileSync(inPod("dev/termination-log"), JSON.stringify({ name, warning } satisfies Taken));
+  report({ name, warning });
 }
 
 /** A URL is another ensemble's prefix, and then the only place that counts. An undo's pod passes other words. */
@@ -96,7 +115,7 @@ const VERBS: Record<string, (...args: string[]) => Promise<void>> = {
   choose,
   claim,
   list: async () => console.log(JSON.stringify((await bucket().contents()).backups)),
-  read: (name = "", file = "") => bucket().print(name, file),
+  read: async (name = "", file = "") => await bucket().print(name, file),
 };
 
 const [verb = "", ...args] = process.argv.slice(2);

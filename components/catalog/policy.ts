@@ -1,4 +1,4 @@
-// Which backups are copied, deleted and restored, and who may write to a bucket. Pure.
+// Which backups are copied, deleted and restored. Pure.
 import {
   ARCHIVE,
   BACKUP_FORMAT,
@@ -8,6 +8,7 @@ import {
   type Pin,
   SAFETY_REASONS,
   type SafetyReason,
+  timeOf,
 } from "../contract/backups";
 import { clockAt } from "../contract/record";
 
@@ -27,9 +28,10 @@ export interface Wanted extends Pick<Pin, "backup"> {
 }
 
 /** `latest` passes over the backups that hold the very data that a restore was to replace. */
-function mayBeLatest({ name, time = "", imported, owner }: Listed, { at = Infinity, self }: Wanted): boolean {
+function mayBeLatest(backup: Listed, { at = Infinity, self }: Wanted): boolean {
+  const { name, imported, owner } = backup;
   const isOwn = !imported && (!self || !owner || owner === self);
-  return kindOf(name) !== "before-restore" && !(isOwn && clockAt(Date.parse(time)) >= at);
+  return kindOf(name) !== "before-restore" && !(isOwn && clockAt(Date.parse(timeOf(backup))) >= at);
 }
 
 const find = (backups: readonly Listed[], wanted: Wanted): Listed | undefined =>
@@ -57,6 +59,7 @@ export function toRestore(local: readonly Listed[], wanted: Wanted, stored?: rea
         : "";
     throw new Error(`There is no backup "${wanted.backup}". The volume holds: ${held(local)}.${inBucket}${tooNew}`);
   }
+  if (backup.unreadable) throw new Error(`The backup ${backup.name} cannot be read: ${backup.unreadable}`);
   if (!backup.time) throw new Error(`The backup ${backup.name} is damaged: its manifest cannot be read.`);
   if (backup.format === BACKUP_FORMAT) return backup;
   throw new Error(`The backup ${backup.name} has format ${backup.format}, and this release reads ${BACKUP_FORMAT}.`);
@@ -65,7 +68,9 @@ export function toRestore(local: readonly Listed[], wanted: Wanted, stored?: rea
 /** Who writes to a prefix. `ensemble` is its namespace and name. */
 export interface Owner {
   readonly id: string;
-  readonly ensemble: string;
+  readonly ensemble?: string;
+  /** Nothing readable names the owner, and `id` stands for the unreadable owner.json. */
+  readonly isUnknown?: boolean;
 }
 
 /** As rclone lists it. */
@@ -76,28 +81,17 @@ export interface StoredFile {
 }
 
 export interface Contents {
+  /** Absent if owner.json is missing or cannot be read. */
   readonly owner?: Owner;
   readonly files: readonly StoredFile[];
   readonly backups: readonly Listed[];
 }
 
-/** A stack that replaces a lost one is new, restores from this prefix, and has the lost one's name. */
-export function assertMayWrite(
-  url: string,
-  owner: Owner | undefined,
-  self: Owner,
-  { takeOver, isReplacing }: { takeOver?: string; isReplacing?: boolean } = {},
-): void {
-  if (!owner || [self.id, takeOver].includes(owner.id) || (isReplacing && owner.ensemble === self.ensemble)) return;
-  throw new Error(
-    `${url} belongs to another ensemble, ${owner.ensemble} (${owner.id}). Give this one a prefix of its own. ` +
-      `To clone that one, also set recovery.restore.from: ${url}. ` +
-      `If it is gone for good, set backup.remote.takeOver: ${owner.id}.`,
-  );
-}
-
+/** A backup that the store will not hand out has no known size, and no known owner either, so it is never deleted. */
 export const whole = (backups: readonly Listed[], files: readonly StoredFile[]): Listed[] =>
-  backups.filter(({ name, bytes }) => files.some(({ Path, Size }) => Path === `${name}/${ARCHIVE}` && Size === bytes));
+  backups.filter(({ name, bytes, unreadable }) =>
+    files.some(({ Path, Size }) => Path === `${name}/${ARCHIVE}` && (unreadable ?? Size === bytes)),
+  );
 
 function surplus(backups: readonly Listed[], retention: Retention): string[] {
   const newest = new Map(backups.map(({ name }) => [kindOf(name), name]));

@@ -6,6 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { ARCHIVE, listBackups, type Listed, MANIFEST } from "../contract/backups";
 
 const DELETING = ".deleting-";
+const OWNER_STAMP = ".owner-stamp";
 
 export async function isIntact(folder: string, { sha256 }: Listed): Promise<boolean> {
   if (!fs.existsSync(join(folder, ARCHIVE))) return false;
@@ -43,5 +44,14 @@ export class Volume {
     if (!fs.existsSync(file) || fs.statSync(file).size === 0)
       fs.writeFileSync(file, `zk-${randomBytes(6).toString("hex")}`, { flush: true });
     return fs.readFileSync(file, "utf8");
+  }
+
+  /** The version of a bucket's owner.json that last named this ensemble, for when that file can no longer be read. */
+  ownerStamp(): string | undefined {
+    return fs.existsSync(this.path(OWNER_STAMP)) ? fs.readFileSync(this.path(OWNER_STAMP), "utf8") : undefined;
+  }
+
+  keepOwnerStamp(stamp: string): void {
+    if (stamp !== this.ownerStamp()) fs.writeFileSync(this.path(OWNER_STAMP), stamp, { flush: true });
   }
 }

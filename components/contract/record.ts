@@ -62,6 +62,8 @@ export interface EnsembleRecord extends RecordCopy {
   readonly pins?: readonly Pin[];
   /** The `backup.remote` that has been proved, and the backup claim that it was proved with. */
   readonly bucket?: string;
+  /** Set while a restored ensemble may only read its prefix: why, and the last update that has said so. */
+  readonly awaitsTakeOver?: { readonly url: string; readonly why: string; readonly toldIn?: string };
   /** The newest steward. Any other stops. A repair leaves `since` and `finished` as the last update had them. */
   readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
   /** When each tenant's subtree was last cleared of an old password. */

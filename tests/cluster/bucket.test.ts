@@ -19,8 +19,9 @@ describe("an ensemble with backups in a bucket", function () {
     replicas: 1,
     runAsUser: 4321,
     tenants: { app: {} },
-    backup: { remote: store.remote("prod") },
+    backup: { remote: { ...store.remote("prod"), endpoint: store.gateway.endpoint } },
   });
+  const putSecret = (keys = {}) => store.putSecret(NAMESPACE, { ...KEYS, ...store.gateway.trust, ...keys });
   const password = async () =>
     atob(await ensemble.kubectl("get secret zookeeper-tenant-app -o jsonpath={.data.password}"));
   const login = async () => ({ digest: `app:${await password()}` });
@@ -29,12 +30,12 @@ describe("an ensemble with backups in a bucket", function () {
   after(() => store.stop());
 
   it("fails the update that sets a wrong key, with the cause, and goes on once it is right", async () => {
-    await store.putSecret(NAMESPACE, { ...KEYS, AWS_SECRET_ACCESS_KEY: "test-key-wrong" });
+    await putSecret({ AWS_SECRET_ACCESS_KEY: "test-key-wrong" });
     ensemble = await Ensemble.create("lost", config());
     const message = await failure(ensemble.up());
     assert.match(message, /backup.remote: .*SignatureDoesNotMatch.*runbook.md#the-bucket-cannot-be-used/s);
     assert.doesNotMatch(message + (await ensemble.kubectl("get pods,configmaps,events -o json")), /test-key/);
-    await store.putSecret(NAMESPACE);
+    await putSecret();
     await ensemble.up();
   });
 
@@ -45,17 +46,18 @@ describe("an ensemble with backups in a bucket", function () {
     assert.match((await status(ensemble)).output, /Last backup in s3:..backups.prod: \d+ \w+ ago/);
   });
 
-  it("comes back as a new stack from its config alone, and the tenant has its data under the new password", async () => {
+  it("comes back as a new stack from its config alone, leaves the prefix to its owner, and the tenant has its data under the new password", async () => {
     const old = await login();
     await kubectl(`delete namespace ${NAMESPACE}`);
     await kubectl("delete priorityclass,storageclass -l app.kubernetes.io/name=zookeeper");
-    await store.putSecret(NAMESPACE);
+    await putSecret();
     ensemble = await Ensemble.create("new", { ...config(), recovery: { restore: { id: 1, backup: "latest" } } });
     const owner = () => store.rclone("cat", ":s3:backups/prod/owner.json");
     const lost = await owner();
-    assert.match((await ensemble.preview()).stdout, /s3:..backups.prod is TAKEN OVER/);
-    await ensemble.up();
-    assert.notEqual(await owner(), lost);
+    const { id } = JSON.parse(lost) as { id: string };
+    const { stdout } = await ensemble.up();
+    assert.match(stdout, new RegExp(`Backups stay on the volume.*until you set backup.remote.takeOver: ${id}`));
+    assert.equal(await owner(), lost);
     const read = (options: object) =>
       withClient(ensemble.outputs.connectString, options, (client) => client.read("/app/x"));
     assert.equal(await read(await login()), "kept");

@@ -1,9 +1,13 @@
 // The catalog as its pods run it, with rclone and a real S3 server.
 import assert from "node:assert/strict";
 import { createHash, randomBytes } from "node:crypto";
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { rcloneSettings } from "../../components/catalog/rclone";
 import { type Listed, type Remote, REMOTE_VARIABLE, type Taken } from "../../components/contract/backups";
 import { clockAt, EMPTY_RECORD, encode, type EnsembleRecord } from "../../components/contract/record";
 import { program } from "../../components/manifests/programs";
@@ -15,11 +19,13 @@ const day = (number: number, reason = "") => `2026010${number}T000000Z${reason}`
 
 describe("backups in a bucket", function () {
   this.bail(true);
+
   let store: Store;
   let folder: string;
 
   /** One ensemble's volume, and the pods that run on it. */
-  function ensemble(prefix: string, name = "hadoop/zookeeper") {
+  function ensemble(prefix: string, name = "hadoop/zookeeper", isBehindGateway = false) {
+    const { endpoint, trust } = isBehindGateway ? store.gateway : { endpoint: store.endpoint, trust: {} };
     const root = fs.mkdtempSync(join(folder, "pod-"));
     const at = (...path: string[]) => join(root, ...path);
     for (const part of ["backups", "scratch", "dev", "record"]) fs.mkdirSync(at(part));
@@ -27,9 +33,9 @@ describe("backups in a bucket", function () {
     const catalog = (args: string[], remote: Partial<Remote> = {}, keys = {}) =>
       run(process.execPath, [join(folder, "catalog.js"), ...args], {
         env: {
-          ...{ ...KEYS, AWS_CA_BUNDLE: "", POD_ROOT: root, ENSEMBLE: name },
+          ...{ ...KEYS, ...trust, AWS_CA_BUNDLE: "", POD_ROOT: root, ENSEMBLE: name },
           ...{ KEEP: "3", KEEP_SAFETY_COPIES: "1", TIMEOUT_SECONDS: "600" },
-          [REMOTE_VARIABLE]: JSON.stringify({ ...store.remote(prefix), keep: 2, ...remote }),
+          [REMOTE_VARIABLE]: JSON.stringify({ ...store.remote(prefix), endpoint, keep: 2, ...remote }),
           ...keys,
         },
       });
@@ -49,7 +55,12 @@ describe("backups in a bucket", function () {
     const list = async () => (JSON.parse(await catalog(["list"])) as Listed[]).map((backup) => backup.name);
     const record = (fields: Partial<EnsembleRecord>) =>
       fs.writeFileSync(at("record/state"), encode({ ...EMPTY_RECORD, ...fields }));
-    return { at, catalog, take, choose, list, record };
+    /** As in an update that restores from this prefix. */
+    const claimToRestore = async () => {
+      await catalog(["claim", "restoring"]);
+      return (JSON.parse(fs.readFileSync(at("dev/termination-log"), "utf8")) as { warning?: string }).warning;
+    };
+    return { at, catalog, take, choose, list, record, claimToRestore };
   }
   let first: ReturnType<typeof ensemble>;
 
@@ -59,7 +70,7 @@ describe("backups in a bucket", function () {
     store = await Store.start();
     first = ensemble("prod");
   });
-  afterEach(() => (store.bytesLeft = Infinity));
+  afterEach(() => Object.assign(store, { bytesLeft: Infinity, archived: undefined }));
   after(async () => {
     await store.stop();
     fs.rmSync(folder, { recursive: true });
@@ -73,6 +84,56 @@ describe("backups in a bucket", function () {
     const message = await failure(first.catalog(["claim"], {}, { AWS_SECRET_ACCESS_KEY: "test-key-wrong" }));
     assert.match(message, /s3:..backups.prod: .*SignatureDoesNotMatch/);
     assert.doesNotMatch(message, /test-key/);
+  });
+
+  it("takes a key that ends in a line break, and names one that has a line break inside", async () => {
+    const { AWS_ACCESS_KEY_ID: id, AWS_SECRET_ACCESS_KEY: key } = KEYS;
+    await ensemble("echoed").catalog(
+      ["claim"],
+      {},
+      { AWS_ACCESS_KEY_ID: `${id}\n`, AWS_SECRET_ACCESS_KEY: `${key}\r\n` },
+    );
+    assert.deepEqual(await store.files("echoed"), ["owner.json"]);
+    const message = await failure(first.catalog(["claim"], {}, { AWS_SECRET_ACCESS_KEY: "test-key\nsecret" }));
+    assert.match(message, /AWS_SECRET_ACCESS_KEY in the Secret store has a line break or a space inside/);
+    assert.doesNotMatch(message, /test-key/);
+  });
+
+  it("names an endpoint that holds the bucket's name as the cause", async () => {
+    assert.match(
+      await failure(first.catalog(["claim"], { endpoint: `${store.endpoint}/backups` })),
+      new RegExp(`backup.remote.endpoint holds the bucket's name.* ${store.endpoint}\\.$`, "m"),
+    );
+  });
+
+  it("trusts the Secret's ca.crt, and no store without it", async () => {
+    const own = ensemble("private", undefined, true);
+    await own.catalog(["claim"]);
+    assert.deepEqual(await store.files("private"), ["owner.json"]);
+    const trusting = (ca: string) => failure(own.catalog(["list"], {}, { "ca.crt": ca }));
+    assert.match(await trusting(""), /unknown authority.*ca\.crt/s);
+    assert.match(await trusting("/etc/ca.pem"), /ca\.crt in the Secret store is not a certificate/);
+  });
+
+  it("signs in to Azure with the Secret's SAS URL or connection string", async () => {
+    const asked: string[] = [];
+    const azure = createServer(({ url, headers }, answer) => {
+      asked.push(`${url} ${headers.authorization}`);
+      answer.writeHead(403).end();
+    });
+    await once(azure.listen(0, "127.0.0.1"), "listening");
+    const remote = { url: "azblob://box/prod", endpoint: `http://127.0.0.1:${(azure.address() as AddressInfo).port}` };
+    const connection = `AccountName=acct;AccountKey=${btoa("test-key")};BlobEndpoint=${remote.endpoint}/acct`;
+    for (const [secret, sign] of [
+      [{ RCLONE_AZUREBLOB_SAS_URL: `${remote.endpoint}/acct?sv=1&sig=test-key` }, /sig=test-key/],
+      [{ AZURE_STORAGE_CONNECTION_STRING: connection }, /SharedKey acct:/],
+    ] as const) {
+      // Otherwise rclone would go looking for a cloud's metadata service.
+      assert.equal(rcloneSettings(remote, "", secret).env.RCLONE_AZUREBLOB_ENV_AUTH, "false");
+      assert.doesNotMatch(await failure(first.catalog(["list"], remote, secret)), /test-key/);
+      assert.match(asked.splice(0).join(), sign);
+    }
+    azure.close();
   });
 
   it("copies each backup, and keeps the newest", async () => {
@@ -108,12 +169,11 @@ describe("backups in a bucket", function () {
     assert.equal(await ensemble("prod").choose("latest"), day(6));
   });
 
-  it("refuses a twin, and one of another name that restores, but lets either clone", async () => {
+  it("refuses a twin, but lets it clone", async () => {
     const before = await store.files("prod");
     const refusal = /belongs to another ensemble, hadoop.zookeeper/;
     assert.match(await failure(ensemble("prod").catalog(["claim"])), refusal);
     assert.match(await failure(ensemble("prod").take(7)), refusal);
-    assert.match(await failure(ensemble("prod", "staging/zookeeper").catalog(["claim", "replacing"])), refusal);
     const clone = ensemble("staging");
     await clone.take(9);
     assert.equal(await clone.choose("latest", "s3://backups/prod"), day(6));
@@ -122,9 +182,20 @@ describe("backups in a bucket", function () {
     assert.deepEqual(await store.files("prod"), before);
   });
 
-  it("lets a replacement write on, which deletes none of the old backups and shuts the old owner out", async () => {
+  it("lets a twin restore and keep its backups on its volume, and changes nothing in the bucket", async () => {
+    const listing = () => store.rclone("lsl", ":s3:backups/prod").then((lines) => lines.split("\n").sort());
+    const [rehearsal, before] = [ensemble("prod"), await listing()];
+    const waits = /Nothing is written there until you set backup.remote.takeOver: zk-/;
+    assert.match((await rehearsal.claimToRestore()) ?? "", waits);
+    assert.equal(await rehearsal.choose("latest"), day(6));
+    assert.match((await rehearsal.take(7, "before-update")).warning ?? "", waits);
+    assert.deepEqual(await listing(), before);
+    assert.equal(await first.claimToRestore(), undefined);
+  });
+
+  it("lets a replacement take over, which deletes none of the old backups and shuts the old owner out", async () => {
     const second = ensemble("prod");
-    await second.catalog(["claim", "replacing"]);
+    await second.catalog(["claim"], { takeOver: /takeOver: (zk-\w+)/.exec((await second.claimToRestore())!)![1] });
     for (const number of [7, 8, 9]) await second.take(number);
     assert.deepEqual(await second.list(), [day(4), day(5, "-before-restore"), day(6), day(8), day(9)]);
     const [, takeOver] = /takeOver: (zk-\w+)/.exec(await failure(first.take(7))) ?? [];
@@ -166,6 +237,32 @@ describe("backups in a bucket", function () {
         [5, 6],
       ].map((days) => days.map((number) => day(number))),
     );
+  });
+
+  it("works around archived objects, and restores no older backup in place of an archived one", async () => {
+    const [own, other] = [ensemble("cold", undefined, true), ensemble("cold", undefined, true)];
+    await own.take(1);
+    store.archived = new RegExp(`${day(1)}/|owner.json`);
+    await own.take(2);
+    assert.deepEqual(await own.list(), [day(1), day(2)]);
+    assert.equal(await other.choose("latest"), day(2));
+    assert.match(await failure(other.choose(day(1))), /cannot be read.*lifecycle rule/);
+    store.archived = new RegExp(`${day(2)}/`);
+    assert.match(await failure(other.choose("latest")), new RegExp(`${day(2)} cannot be read.*lifecycle rule`));
+    assert.equal(await own.choose("latest"), day(2));
+    store.archived = /data.tar.gz/;
+    assert.match(await failure(other.choose("latest")), /lifecycle rule/);
+  });
+
+  it("knows its own prefix when all of it is archived, and lets another in only by takeOver", async () => {
+    const [own, other] = [ensemble("frozen", undefined, true), ensemble("frozen", undefined, true)];
+    await own.catalog(["claim"]);
+    store.archived = /owner.json/;
+    await own.take(1);
+    store.archived = new RegExp(`${day(1)}/|owner.json`);
+    const [, takeOver] = /takeOver: (zk-\w+)/.exec(await failure(other.catalog(["claim"]))) ?? [];
+    await other.catalog(["claim"], { takeOver });
+    assert.match(await failure(own.take(2)), /Nothing is written there/);
   });
 
   it("checks a download, and falls back on it if the volume's copy is damaged", async () => {

@@ -1,11 +1,14 @@
-// A real S3 server with one bucket, behind a relay that can take it away.
+// A real S3 server with one bucket, behind a relay that can take it away, and a gateway that adds TLS and an archive tier.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { type IncomingMessage, request, type ServerResponse } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fetched } from "./fetched";
+import { Authority } from "./pki";
 import { apply, run, until } from "./shell";
 
 /** Where pods reach what runs under `sandbox exec`. */
@@ -25,6 +28,11 @@ export class Store {
   endpoint = "";
   /** The store goes away once it has been sent this many more bytes. */
   bytesLeft = Infinity;
+  /** The same store over TLS, and the Secret's entry that makes it trusted. */
+  gateway = { endpoint: "", trust: { "ca.crt": "" } };
+  /** The gateway answers a GET of these paths as S3 does for an object in Glacier. */
+  archived?: RegExp;
+  private tlsServer?: Server;
   private readonly folder = mkdtempSync(join(tmpdir(), "store-"));
   private readonly relay = createServer((client) => this.pass(client));
   private port = 0;
@@ -39,6 +47,9 @@ export class Store {
   private async boot(host: string) {
     const { folder } = this;
     this.endpoint = `http://${host}:${await listen(this.relay, host)}`;
+    const { key, cert, ca } = await (await Authority.create()).issue([host]);
+    this.tlsServer = createTlsServer({ key, cert }, (asked, answer) => this.forward(asked, answer));
+    this.gateway = { endpoint: `https://${host}:${await listen(this.tlsServer, host)}`, trust: { "ca.crt": ca } };
     const flags = ["s3", "master", "volume", "filer"].flatMap((part) => [`${part}.port`, `${part}.port.grpc`]);
     const holders = flags.map(() => createServer());
     const ports = await Promise.all(holders.map((holder) => listen(holder, "127.0.0.1")));
@@ -71,6 +82,16 @@ export class Store {
     client.on("error", drop).pipe(server).on("error", drop).pipe(client);
   }
 
+  private forward(asked: IncomingMessage, answer: ServerResponse) {
+    const { method, url: path = "", headers } = asked;
+    if (method === "GET" && this.archived?.test(path.replace(/\?.*/, "")))
+      return void answer.writeHead(403).end("<Error><Code>InvalidObjectState</Code></Error>");
+    const passed = request({ host: "127.0.0.1", port: this.port, method, path, headers }, (reply) =>
+      reply.pipe(answer.writeHead(reply.statusCode!, reply.headers)),
+    );
+    asked.pipe(passed).on("error", () => answer.destroy());
+  }
+
   /** It goes around the relay, so it sees the store while others cannot. */
   rclone(...args: string[]) {
     const flags = ["--config=/dev/null", "--s3-provider=Other", `--s3-endpoint=http://127.0.0.1:${this.port}`];
@@ -95,7 +116,7 @@ export class Store {
   }
 
   /** In a namespace that admits only `restricted` pods. */
-  putSecret(namespace: string, stringData = KEYS) {
+  putSecret(namespace: string, stringData: Record<string, string> = KEYS) {
     const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
     return apply(
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels } },
@@ -105,6 +126,7 @@ export class Store {
 
   async stop() {
     this.relay.close();
+    this.tlsServer?.close();
     if (this.server?.kill("SIGKILL")) await once(this.server, "exit");
     rmSync(this.folder, { recursive: true, force: true });
   }

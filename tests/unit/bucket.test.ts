@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { withAdvice, withoutSecrets } from "../../components/catalog/complaints";
+import { ownerOf, ownerStamp } from "../../components/catalog/owner";
 import { type Contents, toDelete, toRestore, toUpload } from "../../components/catalog/policy";
-import { rcloneSettings, withoutSecrets } from "../../components/catalog/rclone";
+import { rcloneSettings } from "../../components/catalog/rclone";
 import { helperPods } from "../../components/manifests/backup";
 import { effects } from "../../components/preview/effects";
 import { parse } from "../../components/spec/parse";
@@ -55,6 +57,25 @@ describe("the policy for a bucket", () => {
   });
 });
 
+describe("a prefix whose owner.json cannot be read", () => {
+  const file = (Path: string, day: number) => ({ Path, Size: 1, ModTime: `2026-01-0${day}T00:00:00Z` });
+  const backups = [backup("a", "former"), backup("b", "theirs")];
+  const manifests = [file("a/manifest.json", 1), file("b/manifest.json", 3)];
+
+  it("belongs to whoever uploaded last, also when a lifecycle rule has deleted that file", () => {
+    for (const files of [manifests, [...manifests, file("owner.json", 2)]])
+      assert.deepEqual(ownerOf(url, { backups, files }, self), { id: "theirs" });
+    assert.equal(ownerOf(url, { backups: [], files: [] }, self), undefined);
+  });
+
+  it("stays this ensemble's only until that file is written again", () => {
+    const writtenOn = (day: number) => ({ backups, files: [...manifests, file("owner.json", day)] });
+    const stamp = ownerStamp(url, writtenOn(4));
+    assert.equal(ownerOf(url, writtenOn(4), self, stamp), self);
+    assert.equal(ownerOf(url, writtenOn(5), self, stamp)?.isUnknown, true);
+  });
+});
+
 describe("rclone's settings", () => {
   it("use the pod's identity in each store, unless Azure is given a key", () => {
     const endpoint = "https://acct.blob.core.windows.net";
@@ -67,6 +88,29 @@ describe("rclone's settings", () => {
     assert.deepEqual([gcs.root, gcs.env.RCLONE_GCS_ENV_AUTH], [":gcs:b/p/", "true"]);
     assert.deepEqual(azure(), [":azureblob:c/p/", "acct", "true", undefined]);
     assert.deepEqual(azure({ AZURE_STORAGE_KEY: "k" }), [":azureblob:c/p/", "acct", "false", "k"]);
+  });
+
+  it("prefer any credential in the Secret to the pod's identity", () => {
+    const azure = { url: "azblob://c/p", endpoint: "https://acct.blob.core.windows.net" };
+    for (const key of ["KEY", "SAS_URL", "CONNECTION_STRING", "CLIENT_SECRET"])
+      assert.equal(
+        rcloneSettings(azure, "/t", { [`RCLONE_AZUREBLOB_${key}`]: "x" }).env.RCLONE_AZUREBLOB_ENV_AUTH,
+        "false",
+      );
+    assert.equal(
+      rcloneSettings({ url: "gs://b" }, "/t", { RCLONE_GCS_ACCESS_TOKEN: "x" }).env.RCLONE_GCS_ENV_AUTH,
+      "false",
+    );
+  });
+
+  it("are blamed if the endpoint holds the bucket's name, in its path or its host", () => {
+    const advised = (endpoint: string) => /Try the endpoint (.*)\./.exec(withAdvice("404", { url, endpoint }))?.[1];
+    assert.deepEqual(
+      ["https://host/b/", "https://host:9000/s3/b/p", "https://b.s3.example.com", "https://bb.example.com/ab"].map(
+        advised,
+      ),
+      ["https://host", "https://host:9000/s3", "https://s3.example.com", undefined],
+    );
   });
 
   it("keep credentials out of its errors", () => {

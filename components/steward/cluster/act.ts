@@ -235,7 +235,7 @@ export class Actor {
         return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
       }
       case "startBucket": {
-        const args = step.isReplacing ? ["replacing"] : [];
+        const args = step.isRestoring ? ["restoring"] : [];
         return this.startHelper(cluster, this.helpers.bucket, names.bucketPodName(goal), args, step.text);
       }
       case "startUndo": {

@@ -28,7 +28,7 @@ export type Action = { readonly why?: string } & (
       readonly order: Exclude<FoundingOrder, { kind: "fromMember" }>;
       readonly text: string;
     }
-  | { readonly do: "startBucket"; readonly text: string; readonly isReplacing: boolean }
+  | { readonly do: "startBucket"; readonly text: string; readonly isRestoring: boolean }
   | { readonly do: "startUndo"; readonly order: UndoOrder; readonly members: readonly number[] }
   | AdoptionAction
   | { readonly do: "deleteHelper"; readonly helper: "backup" | "bucket" | "restore" | "undo" }

@@ -109,7 +109,7 @@ describe("a bucket", () => {
 
   it("is checked once, so a store that is down stops no later update", () => {
     const [first, later = ""] = live([{ bucket: "good" }, { template: "good", faults: atOnce("store down", 0) }]);
-    assert.match(first!, /"startBucket".*"isReplacing":false/);
+    assert.match(first!, /"startBucket".*"isRestoring":false/);
     assert.doesNotMatch(later, /"startBucket"/);
     assert.match(later, GREEN);
   });
@@ -117,12 +117,6 @@ describe("a bucket", () => {
   it("that is wrong lets a broken member be repaired first, and then fails the update", () => {
     const [, , repair = ""] = live([{}, { template: "bad" }, { template: "good", bucket: "typo" }]);
     assert.match(repair, /"do":"(restart|stop)"[^]*"startBucket"[^]*"fail".*backup.remote/);
-  });
-
-  it("is taken over only by a new ensemble that restores from it", () => {
-    const restore = { bucket: "good", founding: "restore" } as const;
-    assert.match(live([restore])[0]!, /"isReplacing":true/);
-    assert.match(live([{}, restore])[1]!, /"isReplacing":false/);
   });
 });
 
