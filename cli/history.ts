@@ -2,9 +2,10 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { containerOf } from "../components/contract/member";
 import { roleSelector } from "../components/contract/names";
+import { missesNoWrite } from "../components/undo/elections";
 import { foldersIn, type Shell } from "../components/undo/folders";
 import { outputOf } from "../components/undo/local-shell";
-import { earliestTime, survey } from "../components/undo/timeline";
+import { earliestTime, provenStarts, survey, type Timeline } from "../components/undo/timeline";
 import { statefulSetOf } from "./ensemble";
 import { type Burst, Bursts } from "./history/bursts";
 import type { Kubectl } from "./kubectl";
@@ -19,7 +20,13 @@ export interface History {
   readonly omitted: number;
 }
 
-async function historyOn(kubectl: Kubectl, member: string, path: string): Promise<History> {
+interface Log {
+  readonly member: string;
+  readonly timeline: Timeline;
+  readonly bursts: Bursts;
+}
+
+async function logOf(kubectl: Kubectl, member: string, path: string): Promise<Log> {
   const shell: Shell = (script, ...args) =>
     outputOf("kubectl", [
       ...kubectl.place,
@@ -36,21 +43,25 @@ async function historyOn(kubectl: Kubectl, member: string, path: string): Promis
     ]);
   const bursts = new Bursts(path);
   const timeline = await survey((await foldersIn(shell, "/data"))[0], Infinity, bursts.add);
-  const earliest = earliestTime(timeline);
-  if (!earliest) throw new Error("it has no snapshot that can be read");
-  return { member, since: new Date(earliest).toISOString(), ...bursts.after(timeline.starts[0]?.zxid ?? 0n) };
+  return { member, timeline, bursts };
+}
+
+/** As far back as an undo would trust this member's log. */
+async function historyIn({ member, timeline, bursts }: Log, all: readonly Log[], voters: number): Promise<History[]> {
+  const elections = all.map((log) => log.timeline.elections);
+  const starts = await provenStarts(timeline, (election) => missesNoWrite(election, elections, voters));
+  const earliest = earliestTime(starts);
+  return earliest ? [{ member, since: new Date(earliest).toISOString(), ...bursts.after(starts[0]?.zxid ?? 0n) }] : [];
 }
 
 function render({ member, since, bursts, omitted }: History, path: string): string {
-  const rows = bursts.map(({ time, zxid, before, session, operations, path: changed }) => {
+  const rows = bursts.map(({ time, before, session, operations, path: changed }) => {
     const words = Object.entries(operations).map(([op, count]) => (count > 1 ? `${op} ×${count}` : op));
-    return [time, zxid, session, words.join(", "), changed, before];
+    return [time, session, words.join(", "), changed, before];
   });
   return [
     ...(omitted > 0 ? [`${omitted} older lines are left out. Name a deeper path.`] : []),
-    rows[0]
-      ? table(["TIME", "ZXID", "SESSION", "OPERATIONS", "PATH", "BEFORE"], rows)
-      : `Nothing has changed under ${path}.`,
+    rows[0] ? table(["TIME", "SESSION", "OPERATIONS", "PATH", "BEFORE"], rows) : `Nothing has changed under ${path}.`,
     "",
     `${member}'s logs reach back to ${since}.`,
     ...(rows[0]
@@ -68,11 +79,14 @@ export async function history(kubectl: Kubectl, typed: string, { json }: { json?
   // One that does not serve may lack the latest writes.
   const ready = running.filter((pod) => containerOf(pod)?.ready);
   const names = (ready[0] ? ready : running).map(({ metadata }) => metadata?.name ?? "");
-  const answers = await Promise.allSettled(names.map((name) => historyOn(kubectl, name, path)));
-  const [longest] = answers
-    .flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []))
-    .sort((a, b) => a.since.localeCompare(b.since));
-  const reasons = answers.map((answer, index) => `${names[index]}: ${(answer as { reason?: Error }).reason?.message}`);
+  const answers = await Promise.allSettled(names.map((name) => logOf(kubectl, name, path)));
+  const logs = answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));
+  const histories = await Promise.all(logs.map((log) => historyIn(log, logs, pods.length)));
+  const [longest] = histories.flat().sort((a, b) => a.since.localeCompare(b.since));
+  const reasons = answers.map(
+    (answer, index) =>
+      `${names[index]}: ${(answer as { reason?: Error }).reason?.message ?? "it has no snapshot from which its logs are shown to be whole"}`,
+  );
   if (!longest) throw new Error(["No member can be read. See pulumi-zookeeper status.", ...reasons].join("\n"));
   console.log(json ? JSON.stringify(longest, undefined, 2) : render(longest, path));
 }

@@ -3,10 +3,9 @@ import type { Change, Transaction } from "../../components/steward/wire/files/lo
 import { isWithin, parentOf } from "../../components/undo/past";
 
 export interface Burst {
-  /** Of its first change. */
+  /** Of its first change. An undo to this time or to `before` takes all of it back. */
   readonly time: string;
-  readonly zxid: string;
-  /** The zxid before that. */
+  /** The zxid before its first change. */
   readonly before: string;
   readonly session: string;
   readonly operations: Partial<Record<Change["op"], number>>;
@@ -26,14 +25,16 @@ export class Bursts {
   constructor(private readonly top: string) {}
 
   /** A burst ends when its session pauses. */
-  readonly add = ({ session, time, zxid, changes }: Transaction, before: bigint): void => {
+  readonly add = (
+    { session, time, changes }: Pick<Transaction, "session" | "time" | "changes">,
+    before: bigint,
+  ): void => {
     const own = changes.filter(({ path }) => isWithin(path, this.top));
     if (!own[0]) return;
     const last = this.open.get(session);
     const goesOn = last && time - last.time <= PAUSE_MS;
     const fields = {
       time: new Date(time).toISOString(),
-      zxid: hex(zxid),
       before: hex(before > 0n ? before : 0n),
       session: hex(session),
     };

@@ -1,4 +1,5 @@
 import { oneSpelling } from "./spelling";
+import { inUtc } from "./undo";
 
 /** How an order is known, once it has run. */
 export const orderKey = (kind: string, id: string): string => `${kind}:${oneSpelling(id)}`;
@@ -27,6 +28,6 @@ export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble, adopt
     ...(fromMember && { [orderKey("fromMember", fromMember.id)]: `member ${fromMember.member}` }),
     ...(fromEnsemble && { [orderKey("fromEnsemble", fromEnsemble.id)]: `servers ${servers.join(", ")}` }),
     ...(adopt && { [orderKey("adopt", adopt.id)]: `StatefulSet ${adopt.statefulSet}` }),
-    ...(undo && { [orderKey("undo", undo.id)]: `${undonePath(undo)} to ${undo.to}` }),
+    ...(undo && { [orderKey("undo", undo.id)]: `${undonePath(undo)} to ${inUtc(undo.to)}` }),
   };
 }

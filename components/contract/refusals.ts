@@ -3,7 +3,7 @@ import type { Disk } from "./goal";
 import type { Orders } from "./orders";
 import type { Problem } from "./problems";
 import { toBytes } from "./quantity";
-import { momentOf } from "./undo";
+import { lacksZone, momentOf } from "./undo";
 
 /** Why a member cannot keep the disk it has. */
 export function moveProblem(ordinal: number, has: Disk, wanted: Disk): Problem | undefined {
@@ -79,7 +79,11 @@ export function orderProblems(orders: {
     const message = `${orders.undo} would be looked for in data that another order replaces. Remove one of the two orders.`;
     problems.push({ key: "recovery.undo.to", message });
   }
-  if (orders.undo && momentOf(orders.undo) === undefined && !orders.hasBackups) {
+  if (orders.undo && lacksZone(orders.undo)) {
+    const time = orders.undo.replace(/\.000$/, "");
+    const message = `${time} has no quotes around it, so its zone cannot be told: YAML reads a time with no zone as UTC. Write "${time}Z" in quotes if it is UTC, or give its offset, as in "${time}+01:00".`;
+    problems.push({ key: "recovery.undo.to", message });
+  } else if (orders.undo && momentOf(orders.undo) === undefined && !orders.hasBackups) {
     const message = `${orders.undo} is no time or zxid, and as a backup it has no volume to come from. Correct it, or set the backup section.`;
     problems.push({ key: "recovery.undo.to", message });
   }

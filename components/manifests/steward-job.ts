@@ -49,6 +49,8 @@ export function tenantsFile(spec: Spec): ConfigMap {
 
 /** A longer one would fire at once. */
 const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
+/** The steward puts its own limit off while an undo advances, so the Job's and Pulumi's must leave it room. */
+const LONGEST_UNDO_SECONDS = 24 * 3600;
 
 /** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
 function deadlineSeconds(spec: Spec): number {
@@ -121,12 +123,13 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadli
 /** A Job runs again when its template changes, which a change of `inputs` brings about. */
 export function stewardJob(spec: Spec, phase: "prepare" | "converge", inputs: Inputs): Job {
   const deadline = deadlineSeconds(spec);
+  const longest = deadline + (phase === "converge" && spec.recovery.undo ? LONGEST_UNDO_SECONDS : 0);
   return {
     metadata: common.metadata(spec, undefined, {
-      "pulumi.com/timeoutSeconds": `${deadline + 120}`,
+      "pulumi.com/timeoutSeconds": `${longest + 120}`,
       [common.PROPAGATION]: "background",
     }),
-    spec: stewardSpec(spec, phase, inputs, deadline),
+    spec: { ...stewardSpec(spec, phase, inputs, deadline), activeDeadlineSeconds: longest + 60 },
   };
 }
 

@@ -1,5 +1,6 @@
 // The values of `recovery.undo`.
 import { z } from "zod";
+import { inUtc } from "../contract/undo";
 import * as v from "./values";
 
 export const subtree = z.preprocess(
@@ -14,15 +15,18 @@ export const subtree = z.preprocess(
 );
 
 const ZONED = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|UTC|[-+]\d\d:?\d\d)(?: [-+\w]+)?$/;
+/** How Pulumi passes on an unquoted time that ends in Z, and also one with no zone at all. */
+const UNQUOTED_UTC = / \+0000 UTC$/;
 
-/** A time in UTC, and a zxid in hex. Unquoted, a zxid arrives as a decimal number. */
+/** A time in UTC, without its Z if the zone is in doubt, and a zxid in hex. Unquoted, a zxid arrives as a decimal number. */
 function canonical(value: unknown): unknown {
   const typed = typeof value === "string" || Number.isSafeInteger(value) ? String(value).trim() : "";
   if (/^(0x[\da-f]{1,16}|\d{1,19})$/i.test(typed)) return `0x${BigInt(typed).toString(16)}`;
   const [, day = "", time, zone = ""] = ZONED.exec(typed) ?? [];
   const parsed = Date.parse(`${day}T${time}${zone.replace(/^(z|UTC)$/, "Z").replace(/^([-+]\d\d)(\d\d)$/, "$1:$2")}`);
   // JavaScript would read 30 February as a day in March.
-  return parsed && new Date(day).toISOString().startsWith(day) ? new Date(parsed).toISOString() : typed || value;
+  if (!parsed || !new Date(day).toISOString().startsWith(day)) return typed || value;
+  return new Date(parsed).toISOString().slice(0, UNQUOTED_UTC.test(typed) ? -1 : undefined);
 }
 
 const isTime = (to: string): boolean => /^\d{4}-\d\d-\d\dT[\d:.]{12}Z$/.test(to) && Date.parse(to) > 0;
@@ -32,7 +36,7 @@ export const moment = z.preprocess(
   z
     .string("is a number that has lost digits. Put the zxid in quotes.")
     .refine(
-      (to) => isTime(to) || !/^\d{4}-\d|^\d\d?:/.test(to),
+      (to) => isTime(inUtc(to)) || !/^\d{4}-\d|^\d\d?:/.test(to),
       'is not a time with its zone. Write it like "2026-01-02T03:04:05Z" or "2026-01-02T04:04:05+01:00".',
     )
     .refine((to) => to !== "latest", "may be another backup by the time an undo is tried again. Use its name.")

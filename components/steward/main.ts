@@ -6,6 +6,7 @@ import { Failure } from "../contract/failure";
 import { type Goal, GOAL_FILE, type Helpers, type JobGoal, TENANTS_FILE } from "../contract/goal";
 import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../contract/names";
 import { decode } from "../contract/record";
+import { UNDO_KEYS } from "../contract/undo";
 import { Actor } from "./cluster/act";
 import { loadAccess } from "./cluster/credentials";
 import { Journal } from "./cluster/journal";
@@ -38,11 +39,17 @@ async function update(): Promise<void> {
   await patiently(() => lease.take());
   held = lease;
   const observer = new Observer(goal, kube, new Servers(goal, access), created);
-  const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), access, helpers);
-  const report = await new Steward({ goal, kube, lease, observer, actor, access, journal }).work();
+  const guarded = new Kube(goal.namespace, lease.confirm);
+  const actor = new Actor(goal, guarded, access, helpers);
+  const report = await new Steward({ goal, kube, lease, observer, actor, access, journal }, () =>
+    deadline.refresh(),
+  ).work();
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );
+  // Only now that the report has warned of any undo that is half done.
+  const forgotten = { data: { [UNDO_KEYS.begun]: null, [UNDO_KEYS.progress]: null } };
+  if (phase === "converge") await patiently(() => guarded.patch("configmaps", recordName(goal), forgotten));
   await patiently(() => lease.release(phase === "converge" && !report.paused));
   // Pulumi's provider warns of any container that ends, unless its message has these last four words.
   writeFileSync("/dev/termination-log", "Done, and there are no containers with unready status");
@@ -91,5 +98,5 @@ const late = new Failure(
   "the-steward-stops-early",
   `The ${run ? "repair" : "update"} did not end in ${DEADLINE_SECONDS} s. ${NEXT}`,
 );
-setTimeout(() => void giveUp(late), Number(DEADLINE_SECONDS) * 1000);
+const deadline = setTimeout(() => void giveUp(late), Number(DEADLINE_SECONDS) * 1000);
 (run ? repair() : update()).then(() => process.exit(0), giveUp);

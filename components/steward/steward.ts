@@ -17,6 +17,7 @@ import { applyTenants, OPEN } from "./ensemble/tenants";
 import { freeBackupVolume } from "./plan/backup";
 import { nextStep } from "./plan/next-step";
 import type { Step } from "./plan/step";
+import { undoWarnings } from "./plan/undo";
 import { CODES, ZooKeeperError } from "./wire/session";
 
 const POLL_MS = 200;
@@ -61,8 +62,13 @@ export interface Parts {
 export class Steward {
   private readonly notes: string[] = [];
   private lastProgress = Date.now();
+  private undoProgress?: string;
 
-  constructor(private readonly parts: Parts) {}
+  /** `onUndoProgress` puts off the update's deadline, since an undo's work has no bound that the config could know. */
+  constructor(
+    private readonly parts: Parts,
+    private readonly onUndoProgress?: () => void,
+  ) {}
 
   private async giveUp(cluster: ClusterState, topic: Topic, message: string): Promise<never> {
     for (const step of freeBackupVolume(cluster.observation))
@@ -72,10 +78,16 @@ export class Steward {
 
   private async wait(cluster: ClusterState, why: string, topic: Topic): Promise<void> {
     const { goal, actor, journal } = this.parts;
+    const { progress } = cluster.observation.undoPod ?? {};
+    const hasAdvanced = progress !== undefined && progress !== this.undoProgress;
+    if (hasAdvanced) {
+      [this.undoProgress, this.lastProgress] = [progress, Date.now()];
+      this.onUndoProgress?.();
+    }
     if (Date.now() - this.lastProgress > goal.timeoutSeconds * 1000) {
       return this.giveUp(cluster, topic, `Waited ${goal.timeoutSeconds} s (rollout.timeoutSeconds) for ${why}.`);
     }
-    await journal.waiting(why);
+    await journal.waiting(why, hasAdvanced);
     await actor.nudge(cluster);
     await pause(cluster.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
   }
@@ -114,7 +126,8 @@ export class Steward {
       const nodeAddresses = goal.phase === "converge" ? await this.proveWrite(cluster, Boolean(step.paused)) : [];
       const { done, orders } = cluster.observation.record;
       const ran = Object.fromEntries(done.map((key) => [key, orders?.[key] ?? ""]));
-      const notes = step.note ? [...this.notes, step.note] : this.notes;
+      const undos = goal.phase === "converge" ? undoWarnings(cluster.observation, goal) : [];
+      const notes = [...this.notes, ...undos, ...(step.note ? [step.note] : [])];
       return {
         nodeAddresses,
         balancers,

@@ -42,12 +42,6 @@ export async function foldersIn(shell: Shell, root: string): Promise<[Folder, ..
   return [folderAt(`${root}/version-2`), ...[...saved].reverse().map(folderAt)];
 }
 
-/** The zxid at which an earlier try of this order saved the present. */
-export function savedAt(folders: readonly Folder[], order: string): bigint | undefined {
-  const [zxid] = folders.flatMap(({ path }) => new RegExp(`${SAVED}${order}-(0x\\w+)$`).exec(path)?.[1] ?? []);
-  return zxid ? BigInt(zxid) : undefined;
-}
-
 /** Hard links take no room and no time, and keep the files from being purged. */
 export async function savePresent(shell: Shell, root: string, order: string, zxid: bigint): Promise<void> {
   const script = `set -e; cd "$1"; [[ ! -e $2 ]] || exit 0; rm -rf saving; cp -al version-2 saving; touch saving; mv saving "$2"; sync .`;

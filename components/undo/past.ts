@@ -3,8 +3,9 @@ import type { Change } from "../steward/wire/files/log";
 import { readSnapshot, type StoredZnode } from "../steward/wire/files/snapshot";
 import { DamagedFile } from "../steward/wire/files/stream";
 import type { Acl } from "../steward/wire/session";
+import { countInEpoch, type Election } from "./elections";
 import type { DataFile, Folder } from "./folders";
-import { earliestTime, type Moment, survey, transactionsAfter } from "./timeline";
+import { earliestTime, type Moment, provenStarts, survey, type Timeline, transactionsAfter } from "./timeline";
 
 export interface Past {
   readonly znodes: Map<string, StoredZnode>;
@@ -14,6 +15,8 @@ export interface Past {
   readonly numbered: Set<string>;
   /** The ACLs of the znode just below the root that holds the subtree, from the moment on. They name its owners. */
   readonly topAcls: (readonly Acl[])[];
+  /** Those ACLs are a backup's alone, since the members' logs have none. */
+  readonly mayLackOwners?: boolean;
 }
 
 export const isWithin = (path: string, top: string): boolean => `${path}/`.startsWith(top === "/" ? top : `${top}/`);
@@ -42,13 +45,13 @@ function isYetToHappen({ znodes }: Past, change: Change): boolean {
   return change.op === "expire" || (old !== undefined && (change.op !== "setAcl" || old.aclVersion < change.version));
 }
 
-/** Absent unless the result is exact, which needs the logs up to `last`. */
+/** Absent unless the result is exact, which needs the logs just as the survey found them. */
 async function fromSnapshot(
   folder: Folder,
   snapshot: DataFile,
   top: string,
   cut: bigint,
-  last: bigint,
+  { last, elections }: Timeline,
 ): Promise<Past | undefined> {
   const past: Past = { znodes: new Map(), counters: new Map(), numbered: new Set(), topAcls: [] };
   const isRead = (path: string): boolean => isWithin(path, top) || path === topOf(top);
@@ -61,12 +64,18 @@ async function fromSnapshot(
     count(path, counter);
     note(path);
   });
+  const aclOfTop = (): (readonly Acl[])[] => [past.znodes.get(topOf(top))?.acl].filter((acl) => acl !== undefined);
+  // With no moment, every owner that the logs know is wanted.
+  const ownersAfter = cut === NEVER ? snapshot.zxid : cut;
+  const inSnapshot = aclOfTop();
   const younger = new Set<string>();
   let reached = snapshot.zxid;
   for await (const { zxid, changes } of transactionsAfter(folder, snapshot.zxid)) {
+    if (reached >= last) break;
+    if (zxid !== reached + 1n && !elections.some((one) => one.last === reached && one.next === zxid)) return undefined;
     reached = zxid;
     for (const change of changes.filter(({ path }) => isRead(path))) {
-      if (zxid > cut && change.path === topOf(top) && "acl" in change) past.topAcls.push(change.acl);
+      if (zxid > ownersAfter && change.path === topOf(top) && "acl" in change) past.topAcls.push(change.acl);
       if (change.op === "create") {
         count(parentOf(change.path), change.counter);
         note(change.path);
@@ -80,40 +89,51 @@ async function fromSnapshot(
     if (mode === "ephemeral") past.znodes.delete(path);
     else if (!acl || born > cut || written > cut) return undefined;
   }
-  const { acl } = past.znodes.get(topOf(top)) ?? {};
-  if (acl) past.topAcls.unshift(acl);
+  past.topAcls.unshift(...(cut === NEVER ? inSnapshot : aclOfTop()));
   if (top !== topOf(top)) past.znodes.delete(topOf(top));
   return reached >= last ? past : undefined;
 }
 
-export async function countersIn(folder: Folder, top: string): Promise<Omit<Past, "znodes">> {
-  const { starts } = await survey(folder);
-  const past = starts[0] && (await fromSnapshot(folder, starts[0], top, NEVER, 0n));
-  return past ?? { counters: new Map(), numbered: new Set(), topAcls: [] };
+function unlessDamaged(error: NodeJS.ErrnoException): undefined {
+  if (!(error instanceof DamagedFile || error.code?.startsWith("Z_"))) throw error;
+}
+
+/** All that the folder knows of counters and owners. Absent if it has no snapshot that can be read. */
+export async function countersIn(folder: Folder, top: string): Promise<Omit<Past, "znodes"> | undefined> {
+  const timeline = await survey(folder);
+  for (const snapshot of timeline.starts) {
+    const past = await fromSnapshot(folder, snapshot, top, NEVER, timeline).catch(unlessDamaged);
+    if (past) return past;
+  }
+  return undefined;
 }
 
 /**
- * The subtree, or else the earliest time that the folder can show. `present` is the zxid of the server that uses the
- * folder. Logs that end before it are damaged, and a folder with none says nothing of the time after its end.
+ * The subtree, or else the earliest time that the folder can show. `present` is the zxid of a write that the folder's
+ * server has made. Logs that end before it are damaged, and a folder with none says nothing of the time after its end.
  */
 export async function subtreeAt(
   folder: Folder,
   top: string,
   moment: Moment,
   present?: bigint,
-): Promise<{ past?: Past; earliest?: number }> {
+  isWhole = ({ hasSameDigest }: Election): Promise<boolean> => Promise.resolve(hasSameDigest),
+): Promise<{ past?: Past; earliest?: number; doubt?: string }> {
   const timeline = await survey(folder, moment);
-  const { starts, last } = timeline;
-  // Until its first write, a leader's zxid is no transaction's.
-  if (present && last < present && BigInt.asUintN(32, present) > 0n) return {};
+  const { last, isAmbiguous } = timeline;
+  if (present && last < present) return {};
+  if (isAmbiguous) return { doubt: "A leader's clock went back, so they pass that time more than once." };
   const cut = timeline.cut ?? ((typeof moment === "bigint" ? moment === last : present !== undefined) ? last : -1n);
-  const candidates = starts.filter(({ zxid, time }) => zxid <= cut && (typeof moment === "bigint" || time <= moment));
-  for (const snapshot of candidates.reverse()) {
+  // A zxid that no transaction has is a typing error, or a session's id. An epoch's start counts as a moment.
+  const isKnown = typeof moment === "number" || moment === cut || countInEpoch(moment) === 0n;
+  const held = timeline.starts.filter(
+    ({ zxid, time }) => zxid <= cut && (typeof moment === "bigint" || time <= moment),
+  );
+  for (const snapshot of isKnown ? held.reverse() : []) {
+    if ((await provenStarts({ ...timeline, starts: [snapshot] }, isWhole)).length === 0) break;
     // The newest may still be being written.
-    const past = await fromSnapshot(folder, snapshot, top, cut, last).catch((error: NodeJS.ErrnoException) => {
-      if (!(error instanceof DamagedFile || error.code?.startsWith("Z_"))) throw error;
-    });
+    const past = await fromSnapshot(folder, snapshot, top, cut, timeline).catch(unlessDamaged);
     if (past) return { past };
   }
-  return { earliest: earliestTime(timeline) };
+  return { earliest: earliestTime(await provenStarts(timeline, isWhole)) };
 }

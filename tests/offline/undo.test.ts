@@ -6,16 +6,16 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import zookeeper from "node-zookeeper-client";
 import { OPEN } from "../../components/steward/ensemble/tenants";
-import { foldersIn, savedAt, savePresent } from "../../components/undo/folders";
+import { foldersIn, savePresent } from "../../components/undo/folders";
 import { localShell } from "../../components/undo/local-shell";
 import { isWithin, type Past, subtreeAt } from "../../components/undo/past";
-import { obstacle, Rewind } from "../../components/undo/rewind";
 import { type Moment, survey } from "../../components/undo/timeline";
 import { Client } from "../support/client";
 import { createMany } from "../support/faults";
 import { until } from "../support/shell";
 import { SEED } from "../support/spec";
 import { standalone } from "../support/standalone";
+import { Undoer } from "../support/undoer";
 
 /** Each path's data and rights. */
 type Model = ReadonlyMap<string, string>;
@@ -44,12 +44,10 @@ for (const compression of ["", "gz"]) {
 
     const inUse = async () => (await foldersIn(localShell, server.folder))[0];
     const pastAt = async (top: string, moment: Moment) => subtreeAt(await inUse(), top, moment, client.lastZxid);
-    const tally = () => ({ made: 0, changed: 0, deleted: 0, spared: 0 });
 
-    async function rewind(top: string, moment: Moment, beforeCall?: () => Promise<void>) {
-      const [{ past }, counts] = [await pastAt(top, moment), tally()];
-      await server.asAdmin((session) => new Rewind(session, past!, counts).run(top), beforeCall);
-      return counts;
+    async function rewind(path: string, moment: Moment, beforeCall?: () => Promise<void>) {
+      const { made, changed, deleted, skipped, spared } = await new Undoer(server).undo(path, moment, { beforeCall });
+      return { made, changed, deleted, skipped, spared };
     }
 
     async function live(top: string): Promise<[string, string][]> {
@@ -157,9 +155,9 @@ for (const compression of ["", "gz"]) {
     });
 
     it("makes the live subtree so, even if it is cut off first, and counts what it did", async () => {
-      const agrees = fc.asyncProperty(fc.constantFrom(...history), fc.nat(150), async ({ zxid, model }, calls) => {
+      const agrees = fc.asyncProperty(fc.constantFrom(...history), fc.nat(250), async ({ zxid, model }, calls) => {
         const cutOff = () => (calls-- < -1 ? Promise.reject(new Error("cut off")) : Promise.resolve());
-        await rewind("/top", zxid, cutOff).catch((error: Error) => assert.equal(error.message, "cut off"));
+        await rewind("/top", zxid, cutOff).catch((error: Error) => assert.match(error.message, /cut off/));
         await client.create("/synced", "", "EPHEMERAL_SEQUENTIAL");
         const before = new Map(await live("/top"));
         const { made, deleted, changed } = await rewind("/top", zxid);
@@ -189,12 +187,12 @@ for (const compression of ["", "gz"]) {
         await session.create("/kinds/container", null, OPEN, "container");
         await session.create("/kinds/ttl", null, OPEN, { ttl: 3_600_000n });
       });
-      const moment = Date.now();
+      const moment = Date.now() + 1;
       await until("the clock to move on", () => Date.now() > moment);
       for (const name of await client.children("/kinds")) await client.remove(`/kinds/${name}`);
       await client.create("/kinds/later");
       await client.create("/kinds/later/lock", "", "EPHEMERAL");
-      assert.deepEqual(await rewind("/kinds", moment), { made: 2, changed: 0, deleted: 0, spared: 1 });
+      assert.deepEqual(await rewind("/kinds", moment), { made: 2, changed: 0, deleted: 0, skipped: 0, spared: 1 });
       const { znodes } = (await pastAt("/kinds/container", Infinity)).past!;
       assert.deepEqual(
         [znodes.get("/kinds/container")?.mode, znodes.get("/kinds/container")?.data],
@@ -207,16 +205,12 @@ for (const compression of ["", "gz"]) {
     });
 
     it("refuses a path that never was, and one whose parent is gone", async () => {
-      const why = async (top: string, zxid: bigint) => {
-        const { past } = await pastAt(top, zxid);
-        return server.asAdmin((session) => obstacle(session, past!, top));
-      };
       for (const one of ["/gone", "/gone/child"]) await client.create(one);
       const zxid = client.lastZxid;
       for (const one of ["/gone/child", "/gone"]) await client.remove(one);
-      assert.match((await why("/gone/child", zxid))!, /has no parent now. Undo \/gone,/);
-      assert.match((await why("/typo", zxid))!, /did not exist then/);
-      assert.equal(await why("/gone", zxid), undefined);
+      await assert.rejects(rewind("/gone/child", zxid), /has no parent now. Undo \/gone,/);
+      await assert.rejects(rewind("/typo", zxid), /did not exist then/);
+      assert.equal((await rewind("/gone", zxid)).made, 2);
     });
 
     it("refuses a moment behind a damaged log or a purge, names one that works, and still finds it in a saved folder", async () => {
@@ -242,7 +236,6 @@ for (const compression of ["", "gz"]) {
       const folders = await foldersIn(localShell, server.folder);
       assert.deepEqual(modelOf((await subtreeAt(folders[1]!, "/top", zxid)).past!), within(model, "/top"));
       assert.equal((await subtreeAt(folders[1]!, "/top", Date.now())).past, undefined);
-      assert.equal(savedAt(folders, "order"), client.lastZxid);
     });
 
     it("takes nothing from logs that end before the server's last write", async () => {

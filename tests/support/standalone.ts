@@ -11,7 +11,8 @@ import { CACHE } from "./fetched";
 import { scratchFolder } from "./project";
 import { run, until } from "./shell";
 
-export async function standalone(settings: Record<string, unknown>) {
+/** Given the folder of a server that has stopped, it starts from that data. */
+export async function standalone(settings: Record<string, unknown>, folder = scratchFolder("standalone")) {
   const pattern = "parts/images-*/store/*/snapshots/*/fs/apache-zookeeper-3.9.6-bin/lib";
   const [lib] = (await run("bash", ["-c", `ls -d "$0"/${pattern}`, CACHE])).split("\n");
   const probe = createServer().listen(0, "127.0.0.1");
@@ -19,7 +20,6 @@ export async function standalone(settings: Record<string, unknown>) {
   const { port } = probe.address() as AddressInfo;
   await once(probe.close(), "close");
 
-  const folder = scratchFolder("standalone");
   const all = {
     ...{ dataDir: folder, clientPort: port, clientPortAddress: "127.0.0.1", "admin.enableServer": false },
     ...{ "DigestAuthenticationProvider.superDigest": digestId("super", "secret"), forceSync: "no", ...settings },
@@ -28,6 +28,8 @@ export async function standalone(settings: Record<string, unknown>) {
   writeFileSync(join(folder, "zoo.cfg"), lines.join(""));
   writeFileSync(join(folder, "logback.xml"), "<configuration/>");
   const flags = ["-Xmx512m", "-XX:TieredStopAtLevel=1", `-Dlogback.configurationFile=${folder}/logback.xml`];
+  // ZooKeeper does not read this one from its file.
+  if ("jute.maxbuffer" in settings) flags.push(`-Djute.maxbuffer=${Number(settings["jute.maxbuffer"])}`);
   const main = ["-cp", `${lib}/*`, "org.apache.zookeeper.server.ZooKeeperServerMain", join(folder, "zoo.cfg")];
   const server = spawn("java", [...flags, ...main], { stdio: "ignore" });
   const stop = () => server.kill("SIGKILL");

@@ -58,9 +58,10 @@ export class Journal {
     return event.metadata.name;
   }
 
-  async waiting(why: string): Promise<void> {
+  /** Progress is told at once, since it changes before it is a long wait. */
+  async waiting(why: string, isProgress = false): Promise<void> {
     this.log(`Waiting for ${why}`);
-    if (this.last.isTold || Date.now() - this.last.since < LONG_WAIT_MS) return;
+    if (this.last.isTold || (!isProgress && Date.now() - this.last.since < LONG_WAIT_MS)) return;
     this.last.isTold = true;
     await this.tell(EVENT_REASONS.wait, this.last.message);
   }

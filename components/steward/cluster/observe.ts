@@ -11,7 +11,7 @@ import { ORDER_KEY } from "../../contract/names";
 import { MOST_MEMBERS, ordinals } from "../../contract/quorum";
 import { clockAt, decode, type EnsembleRecord } from "../../contract/record";
 import { activeContainer } from "../../contract/start-failure";
-import type { Undone } from "../../contract/undo";
+import { begunUndosIn, UNDO_KEYS, type Undone } from "../../contract/undo";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
 import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
 import { Predecessor } from "./adoption/predecessor";
@@ -227,7 +227,9 @@ export class Observer {
       undoPod: undoPod && {
         ...undoPod,
         undone: undoPod.succeeded ? (JSON.parse(lastWords(names.undoPodName(goal))) as Undone) : undefined,
+        progress: undoPod.running ? recordObject.data?.[UNDO_KEYS.progress] : undefined,
       },
+      begunUndos: begunUndosIn(recordObject.data),
       isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),
       isAnotherAtWork: await this.isAnotherAtWork(record),
       quietSeconds,

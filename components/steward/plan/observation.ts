@@ -1,7 +1,7 @@
 import type { Cause } from "../../contract/failure";
 import type { Disk } from "../../contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../contract/record";
-import type { Undone } from "../../contract/undo";
+import type { BegunUndo, Undone } from "../../contract/undo";
 import type { OldEnsemble } from "./adoption/old";
 
 export interface PodState {
@@ -101,6 +101,8 @@ export interface HelperState extends PodState {
   /** The size of the data that it serves. */
   readonly bytes?: number;
   readonly undone?: Undone;
+  /** What a running undo last said. It differs whenever the undo has advanced. */
+  readonly progress?: string;
   /** Why the backup that it took has not reached the bucket. */
   readonly warning?: string;
   readonly cause?: Cause;
@@ -126,6 +128,7 @@ export interface Observation {
   readonly bucketPod?: HelperState;
   readonly restorePod?: HelperState;
   readonly undoPod?: HelperState;
+  readonly begunUndos?: readonly BegunUndo[];
   /** Whether the user has asked this steward to stop. */
   readonly isHalted?: boolean;
   /** Whether the record's holder is another Job that has not ended. Read only by a repair. */

@@ -1,7 +1,9 @@
 // Making one subtree as it was. A pod of its own does the work, and no member stops.
+import type { Goal } from "../../contract/goal";
 import { plural } from "../../contract/problems";
-import type { UndoOrder, Undone } from "../../contract/undo";
+import type { BegunUndo, UndoOrder, Undone } from "../../contract/undo";
 import { pendingUndo, type PlanContext, type Rule, waitFor } from "./context";
+import type { Observation } from "./observation";
 import { withDone } from "./orders";
 import { fail } from "./step";
 
@@ -26,13 +28,40 @@ export const removeOldUndoPod: Rule = (context) => {
   return { do: "deleteHelper", helper: "undo", why };
 };
 
-function inWords({ made, changed, deleted, spared, before }: Undone): string {
+const quoted = (zxids: readonly string[]): string => zxids.map((zxid) => `"${zxid}"`).join(", ");
+
+/** No single zxid is right after several tries: a later one has part of the undo, and an earlier one lacks later writes. */
+function earlierTries(tries: readonly string[]): string {
+  const earlier = tries.slice(0, -1);
+  if (earlier.length === 0) return "";
+  return `. That moment already holds part of the undo, which had stopped before. To go back before that too, without what clients wrote there between the tries, use the zxid at which an earlier try began: ${quoted(earlier)}`;
+}
+
+function inWords({ made, changed, deleted, spared, before }: Undone, tries: readonly string[] = []): string {
   const ephemerals = spared > 0 ? `, and left ${plural(spared, "ephemeral znode")} alone` : "";
-  return `made ${plural(made, "znode")}, changed ${changed} and deleted ${deleted}${ephemerals}. To take that back, undo to "${before}"`;
+  return `made ${plural(made, "znode")}, changed ${changed} and deleted ${deleted}${ephemerals}. To take that back, undo to "${before}"${earlierTries(tries)}`;
+}
+
+const wayBack = ({ tries }: BegunUndo): string =>
+  `To return to where it began, give a new recovery.undo of that path, to ${quoted(tries.slice(-1))}${earlierTries(tries)}`;
+const halfDone = (begun: BegunUndo): string => `The undo of ${begun.path} is half done. ${wayBack(begun)}.`;
+
+/** What an update must say before it ends green, and forgets the undos that no update has seen to their end. */
+export function undoWarnings({ begunUndos = [], record }: Observation, { founding }: Goal): string[] {
+  const isReplaced = ({ epoch }: BegunUndo): boolean =>
+    epoch !== record.epoch && founding !== undefined && founding.kind !== "fromMember";
+  return begunUndos
+    .filter((one) => !isReplaced(one) && !(one.hasEnded && record.done.includes(one.key)))
+    .map((one) =>
+      one.hasEnded ? `The undo of ${one.path} had ended before it left the config. ${wayBack(one)}.` : halfDone(one),
+    );
 }
 
 export const undo: Rule = (context) => {
   const [order, pod] = [pendingUndo(context), context.undoPod];
+  // Until its pod is gone, a withdrawn undo may still begin to write.
+  const mayWrite = pod?.terminating && (order ?? (pod.running && !pod.succeeded));
+  if (mayWrite) return { do: "wait", why: "an earlier undo to stop", topic };
   if (!order) return undefined;
   if (!pod) {
     // The leader is spared the reading, if a follower's logs reach as far.
@@ -41,16 +70,24 @@ export const undo: Rule = (context) => {
       .sort((a, b) => Number(a.role === "leader") - Number(b.role === "leader"))
       .map(({ ordinal }) => ordinal);
     if (members.length === 0) return waitFor(context, context.wanted, "to be synced");
-    return {
-      do: "startUndo",
-      order: withAuth(context, order),
-      members,
-      why: `Making ${order.path} as it was at ${order.to}`,
-    };
+    const why = `Making ${order.path} as it was at ${order.to}`;
+    return { do: "startUndo", order: withAuth(context, order), members, why };
   }
-  if (pod.terminating) return { do: "wait", why: "an earlier undo to stop", topic };
-  if (pod.undone)
-    return { do: "writeRecord", change: withDone(context, order.key), why: `The undo ${inWords(pod.undone)}` };
-  if (pod.cause && !pod.cause.mayPass) return fail(topic, `recovery.undo ${pod.cause.message}`);
-  return { do: "wait", why: `the undo${pod.cause ? `, which ${pod.cause.message}` : ""}`, topic };
+  const begun = context.begunUndos ?? [];
+  const own = begun.find(({ key, path }) => key === order.key && path === order.path);
+  if (pod.undone) {
+    const { skipped } = pod.undone;
+    const note = skipped
+      ? `The undo left ${plural(skipped, "znode")} under ${order.path} alone, because clients wrote there while it ran. Stop them, and give the undo a new id to repeat it.`
+      : undefined;
+    const why = `The undo ${inWords(pod.undone, own?.tries)}`;
+    return { do: "writeRecord", change: withDone(context, order.key), why, note };
+  }
+  if (pod.cause && !pod.cause.mayPass) {
+    const unfinished = begun.filter(({ hasEnded }) => !hasEnded).map(halfDone);
+    return fail(topic, [`recovery.undo ${pod.cause.message}`, ...unfinished].join("\n"));
+  }
+  const state = pod.cause?.message ?? pod.progress;
+  const half = own && !own.hasEnded ? `. It is half done. ${wayBack(own)}` : "";
+  return { do: "wait", why: `the undo${state ? `, which ${state}` : ""}${half}`, topic };
 };

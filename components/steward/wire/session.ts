@@ -85,6 +85,11 @@ export type Mode = "persistent" | "ephemeral" | "container" | { readonly ttl: bi
 const FLAGS = { persistent: 0, ephemeral: 1, container: 4, ttl: 5 };
 
 export interface Stat {
+  /** The zxid that made it. */
+  readonly born: bigint;
+  /** Of its data. */
+  readonly version: number;
+  readonly bytes: number;
   readonly ephemeral: boolean;
   readonly children: number;
   /** How many children it has ever had, which numbers the next sequential one. */
@@ -96,6 +101,9 @@ function readStat(reply: Reader): Stat {
   const children = stat.readInt32BE(56);
   // A client is shown a count of both creates and deletes.
   return {
+    born: stat.readBigInt64BE(0),
+    version: stat.readInt32BE(32),
+    bytes: stat.readInt32BE(52),
     ephemeral: stat.readBigInt64BE(44) !== 0n,
     children,
     counter: ((stat.readInt32BE(36) + children) >>> 0) / 2,
@@ -186,12 +194,12 @@ export class Session {
     return { data: reply.buffer(), ...readStat(reply) };
   }
 
-  write(path: string, data: Buffer | null): Promise<unknown> {
-    return this.call(OP.setData, path, data, ANY_VERSION);
+  write(path: string, data: Buffer | null, version = ANY_VERSION): Promise<unknown> {
+    return this.call(OP.setData, path, data, version);
   }
 
-  delete(path: string): Promise<unknown> {
-    return this.call(OP.delete, path, ANY_VERSION);
+  delete(path: string, version = ANY_VERSION): Promise<unknown> {
+    return this.call(OP.delete, path, version);
   }
 
   async children(path: string): Promise<string[]> {

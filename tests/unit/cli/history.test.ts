@@ -6,7 +6,7 @@ type Write = [session: number, time: number, op: "delete" | "expire", path: stri
 function fold(writes: Write[], reach = 0n) {
   const bursts = new Bursts("/app");
   writes.forEach(([session, time, op, path], index) =>
-    bursts.add({ session: BigInt(session), time, zxid: BigInt(index + 1), changes: [{ op, path }] }, BigInt(index)),
+    bursts.add({ session: BigInt(session), time, changes: [{ op, path }] }, BigInt(index)),
   );
   return bursts.after(reach);
 }

@@ -14,7 +14,7 @@ describe("recovery.undo", () => {
   it("reads a moment however it is typed, or passed on by Pulumi", () => {
     const spellings = {
       "2026-01-02T03:04:05.000Z": [
-        ...["2026-01-02T03:04:05Z", "2026-01-02 03:04:05 +0000 UTC", "2026-01-02 04:04:05 +0100 CET"],
+        ...["2026-01-02T03:04:05Z", "2026-01-02 03:04:05 +0000 GMT", "2026-01-02 04:04:05 +0100 CET"],
         ...[" 2026-01-02t04:04:05+01:00", "2026-01-01 19:04:05 -0800 -0800", "2026-01-02 03:04:05 UTC"],
       ],
       "0x3bf2a1100000a36": ["0x3BF2A1100000A36", `${0x3bf2a1100000a36n}`],
@@ -48,6 +48,20 @@ describe("recovery.undo", () => {
       assert.equal(problems.length, 1, JSON.stringify([fields, problems]));
       assert.match(problems[0]!, message);
     }
+  });
+
+  it("refuses a new order whose unquoted time may have had no zone, and keeps one that has run", () => {
+    const [unquoted, quoted] = ["2026-01-02 03:04:05 +0000 UTC", "2026-01-02T03:04:05Z"].map((to) =>
+      stateOf(specOf(order({ to }))),
+    );
+    const problems = changeProblems(stateOf(specOf({})), unquoted!);
+    assert.deepEqual(
+      problems.map(({ key }) => key),
+      ["recovery.undo.to"],
+    );
+    assert.match(problems[0]!.message, /its zone cannot be told.* Write "2026-01-02T03:04:05Z" in quotes if it is UTC/);
+    // The last release stored it as it does the quoted one.
+    assert.deepEqual([changeProblems(quoted!, unquoted!), changeProblems(unquoted!, quoted!)], [[], []]);
   });
 
   it("is previewed once, with what it replaces", () => {

@@ -24,13 +24,18 @@ export interface Transaction {
   readonly time: number;
   readonly session: bigint;
   readonly changes: readonly Change[];
+  /** Its last bytes. Unless digests are turned off, they are the digest of the leader's tree after it. */
+  readonly tail: Buffer;
+  /** It changes no znode and has a digest, so `tail` is also the digest of the tree before it. */
+  readonly keepsDigest: boolean;
 }
 
 const TYPES = {
   ...{ closeSession: -11, error: -1, create: 1, delete: 2, setData: 5, setAcl: 7, multi: 14, create2: 15 },
-  ...{ createContainer: 19, deleteContainer: 20, createTtl: 21 },
+  ...{ createSession: -10, createContainer: 19, deleteContainer: 20, createTtl: 21 },
 };
 const FILE_HEADER = 16;
+const DIGEST = 12;
 
 function creation(type: number, body: Reader): Change {
   const fields = { op: "create", path: body.string(), data: body.nullable(), acl: readAcl(body) } as const;
@@ -54,8 +59,8 @@ function changesIn(type: number, body: Reader): Change[] {
     case TYPES.setAcl:
       return [{ op: "setAcl", path: body.string(), acl: readAcl(body), version: body.int() }];
     case TYPES.closeSession:
-      // A server may be set to leave the list out. At most a digest of 12 bytes then follows.
-      return body.left > 0 && body.left !== 12 ? body.vector(() => ({ op: "expire", path: body.string() })) : [];
+      // A server may be set to leave the list out. At most a digest then follows.
+      return body.left > 0 && body.left !== DIGEST ? body.vector(() => ({ op: "expire", path: body.string() })) : [];
     case TYPES.multi: {
       const parts = body.vector(() => [body.int(), new Reader(body.buffer())] as const);
       // One that failed is logged with the parts before the failure as they were.
@@ -66,7 +71,7 @@ function changesIn(type: number, body: Reader): Change[] {
   }
 }
 
-/** It ends at the zeros that pad the file, or at a record that is not whole. The next zxid tells if any is missing. */
+/** It ends at the zeros that pad the file, or at a record that is not whole. The caller must tell if any is missing. */
 export async function* transactionsIn(source: AsyncIterable<Buffer>): AsyncGenerator<Transaction> {
   const stream = new RecordStream(source);
   try {
@@ -76,7 +81,11 @@ export async function* transactionsIn(source: AsyncIterable<Buffer>): AsyncGener
       if (adler32(bytes) !== head.readUInt32BE(4)) return;
       const body = new Reader(bytes);
       const [session, , zxid, time] = [body.long(), body.int(), body.long(), Number(body.long())];
-      yield { session, zxid, time, changes: changesIn(body.int(), body) };
+      const type = body.int();
+      // Such a transaction holds one number: a timeout, or the length of an empty list.
+      const isBare = (type === TYPES.createSession || type === TYPES.closeSession) && body.left === 4 + DIGEST;
+      const changes = changesIn(type, body);
+      yield { session, zxid, time, changes, tail: bytes.subarray(-DIGEST), keepsDigest: isBare && !changes[0] };
     }
   } finally {
     await stream.close();
