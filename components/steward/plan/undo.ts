@@ -37,9 +37,10 @@ function earlierTries(tries: readonly string[]): string {
   return `. That moment already holds part of the undo, which had stopped before. To go back before that too, without what clients wrote there between the tries, use the zxid at which an earlier try began: ${quoted(earlier)}`;
 }
 
-function inWords({ made, changed, deleted, spared, before }: Undone, tries: readonly string[] = []): string {
+function inWords({ made, changed, deleted, spared, skipped, before }: Undone, tries: readonly string[] = []): string {
   const ephemerals = spared > 0 ? `, and left ${plural(spared, "ephemeral znode")} alone` : "";
-  return `made ${plural(made, "znode")}, changed ${changed} and deleted ${deleted}${ephemerals}. To take that back, undo to "${before}"${earlierTries(tries)}`;
+  const busy = skipped ? `, and skipped ${skipped} that clients wrote meanwhile` : "";
+  return `made ${plural(made, "znode")}, changed ${changed} and deleted ${deleted}${ephemerals}${busy}. To take that back, undo to "${before}"${earlierTries(tries)}`;
 }
 
 const wayBack = ({ tries }: BegunUndo): string =>
