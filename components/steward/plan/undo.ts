@@ -9,8 +9,10 @@ import { fail } from "./step";
 
 const topic = "an-undo-fails";
 
+/** A tenant that is open only by default keeps its own ACLs, so an undo writes those as they were. */
 function withAuth({ goal }: PlanContext, order: UndoOrder): UndoOrder {
-  return { ...order, auth: goal.tenants.find(({ name }) => name === order.path.split("/")[1])?.auth };
+  const { auth, mayOpen } = goal.tenants.find(({ name }) => name === order.path.split("/")[1]) ?? {};
+  return { ...order, auth: auth === "open" && !mayOpen ? undefined : auth };
 }
 
 function serves(text: string | undefined, order: UndoOrder | undefined): boolean {

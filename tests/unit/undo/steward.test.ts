@@ -34,10 +34,14 @@ function warnings(begun: BegunUndo, record = {}, config = {}) {
 describe("the steward, with an undo", () => {
   afterEach(() => mock.timers.reset());
 
-  it("tells the pod how the tenant that holds the path logs in", () => {
+  it("tells the pod how the tenant that holds the path logs in, unless it is open only by default", () => {
     const wanted = [{ ordinal: 0, role: "leader", synced: true, addressable: true }] as const;
-    const step = undo(context({ ...ORDER, tenants: { app: {} } }, { wanted }));
-    assert.equal(step?.do === "startUndo" && step.order.auth, "digest");
+    const authOf = (hbase: object) => {
+      const recovery = { undo: { id: "a", path: "/hbase/in", to: "0x1" } };
+      const step = undo(context({ recovery, tenants: { hbase } }, { wanted }));
+      return step?.do === "startUndo" && step.order.auth;
+    };
+    assert.deepEqual([{ auth: "digest" }, { auth: "open" }, {}].map(authOf), ["digest", "open", undefined]);
   });
 
   it("names the zxid to return to when the pod was killed, and in the wait that may time out", () => {
