@@ -227,7 +227,10 @@ export class Observer {
       undoPod: undoPod && {
         ...undoPod,
         undone: undoPod.succeeded ? (JSON.parse(lastWords(names.undoPodName(goal))) as Undone) : undefined,
-        progress: undoPod.running ? recordObject.data?.[UNDO_KEYS.progress] : undefined,
+        progress:
+          pods.get(names.undoPodName(goal))?.status?.phase === "Running"
+            ? recordObject.data?.[UNDO_KEYS.progress]
+            : undefined,
       },
       begunUndos: begunUndosIn(recordObject.data),
       isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),

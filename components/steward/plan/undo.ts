@@ -62,8 +62,8 @@ export function undoWarnings({ begunUndos = [], record }: Observation, { foundin
 
 export const undo: Rule = (context) => {
   const [order, pod] = [pendingUndo(context), context.undoPod];
-  // Until its pod is gone, a withdrawn undo may still begin to write.
-  const mayWrite = pod?.terminating && (order ?? (pod.running && !pod.succeeded));
+  // Until its pod is gone, a withdrawn undo may still write. One that is stuck on a lost node holds up no update.
+  const mayWrite = pod?.terminating && (order ?? !(pod.succeeded || pod.cause));
   if (mayWrite) return { do: "wait", why: "an earlier undo to stop", topic };
   if (!order) return undefined;
   if (!pod) {

@@ -1,20 +1,23 @@
 // What the steward says and waits for while an undo runs, and after one has stopped.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
+import { instanceLabels, undoPodName } from "../../../components/contract/names";
 import { EMPTY_RECORD } from "../../../components/contract/record";
-import type { BegunUndo } from "../../../components/contract/undo";
+import { type BegunUndo, UNDO_KEYS } from "../../../components/contract/undo";
 import { stewardJob } from "../../../components/manifests/steward-job";
+import { Observer } from "../../../components/steward/cluster/observe";
+import type { Servers } from "../../../components/steward/ensemble/servers";
 import type { PlanContext } from "../../../components/steward/plan/context";
 import type { HelperState } from "../../../components/steward/plan/observation";
 import { undo, undoWarnings } from "../../../components/steward/plan/undo";
 import { type Parts, Steward } from "../../../components/steward/steward";
-import { goalOf } from "../../support/fake-kube";
+import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 
 const ORDER = { recovery: { undo: { id: "a", path: "/app/in", to: "0x1" } } };
 const BEGUN: BegunUndo = { key: "undo:a", path: "/app/in", epoch: 5, tries: ["0x7"] };
 const RUNNING: HelperState = {
-  ...{ uid: "1", scheduled: true, running: true, terminating: false, backingOff: false, predatesJob: false },
+  ...{ uid: "1", scheduled: true, running: false, terminating: false, backingOff: false, predatesJob: false },
   ...{ succeeded: false, holdsBackups: false, order: JSON.stringify(goalOf(ORDER).undo) },
 };
 const UNDONE = { made: 1, changed: 0, deleted: 0, spared: 0, before: "0x9" };
@@ -41,7 +44,20 @@ describe("the steward, with an undo", () => {
       const step = undo(context({ recovery, tenants: { hbase } }, { wanted }));
       return step?.do === "startUndo" && step.order.auth;
     };
-    assert.deepEqual([{ auth: "digest" }, { auth: "open" }, {}].map(authOf), ["digest", "open", undefined]);
+    assert.deepEqual([{ auth: "open" }, {}].map(authOf), ["open", undefined]);
+  });
+
+  it("sees what a running undo pod has written in the record", async () => {
+    const [kube, goal] = [new FakeKube(), goalOf(ORDER)];
+    kube.objects.configmaps![0]!.data = {
+      [UNDO_KEYS.progress]: "has started",
+      [UNDO_KEYS.begun]: JSON.stringify([BEGUN]),
+    };
+    const status = { phase: "Running", containerStatuses: [{ name: "steward", state: { running: {} } }] };
+    kube.objects.pods = [{ metadata: { name: undoPodName(goal), labels: instanceLabels(goal) }, status }];
+    const servers = { observe: () => Promise.resolve({ servers: [] }) } as unknown as Servers;
+    const { observation } = await new Observer(goal, kube.client, servers, "").observe();
+    assert.deepEqual([observation.undoPod?.progress, observation.begunUndos], ["has started", [BEGUN]]);
   });
 
   it("names the zxid to return to when the pod was killed, and in the wait that may time out", () => {
