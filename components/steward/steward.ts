@@ -100,7 +100,8 @@ export class Steward {
     await access.asAdmin(access.endpoint(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
       // First, since it also makes a local session one that any leader knows.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
-      const sweeps = await applyTenants(session, goal.tenants, `${epoch} ${goal.reconciledAt ?? ""}`, before);
+      const warn = (warning: string): unknown => this.notes.includes(warning) || this.notes.push(warning);
+      const sweeps = await applyTenants(session, goal.tenants, `${epoch} ${goal.reconciledAt ?? ""}`, before, warn);
       if (!isDeepStrictEqual(sweeps, before)) await actor.act({ do: "writeRecord", change: { sweeps } }, cluster);
     });
     await journal.step(`The ensemble ${isPaused ? "is paused by rollout.canary," : "meets its spec"} and takes writes`);
