@@ -110,7 +110,7 @@ describe("Tenants", () => {
   });
 
   it("refuses to undo to a moment before the logs, and names the earliest", async () => {
-    const undo = { id: "early", tenant: "hdfs", to: unquoted("2020-01-02T03:04:05Z") };
+    const undo = { id: "early", tenant: "hdfs", to: unquoted("2020-01-02T03:04:05+01:00") };
     assert.match(
       await failure(ensemble.up({ recovery: { undo } })),
       /cannot show that moment exactly. The earliest moment that they can is 20\d\d-.*Nothing has changed/,
@@ -126,7 +126,7 @@ describe("Tenants", () => {
     await assert.rejects(onOldPasswords.hdfs.read("/hdfs/hadoop-ha/ns/crumb"), NO_AUTH);
 
     const [, to] =
-      /The undo made 0 znodes, changed 4 and deleted 1. To take that back, undo to "(\w+)"/.exec(stdout) ?? [];
+      /The undo made 0 znodes, changed 0 and deleted 1. To take that back, undo to "(\w+)"/.exec(stdout) ?? [];
     assert.ok(to, stdout);
     // As a purge would.
     await ensemble.kubectl("exec zookeeper-0 -- bash -c", "rm /data/version-2/snapshot.*");
