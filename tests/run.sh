@@ -20,6 +20,7 @@ on_fresh_sandbox() {
   # These three run their programs as a user does, from source on the machine's own Node.
   [[ $1 =~ /(stacks|upgrade|package)\.test ]] || export QUICK_START=1
   [[ ! $1 =~ extra/(enforcer|yaml)\. ]] || bash tests/support/fetch.sh "${BASH_REMATCH[1]}" || return
+  [[ $1 != *extra/chart.* ]] || bash tests/support/fetch.sh enforcer || return
   bash sandbox/sandbox.sh down 2>/dev/null
   bash sandbox/sandbox.sh up && bash sandbox/sandbox.sh exec mocha -r tsx/cjs -r tests/support/on-failure.ts "$1" || status=$?
   bash sandbox/sandbox.sh down

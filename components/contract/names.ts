@@ -58,6 +58,8 @@ type Named = Pick<Identity, "name">;
 export const podName = ({ name }: Named, ordinal: number): string => `${name}-${ordinal}`;
 export const claimName = (id: Named, ordinal: number): string => `${DATA_VOLUME}-${podName(id, ordinal)}`;
 export const recordName = ({ name }: Named): string => `${name}-record`;
+export const adoptionName = ({ name }: Named): string => `${name}-adoption`;
+export const budgetName = ({ name }: Named): string => `${name}-pdb`;
 export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
 export const repairName = ({ name }: Named): string => `${name}-repair`;

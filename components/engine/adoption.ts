@@ -4,7 +4,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { ADOPT_KEY } from "../contract/names";
+import { ADOPT_KEY, adoptionName } from "../contract/names";
 import { reportOf } from "../contract/report";
 import { metadata, withAnnotations } from "../manifests/common";
 import type { After, Children } from "./children";
@@ -57,7 +57,7 @@ export class Takeover {
         return prepare;
       }),
     );
-    const manifest = { metadata: metadata(children.spec, `${children.spec.name}-adoption`) };
+    const manifest = { metadata: metadata(children.spec, adoptionName(children.spec)) };
     this.cleared[1](children.add(k8s.core.v1.ConfigMap, "adoption", manifest, [...prepared, isRead]).id);
   }
 }

@@ -1,11 +1,11 @@
 // Registers the component's children. Their logical names are public.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import { slug } from "../contract/names";
+import { INPUTS_KEY, slug } from "../contract/names";
 import { ordinals } from "../contract/quorum";
 import { alternativeNames, certificate } from "../manifests/certificate";
 import * as cluster from "../manifests/cluster";
-import { metadata, NO_AWAIT } from "../manifests/common";
+import { fingerprint, metadata, NO_AWAIT, withAnnotations } from "../manifests/common";
 import { disruptionBudget } from "../manifests/disruption-budget";
 import { networkPolicy } from "../manifests/network-policy";
 import * as services from "../manifests/services";
@@ -15,8 +15,9 @@ import type { Spec } from "../spec/schema";
 import { Takeover } from "./adoption";
 import { type ChildAliases, prefixOf } from "./aliases";
 import { ExistingObjects } from "./existing";
+import { withoutFalseDryRun } from "./first-update";
 import { creationFlag } from "./hooks";
-import { type Child, refuseReplacement } from "./partial";
+import { type Child, type Creation, refuseReplacement } from "./partial";
 import type { Placeholders } from "./placeholders";
 
 type Options = pulumi.CustomResourceOptions;
@@ -27,6 +28,8 @@ const { Namespace, NamespacePatch, ConfigMap, Service, ServiceAccount } = k8s.co
 
 /** Kubernetes cannot change these fields, and the provider does not know that. */
 const replaced = (...replaceOnChanges: string[]): Options => ({ replaceOnChanges, deleteBeforeReplace: true });
+
+const nameIn = (manifest: object): string | undefined => (manifest as { metadata?: { name?: string } }).metadata?.name;
 
 export class Children {
   readonly prefix: string;
@@ -56,8 +59,13 @@ export class Children {
     this.record = this.add(ConfigMap, "record", record(spec), [], { hooks });
     this.first.push(this.record);
     if (namespace && spec.storage.reclaimPolicy === "Delete") {
-      refuseReplacement(namespace, `${this.prefix}-namespace`, namespaceCreation.isSet, this.record);
+      const creation = this.creation(namespaceCreation.isSet, "Namespace", cluster.namespace(spec));
+      refuseReplacement(namespace, `${this.prefix}-namespace`, creation, this.record);
     }
+  }
+
+  private creation(isCreated: () => boolean, kind: string, manifest: object): Creation {
+    return { isCreated, exists: () => this.existing.hasOurs(kind, nameIn(manifest)) };
   }
 
   /** A child's logical name, and the options that keep it the same child. */
@@ -78,9 +86,10 @@ export class Children {
     const dependsOn = [...this.first, ...after, ...(waits ? takeover.after : [])];
     const [name, own] = this.identify(suffix);
     const aliases = [...(own.aliases ?? []), ...(options.aliases ?? [])];
-    const guard = this.existing.guard(kind.name, (manifest as { metadata?: { name?: string } }).metadata?.name);
+    const guard = this.existing.guard(kind.name, nameIn(manifest));
     const hooks = { ...options.hooks, beforeCreate: [...guard, ...(options.hooks?.beforeCreate ?? [])] };
-    const args = this.placeholders.fill<Args>(waits ? takeover.annotated(manifest) : manifest);
+    const filled = this.placeholders.fill<object>(waits ? takeover.annotated(manifest) : manifest);
+    const args = withoutFalseDryRun(kind.name, filled, () => this.existing.find(kind.name, nameIn(manifest))) as Args;
     const transforms = waits ? takeover.transforms(kind.name, manifest) : undefined;
     // An imported Service has its address among its inputs, and would be replaced for the lack of it.
     const ignoreChanges = kind.name === "Service" ? ["spec.clusterIP"] : undefined;
@@ -99,7 +108,7 @@ export class Children {
     const { hooks, isSet } = creationFlag(`${this.prefix}-${suffix}`);
     const beforeCreate = [...(hooks.beforeCreate ?? []), ...(options?.hooks?.beforeCreate ?? [])];
     const child = this.add(kind, suffix, manifest, after, { ...options, hooks: { ...options?.hooks, beforeCreate } });
-    refuseReplacement(child, `${this.prefix}-${suffix}`, isSet, this.record);
+    refuseReplacement(child, `${this.prefix}-${suffix}`, this.creation(isSet, kind.name, manifest), this.record);
     return child;
   }
 
@@ -157,15 +166,12 @@ export class Children {
   /** The shared one first, then any member's own. */
   externalServices(): k8s.core.v1.Service[] {
     const { spec } = this;
-    return externalOrdinals(spec).map((ordinal) =>
-      this.add(
-        Service,
-        ordinal === undefined ? "external" : `external-${ordinal}`,
-        services.externalService(spec, ordinal),
-        [],
-        replaced("spec.loadBalancerClass"),
-      ),
-    );
+    return externalOrdinals(spec).map((ordinal) => {
+      const manifest = services.externalService(spec, ordinal);
+      const stamped = withAnnotations(manifest, { [INPUTS_KEY]: fingerprint(manifest) });
+      const suffix = ordinal === undefined ? "external" : `external-${ordinal}`;
+      return this.add(Service, suffix, stamped, [], replaced("spec.loadBalancerClass"));
+    });
   }
 
   account(): pulumi.Resource[] {

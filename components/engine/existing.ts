@@ -1,8 +1,10 @@
 // An object that someone else made under one of our names. The provider would fail half way through the update, or,
 // before 4.29, take the object over and delete it with the stack.
 import * as pulumi from "@pulumi/pulumi";
+import type { StatefulSetSpec } from "kubernetes-types/apps/v1";
+import type { ServiceSpec } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { ADOPTION_REMOVED, suggestAdoption } from "../contract/adoption";
+import { ADOPTION_REMOVED, membersPolicyName, suggestAdoption, untimelyProblem } from "../contract/adoption";
 import { instanceLabels, recordName } from "../contract/names";
 import type { Problem } from "../contract/problems";
 import { decode } from "../contract/record";
@@ -14,10 +16,10 @@ import { hook, redact, reveal } from "./hooks";
 import { kubectlFor, providerSettings } from "./kubectl";
 import type { Placeholders } from "./placeholders";
 
-interface Found {
+export interface Found {
   readonly kind: string;
   readonly metadata: ObjectMeta;
-  readonly spec?: { readonly serviceName?: string };
+  readonly spec?: Partial<StatefulSetSpec & ServiceSpec>;
   readonly data?: { readonly state?: string };
 }
 
@@ -28,9 +30,12 @@ const WAYS_FORWARD: Record<string, [key: string, advice: string] | undefined> = 
   Namespace: ["createNamespace", "Set createNamespace: false to use it."],
   PriorityClass: ["priorityClass.name", "Set priorityClass.name to it and priorityClass.create: false to use it."],
   ServiceAccount: ["serviceAccount.name", "Set serviceAccount.name to it and serviceAccount.create: false to use it."],
-  ...Object.fromEntries(
-    ["StorageClass", "NetworkPolicy", "CronJob", ...ADOPTED_KINDS].map((kind) => [kind, ["name", OF_ANOTHER]]),
-  ),
+  NetworkPolicy: [
+    "networkPolicy",
+    "If it is left from a chart or a manifest that this ensemble replaced, delete it with kubectl delete networkpolicy. " +
+      "If a pod still needs it, copy it under another name first. See docs/migration.md#network-policies.",
+  ],
+  ...Object.fromEntries(["StorageClass", "CronJob", ...ADOPTED_KINDS].map((kind) => [kind, ["name", OF_ANOTHER]])),
 };
 
 /** A namespace or a PriorityClass may serve others, so it is ours only beside our record. */
@@ -65,9 +70,21 @@ export class ExistingObjects {
 
   /** The hooks to run before this object is created. */
   guard(kind: string, name?: string): pulumi.ResourceHook[] {
-    if (!name || !WAYS_FORWARD[kind] || (this.spec.recovery.adopt && ADOPTED_KINDS.includes(kind))) return [];
+    if (!name || !WAYS_FORWARD[kind]) return [];
     this.wanted.push(`${kind}/${name}`);
-    return this.check;
+    if (kind === "NetworkPolicy") this.wanted.push(`${kind}/${membersPolicyName(this.spec)}`);
+    return this.spec.recovery.adopt && ADOPTED_KINDS.includes(kind) ? [] : this.check;
+  }
+
+  /** The object as the cluster had it when this run first looked. Absent if it is missing, or if that cannot be told. */
+  async find(kind: string, name?: string): Promise<Found | undefined> {
+    const all = await (this.found ??= this.lookUp());
+    return all.find((one) => one.kind === kind && one.metadata.name === name);
+  }
+
+  async hasOurs(kind: string, name?: string): Promise<boolean> {
+    const found = await this.find(kind, name);
+    return Boolean(found && !found.metadata.deletionTimestamp && isOurs(this.spec, found, (await this.found) ?? []));
   }
 
   /** One call for all. Without kubectl or a cluster, the provider has the last word. */
@@ -82,9 +99,14 @@ export class ExistingObjects {
     const names = [`ConfigMap/${recordName(spec)}`, ...(inputs.names ?? []).filter((name) => name !== undefined)];
     const kubectl = await kubectlFor(component, inputs.namespace);
     // It prints what it may read, even if it then fails on the rest.
-    const json = await kubectl(["get", ...names, "--ignore-not-found", "--request-timeout=5s", "-o=json"]).catch(
-      ({ stdout }: { stdout?: string }) => stdout,
-    );
+    const json = await kubectl([
+      "get",
+      ...names,
+      "--ignore-not-found",
+      "--request-timeout=5s",
+      "--show-managed-fields",
+      "-o=json",
+    ]).catch(({ stdout }: { stdout?: string }) => stdout);
     return json ? (JSON.parse(json) as { items: Found[] }).items : [];
   }
 
@@ -101,11 +123,28 @@ export class ExistingObjects {
     if (decode(record?.data?.state).adopting) stop(ADOPTION_REMOVED);
   }
 
+  private async judgePolicy(): Promise<void> {
+    const { spec } = this;
+    // The advice to delete a policy of the same name would leave the old members unprotected.
+    const [members, twin] = await Promise.all([
+      this.find("StatefulSet", spec.name),
+      this.find("NetworkPolicy", spec.name),
+    ]);
+    if (twin && spec.recovery.adopt && members && !(await this.hasOurs("StatefulSet", spec.name)))
+      stop(untimelyProblem("networkPolicy"));
+    if (!(await this.find("NetworkPolicy", membersPolicyName(spec)))) return;
+    const warning =
+      `networkPolicy: policies add up, so the NetworkPolicy ${membersPolicyName(spec)} from the adoption still lets its clients in. ` +
+      "Delete it after this update.";
+    await pulumi.log.warn(warning, this.component);
+  }
+
   private async refuse({ newInputs }: pulumi.ResourceHookArgs): Promise<void> {
     const revealed = await reveal<Found>(newInputs);
     const { kind, metadata } = revealed.inputs;
     const all = await (this.found ??= this.lookUp());
-    const twin = all.find((one) => one.kind === kind && one.metadata.name === metadata.name);
+    if (kind === "NetworkPolicy") await this.judgePolicy();
+    const twin = await this.find(kind, metadata.name);
     if (!twin || twin.metadata.deletionTimestamp || isOurs(this.spec, twin, all)) return;
     // Another name would be no way forward for an ensemble that runs.
     const has = all.find((one) => one.kind === "StatefulSet")?.spec?.serviceName;

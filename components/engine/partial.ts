@@ -29,13 +29,22 @@ export function ifSucceeded(job: k8s.batch.v1.Job, name: string): pulumi.Output<
   return job.id.apply(() => job.status.apply((status) => (status && !status.succeeded ? leftOut(name) : job)));
 }
 
+/** What is known of a child in this run. */
+export interface Creation {
+  /** Whether Pulumi creates it, once its outputs are known. */
+  readonly isCreated: () => boolean;
+  /** Whether kubectl finds this ensemble's object in the cluster. */
+  readonly exists: () => Promise<boolean>;
+}
+
 /**
- * A provider that adopts what exists would "create" the object again and then delete it. Its dry run shows that, by
- * the version of a stored object. The record's id is known unless the whole stack is new.
+ * Refuses to create an object that exists. Before 4.29 the provider would then delete it, and its dry run shows the
+ * stored object's version. A later provider's dry run shows nothing, so kubectl is asked too.
+ * The record's id is known unless the whole stack is new.
  */
-export function refuseReplacement(child: Child, name: string, isCreated: () => boolean, record: Child): void {
-  pulumi.all([record.id, child.metadata]).apply(([, metadata]) => {
-    if (!(pulumi.runtime.isDryRun() && isCreated() && metadata?.resourceVersion)) return;
+export function refuseReplacement(child: Child, name: string, { isCreated, exists }: Creation, record: Child): void {
+  pulumi.all([record.id, child.metadata]).apply(async ([, metadata]) => {
+    if (!(pulumi.runtime.isDryRun() && isCreated() && (metadata?.resourceVersion ?? (await exists())))) return;
     throw withoutStack(
       new pulumi.RunError(
         `${name} cannot be replaced, since the quorum would go with it. Run the update without --replace, and restart ` +

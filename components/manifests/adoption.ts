@@ -5,6 +5,7 @@ import { summarize } from "../preview/template";
 import { externalOrdinals } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { DEFAULT_SETTINGS } from "../spec/settings";
+import { oneShotMetadata } from "./common";
 import { externalService, headlessService, memberService } from "./services";
 import { memberTemplate } from "./stateful-set";
 
@@ -23,5 +24,11 @@ export function adoption(spec: Spec): Adoption | undefined {
     minorVersion: summarize(memberTemplate(spec)).minorVersion,
     settings: { ...DEFAULT_SETTINGS, ...spec.settings },
     untimely: Object.entries(untimely).flatMap(([key, isSet]) => (isSet ? key : [])),
+    mayExpose: spec.external.enabled,
+    labels: {
+      member: memberTemplate(spec).metadata?.labels,
+      steward: oneShotMetadata(spec, "steward").labels,
+      backup: oneShotMetadata(spec, "backup").labels,
+    },
   };
 }

@@ -1,11 +1,12 @@
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
+import { budgetName } from "../contract/names";
 import type { Spec } from "../spec/schema";
 import { memberSelector, metadata } from "./common";
 
 /** Unlike a `minAvailable`, this stays right all through a resize. */
 export function disruptionBudget(spec: Spec): PodDisruptionBudget {
   return {
-    metadata: metadata(spec, `${spec.name}-pdb`),
+    metadata: metadata(spec, budgetName(spec)),
     spec: {
       maxUnavailable: 1,
       unhealthyPodEvictionPolicy: "AlwaysAllow",

@@ -63,6 +63,8 @@ export function role(spec: Spec): Role {
             // The old ensemble's may have any name.
             allow("services", ["patch"]),
             allow("poddisruptionbudgets", ["list", "delete"], undefined, "policy"),
+            allow("networkpolicies", ["list"], undefined, "networking.k8s.io"),
+            allow("configmaps", ["get"], [names.adoptionName(spec)]),
           ]
         : []),
       ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
 import { listBackups, runSchedule, statusReport, takeBackup } from "../support/commands";
+import { startEnforcer } from "../support/enforcer";
 import { Ensemble } from "../support/ensemble";
-import { fetched } from "../support/fetched";
 import { apply, kubectl, until } from "../support/shell";
 import type { Writer } from "../support/writer";
 
@@ -11,33 +11,6 @@ const NAMESPACE = "enforced";
 const [CLIENT, PEER, ELECTION] = [2181, 2888, 3888];
 /** Where a client under `sandbox exec` comes from. */
 const THIS_MACHINE = "10.77.0.1/32";
-
-/** No image holds kube-router, so each node runs it from the machine's own files. */
-async function startEnforcer() {
-  const labels = { app: "enforcer" };
-  const container = {
-    name: "enforcer",
-    image: "node:24-slim",
-    command: ["chroot", "/host", "kube-router"],
-    args: [
-      ...["--run-router=false", "--run-service-proxy=false", "--enable-cni=false"],
-      ...[`--kubeconfig=${process.env.KUBECONFIG}`, "--service-cluster-ip-range=10.96.0.0/16"],
-    ],
-    env: [
-      { name: "PATH", value: `${fetched("enforcer", "bin")}:/usr/sbin:/usr/bin:/sbin:/bin` },
-      { name: "LD_LIBRARY_PATH", value: fetched("enforcer", "lib") },
-    ],
-    securityContext: { capabilities: { add: ["NET_ADMIN"] } },
-    readinessProbe: { httpGet: { path: "/healthz", port: 20244 }, periodSeconds: 2 },
-    volumeMounts: [{ name: "host", mountPath: "/host" }],
-  };
-  const spec = { hostNetwork: true, containers: [container], volumes: [{ name: "host", hostPath: { path: "/" } }] };
-  await apply({
-    ...{ apiVersion: "apps/v1", kind: "DaemonSet", metadata: { name: "enforcer", namespace: "kube-system" } },
-    spec: { selector: { matchLabels: labels }, template: { metadata: { labels }, spec } },
-  });
-  await kubectl("-n kube-system rollout status daemonset/enforcer --timeout=120s");
-}
 
 /** Each is NAMESPACE/POD, and the pod has the label app=POD. */
 const CALLERS = ["hadoop/namenode", `${NAMESPACE}/hive`, `${NAMESPACE}/stranger`, "elsewhere/hive"];

@@ -1,5 +1,6 @@
 # Laid out as Bitnami's chart is: Helm's labels, which are partly ours too, claims of another name with the data in a
 # subfolder, a headless Service of another name, and a ClusterIP one under the StatefulSet's, with named target ports.
+# Its NetworkPolicy opens the peer ports only to pods with its own labels.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -103,4 +104,21 @@ metadata:
 spec:
   maxUnavailable: 1
   selector:
+    matchLabels:
+      app.kubernetes.io/name: zookeeper
+      app.kubernetes.io/instance: zookeeper
+      app.kubernetes.io/component: zookeeper
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: zookeeper
+spec:
+  podSelector: &members
     matchLabels: { app.kubernetes.io/instance: zookeeper, app.kubernetes.io/component: zookeeper }
+  policyTypes: [Ingress, Egress]
+  egress: [{}]
+  ingress:
+    - ports: [{ port: 2181 }]
+    - ports: [{ port: 2888 }, { port: 3888 }]
+      from: [{ podSelector: *members }]

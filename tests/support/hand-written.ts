@@ -22,8 +22,8 @@ export const adopting = (namespace: string) => ({
 });
 
 /** For a namespace of its own, and without its waits. */
-function manifest(namespace: string, file: string, podSpec: object) {
-  const text = readFileSync(join(ROOT, file), "utf8").replaceAll(/\.hadoop\b/g, `.${namespace}`);
+function manifest(namespace: string, file: string, podSpec: object, edit: (text: string) => string) {
+  const text = edit(readFileSync(join(ROOT, file), "utf8")).replaceAll(/\.hadoop\b/g, `.${namespace}`);
   const objects = parseAllDocuments(text).map((document) => document.toJS() as StatefulSet);
   const spec = objects[0]!.spec!;
   spec.podManagementPolicy = "Parallel";
@@ -48,8 +48,13 @@ export function untilServing(namespace: string) {
 
 const deployed = new Map<string, object[]>();
 
-export async function deployHandWritten(namespace: string, file = BASELINE, podSpec = {}) {
-  deployed.set(namespace, manifest(namespace, file, podSpec));
+export async function deployHandWritten(
+  namespace: string,
+  file = BASELINE,
+  podSpec = {},
+  edit = (text: string) => text,
+) {
+  deployed.set(namespace, manifest(namespace, file, podSpec, edit));
   await kubectl(`create namespace ${namespace}`);
   await apply(...deployed.get(namespace)!);
   await kubectl(`-n ${namespace} rollout status statefulset/zookeeper --timeout=300s`);
@@ -58,7 +63,7 @@ export async function deployHandWritten(namespace: string, file = BASELINE, podS
 
 /** All that an adoption would change. */
 export const objectsOf = async (ensemble: Ensemble) =>
-  (await ensemble.list<StatefulSet>("sts,svc,pdb,pods")).flatMap(({ metadata, spec }) =>
+  (await ensemble.list<StatefulSet>("sts,svc,pdb,netpol,pods")).flatMap(({ metadata, spec }) =>
     metadata?.labels?.["batch.kubernetes.io/job-name"] ? [] : [[metadata?.uid, metadata?.labels, spec]],
   );
 

@@ -22,6 +22,7 @@ const GROUPS = {
   controllerrevisions: "apis/apps/v1",
   jobs: "apis/batch/v1",
   poddisruptionbudgets: "apis/policy/v1",
+  networkpolicies: "apis/networking.k8s.io/v1",
 };
 type Kind = keyof typeof GROUPS;
 

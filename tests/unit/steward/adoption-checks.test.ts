@@ -4,14 +4,20 @@ import { EMPTY_RECORD } from "../../../components/contract/record";
 import { goal } from "../../../components/manifests/steward-goal";
 import { parse } from "../../../components/spec/parse";
 import { settingsIn } from "../../../components/steward/cluster/adoption/inspect";
-import { redirection, selects } from "../../../components/steward/cluster/adoption/selectors";
+import { redirection } from "../../../components/steward/cluster/adoption/selectors";
+import { selects } from "../../../components/steward/plan/adoption/labels";
 import type { OldServer } from "../../../components/steward/plan/adoption/old";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member, Observation } from "../../../components/steward/plan/observation";
 import { specOf } from "../../support/spec";
 import { suitedServer } from "./simulation/old-ensemble";
 
-const ORDER = { name: "zk", storage: { size: "1Gi" }, recovery: { adopt: { id: 1, statefulSet: "zk" } } };
+const ORDER = {
+  name: "zk",
+  storage: { size: "1Gi" },
+  external: true,
+  recovery: { adopt: { id: 1, statefulSet: "zk" } },
+};
 const THEIRS = { uid: "old", terminating: false };
 const STATEFUL_SET = { replicas: 3, deletesClaims: false, isForeign: true, serviceName: "zk" };
 
@@ -23,13 +29,15 @@ interface Case {
   member?: Partial<Member>;
   twin?: Service;
   seen?: Partial<Observation>;
+  phase?: "converge";
 }
 
 /** The first step for three old members that suit the config, but for this. */
-function firstStep({ config, settings, server, claim, member, twin, seen }: Case) {
+function firstStep({ config, settings, server, claim, member, twin, seen, phase }: Case) {
   const pod = { uid: "", terminating: false, scheduled: true, running: true, backingOff: false, predatesJob: true };
   const members = [0, 1, 2].map((ordinal): Member => ({
-    ...{ ordinal, pod: { ...pod, isForeign: true }, synced: true, addressable: true },
+    ...{ ordinal, pod: { ...pod, isForeign: true, readySeconds: 100 }, synced: true, addressable: true },
+    claim: phase && ({ uid: "", disk: { size: "1Gi" }, capacity: "1Gi" } as Member["claim"]),
     role: ordinal === 0 ? "leader" : "follower",
     ...(ordinal === 2 && member),
   }));
@@ -51,7 +59,7 @@ function firstStep({ config, settings, server, claim, member, twin, seen }: Case
   };
   return nextStep(
     { ...observation, ...seen },
-    { ...goal(specOf({ ...ORDER, ...config })), phase: "prepare", update: "" },
+    { ...goal(specOf({ ...ORDER, ...config })), phase: phase ?? "prepare", update: "" },
   );
 }
 
@@ -77,7 +85,8 @@ describe("the checks before an adoption", () => {
       claim: { name: "data-zk", size: "500Mi", freeBytes: 0 },
       config: { storage: { size: "1Gi", storageClassName: "fast" } },
     },
-    "a NodePort that the config leaves open": { twin: outside({}) },
+    "a NodePort that the config leaves open": { twin: outside({}), config: { external: {} } },
+    "no outside Service, if the config wants none": { config: { external: false } },
     "SASL for clients, with Kerberos": { settings: SASL, config: { kerberos: KERBEROS } },
     "members in the config's zone": { server: { zone: "a" }, config: { zones: ["a"] } },
   };
@@ -88,7 +97,7 @@ describe("the checks before an adoption", () => {
     [{ seen: { leader: undefined } }, /it has no quorum. Mend/],
     [{ member: { role: "looking", synced: false } }, /zk-2 must be serving and synced/],
     [{ server: "exec is forbidden" }, /zk-0 cannot be read: exec is forbidden/],
-    [{ server: { id: "0" } }, /zk-0 has the id 0, and needs 1.*recovery.fromEnsemble/],
+    [{ server: { id: "0" } }, /zk-0 has the id 0, and needs 1.*\n(.*\n)*.* copy its data .* recovery.fromEnsemble/],
     [{ settings: { "server.4": "far:2888:3888" } }, /has server.1, server.2, server.3, server.4, and needs/],
     [{ settings: { "server.2": "zk-1:2889:3888" } }, /server.2 is zk-1:2889:3888, and needs .* :2888:3888/],
     [{ settings: { "server.3": "zk-2:2888:3888:observer" } }, /needs to be a participant/],
@@ -97,6 +106,14 @@ describe("the checks before an adoption", () => {
     [{ server: { version: "3.4.14" } }, /runs ZooKeeper 3.4.14. Upgrade it to 3.8/],
     [{ config: { image: "zookeeper:3.8.6" } }, /^image: 3.8 is older than the ensemble's 3.9.6/],
     [{ settings: { sslQuorum: "true" } }, /sslQuorum=true.*Turn that off/],
+    [
+      { settings: { ...SASL, sessionRequireClientSASLAuth: "true" }, config: { kerberos: KERBEROS } },
+      /^kerberos.required: /,
+    ],
+    [{ settings: { "enforce.auth.enabled": "true" } }, /^kerberos.required: .* by enforce.auth.enabled=true/],
+    [{ config: { external: {} } }, /^external.enabled: .* new NodePort Service, zk-external. Set it to false/],
+    [{ config: BALANCER }, /^external.enabled: .* new LoadBalancer Service/],
+    [{ config: { external: { perMember: true } }, twin: outside({}) }, /^external.enabled: .* zk-0-external/],
     [{ settings: { "quorum.auth.enableSasl": "true" } }, /quorum.auth.enableSasl=true/],
     [{ settings: { secureClientPort: "2281" } }, /serves clients over TLS/],
     [{ settings: SASL }, /Set the kerberos section/],
@@ -131,6 +148,45 @@ describe("the checks before an adoption", () => {
       assert.match(step.do === "fail" ? step.message : step.do, advice);
     });
   }
+
+  it("offer no copy of an operator's ensemble with TLS between its members, and leave the operator alone", () => {
+    const servers = [0, 1, 2].map((ordinal) => ({ id: `${ordinal + 1}`, settings: { sslQuorum: "true" } }));
+    const statefulSet = { ...THEIRS, owner: "ZookeeperCluster zk" };
+    const old = { statefulSet, servers, twins: [], unlabelled: [], services: [], budgets: [] };
+    const step = firstStep({ seen: { old } });
+    assert.match(
+      step.do === "fail" ? step.message : step.do,
+      /^[^\n]*recovery.fromEnsemble cannot copy it either[^\n]*$/,
+    );
+  });
+
+  it("offer a copy of an ensemble whose ids start at 0, and the config takes that", () => {
+    const servers = { 0: "zk-0.zk:2888:3888", 1: "zk-1.zk:2888:3888" };
+    assert.deepEqual(goal(specOf({ recovery: { fromEnsemble: { id: 1, servers } } })).founding, {
+      kind: "fromEnsemble",
+      key: "fromEnsemble:1",
+      servers,
+    });
+  });
+
+  it("give advice that has an effect when the backup fails", () => {
+    const pod = { uid: "", terminating: false, scheduled: true, running: true, backingOff: false, predatesJob: false };
+    const step = firstStep({
+      ...{ config: { backup: { storage: { existingClaim: "mine" } } }, phase: "converge" },
+      seen: {
+        record: { ...EMPTY_RECORD, epoch: 1, voters: [0, 1, 2], adopting: "old" },
+        old: { servers: [], twins: [], unlabelled: [], services: [], budgets: [] },
+        statefulSet: { ...STATEFUL_SET, isForeign: false, revision: "new" },
+        backupPod: {
+          ...pod,
+          succeeded: false,
+          holdsBackups: false,
+          cause: { topic: "a-backup-fails", message: "failed." },
+        },
+      },
+    });
+    assert.match(step.do === "fail" ? step.message : JSON.stringify(step), /failed.\n.* remove the backup section/);
+  });
 
   it("found no empty ensemble when there is nothing to take over", () => {
     const old = { servers: [], twins: [], unlabelled: [], services: [], budgets: [] };

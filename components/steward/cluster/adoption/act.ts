@@ -4,6 +4,7 @@ import type { Pod, Service } from "kubernetes-types/core/v1";
 import type { Goal } from "../../../contract/goal";
 import { isForeign } from "../../../contract/member";
 import { claimName, DATA_VOLUME, podName } from "../../../contract/names";
+import { POD_INDEX_LABEL, POD_NAME_LABEL } from "../../plan/adoption/labels";
 import type { AdoptionAction } from "../../plan/adoption/old";
 import type { Kube } from "../kube";
 import type { ClusterState } from "../observe";
@@ -15,8 +16,8 @@ function memberPod(goal: Goal, { spec, status }: StatefulSet, ordinal: number): 
   const { metadata, spec: pod = { containers: [] } } = spec?.template ?? {};
   const labels = {
     ...metadata?.labels,
-    "statefulset.kubernetes.io/pod-name": name,
-    "apps.kubernetes.io/pod-index": `${ordinal}`,
+    [POD_NAME_LABEL]: name,
+    [POD_INDEX_LABEL]: `${ordinal}`,
     "controller-revision-hash": status?.updateRevision ?? "",
   };
   const disk = { name: DATA_VOLUME, persistentVolumeClaim: { claimName: claimName(goal, ordinal) } };

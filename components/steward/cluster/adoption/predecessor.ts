@@ -1,17 +1,25 @@
 // Observes the ensemble that is being taken over.
-import type { Node, Pod, Service } from "kubernetes-types/core/v1";
+import type { ConfigMap, Node, Pod, Service } from "kubernetes-types/core/v1";
+import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import type { JobGoal } from "../../../contract/goal";
 import { isForeign } from "../../../contract/member";
-import { ADOPT_KEY, podName } from "../../../contract/names";
+import { ADOPT_KEY, adoptionName, budgetName, podName } from "../../../contract/names";
 import type { EnsembleRecord } from "../../../contract/record";
+import { selects } from "../../plan/adoption/labels";
 import type { OldEnsemble, OldServer } from "../../plan/adoption/old";
 import { ApiError, type Kube } from "../kube";
 import type { ClusterState } from "../observe";
 import { inspect } from "./inspect";
-import { redirection, selects } from "./selectors";
+import { redirection } from "./selectors";
+import { Neighbourhood } from "./surroundings";
 
 type Objects = Pick<ClusterState, "statefulSet" | "pods" | "claims">;
+
+type Named = { metadata?: ObjectMeta };
+const nameOf = ({ metadata }: Named): string => metadata?.name ?? "";
+/** Whether Pulumi has made or imported it for an adoption. */
+const isMarked = (object?: Named): boolean => Boolean(object?.metadata?.annotations?.[ADOPT_KEY]);
 
 export class Predecessor {
   /** By the pod's uid. */
@@ -20,6 +28,7 @@ export class Predecessor {
   constructor(
     private readonly goal: JobGoal,
     private readonly kube: Kube,
+    private readonly neighbourhood = new Neighbourhood(goal, kube),
   ) {}
 
   isAwaited({ done }: EnsembleRecord): boolean {
@@ -58,6 +67,21 @@ export class Predecessor {
     }
   }
 
+  /** Pulumi makes the adoption's ConfigMap before any marked object, and deletes it after them. */
+  private async leftBehind(
+    ours: Named | undefined,
+    budget: Named | undefined,
+    twins: Named[],
+  ): Promise<OldEnsemble["leftBehind"]> {
+    const { goal, kube } = this;
+    if (goal.phase !== "prepare" || ![ours, budget, ...twins].some(isMarked)) return undefined;
+    if (await kube.get<ConfigMap>("configmaps", adoptionName(goal))) return undefined;
+    return {
+      statefulSet: isMarked(ours) ? { terminating: Boolean(ours?.metadata?.deletionTimestamp) } : undefined,
+      budget: budget && nameOf(budget),
+    };
+  }
+
   async observe(record: EnsembleRecord, objects: Objects): Promise<OldEnsemble> {
     const { goal, kube } = this;
     const pods = goal.disks.map((_, ordinal) => objects.pods.get(podName(goal, ordinal)));
@@ -69,21 +93,28 @@ export class Predecessor {
       kube.list<PodDisruptionBudget>("poddisruptionbudgets"),
       Promise.all(uid && uid !== record.adopting ? pods.map((pod) => this.server(pod, objects)) : []),
     ]);
-    const nameOf = ({ metadata }: Service | PodDisruptionBudget): string => metadata?.name ?? "";
+    const twins = services.filter((service) => goal.adopt?.services.map(nameOf).includes(nameOf(service)));
+    const redirected = services.filter((service) => redirection(goal, service, old));
+    const ourBudget = budgets.find((budget) => nameOf(budget) === budgetName(goal) && isMarked(budget));
+    const inTheWay = budgets.filter((one) => one !== ourBudget && old.some((pod) => selects(one.spec?.selector, pod)));
+    const around = {
+      oldPods: old,
+      selector: theirs && objects.statefulSet?.spec?.selector,
+      services: [...new Set([...twins, ...redirected])],
+      budgets,
+    };
+    const mayChangeObjects = goal.phase === "prepare" || redirected.length + inTheWay.length > 0;
     return {
       statefulSet: uid
         ? { uid, owner: owner && `${owner.kind} ${owner.name}`, terminating: Boolean(deletionTimestamp) }
         : undefined,
       servers,
-      twins: services.filter((service) => goal.adopt?.services.map(nameOf).includes(nameOf(service))),
+      twins,
       unlabelled: pods.flatMap((pod, ordinal) => (isForeign(pod) && !pod?.metadata?.labels?.app ? ordinal : [])),
-      services: services.filter((service) => redirection(goal, service, old)).map(nameOf),
-      budgets: budgets
-        .filter(
-          ({ metadata, spec }) =>
-            !metadata?.annotations?.[ADOPT_KEY] && old.some((pod) => selects(spec?.selector, pod)),
-        )
-        .map(nameOf),
+      services: redirected.map(nameOf),
+      budgets: inTheWay.map(nameOf),
+      surroundings: mayChangeObjects ? await this.neighbourhood.observe(around) : undefined,
+      leftBehind: await this.leftBehind(theirs ? undefined : objects.statefulSet, ourBudget, twins),
     };
   }
 }

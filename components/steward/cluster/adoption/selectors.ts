@@ -1,30 +1,15 @@
-// Which Services and budgets concern the old pods.
+// How a Service of the old ensemble comes to lead to new members too.
 import type { Pod, Service, ServicePort } from "kubernetes-types/core/v1";
-import type { LabelSelector } from "kubernetes-types/meta/v1";
 import type { Goal } from "../../../contract/goal";
 import { PORTS } from "../../../contract/names";
+import { POD_INDEX_LABEL, POD_NAME_LABEL, serviceSelects } from "../../plan/adoption/labels";
 
 /** New pods have these labels as the old ones do. */
-const SHARED = ["app", "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"];
-
-export function selects(selector: LabelSelector | undefined, { metadata }: Pod): boolean {
-  const { matchLabels = {}, matchExpressions = [] } = selector ?? {};
-  const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
-  const all = [...exact, ...matchExpressions];
-  // An empty one is for the whole namespace, and not the ensemble's to delete.
-  return (
-    all.length > 0 &&
-    all.every(({ key, operator, values }) => {
-      const value = metadata?.labels?.[key];
-      const isThere = value !== undefined && (!values?.length || values.includes(value));
-      return isThere === (operator === "In" || operator === "Exists");
-    })
-  );
-}
+const SHARED = ["app", POD_NAME_LABEL, POD_INDEX_LABEL];
 
 /** The patch after which a Service leads to old and new members alike. Absent if it needs none. */
 export function redirection(goal: Goal, { metadata, spec = {} }: Service, old: readonly Pod[]): object | undefined {
-  const pod = old.find((one) => selects({ matchLabels: spec.selector }, one));
+  const pod = old.find((one) => serviceSelects(spec.selector, one));
   const named = pod?.spec?.containers.flatMap(({ ports = [] }) => ports);
   const isTwin = goal.adopt?.services.some((ours) => ours.metadata?.name === metadata?.name);
   const ports = (spec.ports ?? []).map(({ port, targetPort, name, nodePort }): ServicePort => ({

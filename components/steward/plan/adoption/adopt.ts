@@ -12,7 +12,7 @@ import { type Member, SETTLE_SECONDS } from "../observation";
 import { withDone } from "../orders";
 import { awaitHealth, awaitRevision, repairBroken, replaceSidecar } from "../restarts";
 import { fail, refuse, type Step } from "../step";
-import { checkConfig, checkOldEnsemble } from "./checks";
+import { checkEachTry, checkLeftBehind, checkOldEnsemble } from "./checks";
 
 const topic = "an-adoption-stalls";
 const isOld = ({ pod }: Member): boolean => Boolean(pod?.isForeign);
@@ -38,7 +38,8 @@ const begin: Rule = (context) => {
   if (theirs && theirs.uid !== record.adopting)
     return checkOldEnsemble(context) ?? noteBeginning(context, theirs.uid, `${goal.name} can be taken over`);
   if (record.adopting) return undefined;
-  if (statefulSet && members.some(isOld)) return noteBeginning(context, "gone", "Taking up the adoption again");
+  if (statefulSet && (members.some(isOld) || old?.leftBehind?.statefulSet))
+    return checkLeftBehind(context) ?? noteBeginning(context, "gone", "Taking up the adoption again");
   return refuseOrder(
     statefulSet || record.epoch > 0
       ? `${goal.name} is this stack's already. Remove the order.`
@@ -52,7 +53,7 @@ const provide: Rule = (context) =>
 
 /** Nothing here stops a pod, or changes where a Service leads for now. */
 const clearWay: Rule = (context) => {
-  const { goal, old } = context;
+  const { old } = context;
   const [[member], [service], [budget]] = [old?.unlabelled ?? [], old?.services ?? [], old?.budgets ?? []];
   if (member !== undefined) return { do: "labelPod", member };
   if (service)
@@ -62,8 +63,23 @@ const clearWay: Rule = (context) => {
     return { do: "deleteBudget", name: budget, why: `Deleting the disruption budget ${budget}, to make way for ours` };
   if (old?.statefulSet?.terminating) return { do: "wait", why: "the old StatefulSet to let go of its pods", topic };
   if (old?.statefulSet) return { do: "orphanPods", why: "Deleting the old StatefulSet, and leaving its pods" };
-  const existing = old?.twins.map(({ metadata }) => `${goal.namespace}/${metadata?.name}`) ?? [];
-  return goal.phase === "prepare" ? { do: "finish", existing } : undefined;
+  return undefined;
+};
+
+/** Pulumi creates the StatefulSet and the budget next, which fails if they exist. It imports the Services. */
+const handOverToPulumi: Rule = ({ goal, old }) => {
+  if (goal.phase !== "prepare") return undefined;
+  const { statefulSet, budget } = old?.leftBehind ?? {};
+  if (budget)
+    return {
+      do: "deleteBudget",
+      name: budget,
+      why: `Deleting the disruption budget ${budget}, which a destroy has left`,
+    };
+  if (statefulSet?.terminating) return { do: "wait", why: "the StatefulSet to let go of its pods", topic };
+  if (statefulSet)
+    return { do: "orphanPods", why: "Deleting the StatefulSet that a destroy has left, and leaving its pods" };
+  return { do: "finish", existing: old?.twins.map(({ metadata }) => `${goal.namespace}/${metadata?.name}`) ?? [] };
 };
 
 const end: Rule = (context) => {
@@ -97,9 +113,20 @@ const awaitLeader: Rule = (context) => {
   return { do: "wait", why, topic };
 };
 
+/** An adoption takes its backup whatever `backup.beforeUpdates` says, so the everyday advice would have no effect. */
+function afterAdoptionBackup(context: PlanContext, step: Step): Step {
+  const { goal, backupPod } = context;
+  const backup = goal.backup && { ...goal.backup, beforeUpdates: true };
+  const next = afterBackup({ ...context, goal: { ...goal, backup } }, step);
+  if (next.do !== "fail" || !backupPod?.cause) return next;
+  const advice =
+    "Correct that, and run pulumi up again. To adopt without a backup, remove the backup section until the adoption has ended.";
+  return fail(next.topic, `The backup before this update ${backupPod.cause.message}\n${advice}`);
+}
+
 /** The lowest goes first, so that an old member wins a tie in any election, and the leader goes last. */
 const replaceMember: Rule = (context) => {
-  const { wanted, quietSeconds, goal } = context;
+  const { wanted, quietSeconds } = context;
   const old = wanted.filter(isOld);
   const stopping = old.filter(({ pod }) => pod?.terminating);
   if (stopping[0]) return waitFor(context, stopping, "to stop");
@@ -113,19 +140,16 @@ const replaceMember: Rule = (context) => {
   if (waiting || !next) return waiting ?? { do: "wait", why: "the new leader", topic };
   const last = old.length === majority(wanted.length) ? ", after which there is no way back" : "";
   const why = `Taking over ${nameOf(context, next)}${last} (${wanted.length - old.length + 1} of ${wanted.length})`;
-  const backup = goal.backup && { ...goal.backup, beforeUpdates: true };
-  return (
-    claimBucket(context) ??
-    afterBackup({ ...context, goal: { ...goal, backup } }, { do: "restart", member: next.ordinal, why })
-  );
+  return claimBucket(context) ?? afterAdoptionBackup(context, { do: "restart", member: next.ordinal, why });
 };
 
 const carryOut = firstOf(
   begin,
-  checkConfig,
+  checkEachTry,
   claims.refuseMoves,
   provide,
   clearWay,
+  handOverToPulumi,
   removeOldBackupPod,
   awaitRevision,
   end,
@@ -155,5 +179,6 @@ export const adopt: Rule = (context) => {
   }
   // A record that is rebuilt from the claims may say that the order has run.
   const isRebuilt = record.epoch === 0 && !members.some(isOld) && members.some(({ claim }) => claim?.recordCopy?.epoch);
-  return isRebuilt ? undefined : withAdvice(context, carryOut(context));
+  if (!isRebuilt) return withAdvice(context, carryOut(context));
+  return old.leftBehind && firstOf(checkLeftBehind, handOverToPulumi)(context);
 };

@@ -1,5 +1,8 @@
 // What the steward sees of an ensemble that it is to take over, and what it may do to it.
-import type { Service } from "kubernetes-types/core/v1";
+import type { Pod, Service } from "kubernetes-types/core/v1";
+import type { LabelSelector } from "kubernetes-types/meta/v1";
+import type { NetworkPolicy } from "kubernetes-types/networking/v1";
+import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import type { Disk } from "../../../contract/goal";
 
 /** How an old member runs, as read from its pod. */
@@ -16,6 +19,22 @@ export interface OldServer {
   readonly claim?: { readonly name: string; readonly freeBytes: number; readonly snapshotBytes: number } & Disk;
 }
 
+/** The objects around the members, which an adoption must not harm and which must not block it. */
+export interface Surroundings {
+  readonly oldPods: readonly Pod[];
+  /** The old StatefulSet's, while it stands. */
+  readonly selector?: LabelSelector;
+  /** Pods that are neither members nor ours, and that `selector`, one of `services` or our own selector finds. */
+  readonly otherPods: readonly Pod[];
+  /** Those that the adoption would change or import. */
+  readonly services: readonly Service[];
+  /** All in the namespace. */
+  readonly budgets: readonly PodDisruptionBudget[];
+  readonly policies: readonly NetworkPolicy[];
+  /** By ordinal: the ports of an old member that the steward cannot connect to. */
+  readonly closedPorts: readonly (readonly number[])[];
+}
+
 export interface OldEnsemble {
   /** While it stands. */
   readonly statefulSet?: { readonly uid: string; readonly owner?: string; readonly terminating: boolean };
@@ -29,6 +48,10 @@ export interface OldEnsemble {
   readonly services: readonly string[];
   /** The names of the disruption budgets over old members, but for ours. */
   readonly budgets: readonly string[];
+  /** In prepare, and in converge whenever there is a Service to change or a budget to delete. */
+  readonly surroundings?: Surroundings;
+  /** Set if a destroy has left objects of an earlier adoption, which Pulumi no longer has in its state. */
+  readonly leftBehind?: { readonly statefulSet?: { readonly terminating: boolean }; readonly budget?: string };
 }
 
 export type AdoptionAction =
