@@ -17,7 +17,7 @@ import { applyTenants, OPEN } from "./ensemble/tenants";
 import { freeBackupVolume } from "./plan/backup";
 import { nextStep } from "./plan/next-step";
 import type { Step } from "./plan/step";
-import { undoWarnings } from "./plan/undo";
+import { halfDoneUndos, undoWarnings } from "./plan/undo";
 import { CODES, ZooKeeperError } from "./wire/session";
 
 const POLL_MS = 200;
@@ -73,7 +73,7 @@ export class Steward {
   private async giveUp(cluster: ClusterState, topic: Topic, message: string): Promise<never> {
     for (const step of freeBackupVolume(cluster.observation))
       await this.parts.actor.act(step, cluster).catch(console.log);
-    throw new Failure(topic, message);
+    throw new Failure(topic, [message, ...halfDoneUndos(cluster.observation)].join("\n"));
   }
 
   private async wait(cluster: ClusterState, why: string, topic: Topic): Promise<void> {

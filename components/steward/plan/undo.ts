@@ -49,6 +49,10 @@ const wayBack = ({ tries }: BegunUndo): string =>
   `To return to where it began, give a new recovery.undo of that path, to ${quoted(tries.slice(-1))}${earlierTries(tries)}`;
 const halfDone = (begun: BegunUndo): string => `The undo of ${begun.path} is half done. ${wayBack(begun)}.`;
 
+/** What an update that fails must say, whatever it fails of. */
+export const halfDoneUndos = ({ begunUndos = [] }: Observation): string[] =>
+  begunUndos.filter(({ hasEnded }) => !hasEnded).map(halfDone);
+
 /** What an update must say before it ends green, and forgets the undos that no update has seen to their end. */
 export function undoWarnings({ begunUndos = [], record }: Observation, { founding }: Goal): string[] {
   const isReplaced = ({ epoch }: BegunUndo): boolean =>
@@ -76,9 +80,8 @@ export const undo: Rule = (context) => {
     const why = `Making ${order.path} as it was at ${order.to}`;
     return { do: "startUndo", order: withAuth(context, order), members, why };
   }
-  const begun = context.begunUndos ?? [];
-  const own = begun.find(({ key, path }) => key === order.key && path === order.path);
   if (pod.undone) {
+    const own = context.begunUndos?.find(({ key, path }) => key === order.key && path === order.path);
     const { skipped } = pod.undone;
     const note = skipped
       ? `The undo left ${plural(skipped, "znode")} under ${order.path} alone, because clients wrote there while it ran. Stop them, and give the undo a new id to repeat it.`
@@ -86,11 +89,7 @@ export const undo: Rule = (context) => {
     const why = `The undo ${inWords(pod.undone, own?.tries)}`;
     return { do: "writeRecord", change: withDone(context, order.key), why, note };
   }
-  if (pod.cause && !pod.cause.mayPass) {
-    const unfinished = begun.filter(({ hasEnded }) => !hasEnded).map(halfDone);
-    return fail(topic, [`recovery.undo ${pod.cause.message}`, ...unfinished].join("\n"));
-  }
+  if (pod.cause && !pod.cause.mayPass) return fail(topic, `recovery.undo ${pod.cause.message}`);
   const state = pod.cause?.message ?? pod.progress;
-  const half = own && !own.hasEnded ? `. It is half done. ${wayBack(own)}` : "";
-  return { do: "wait", why: `the undo${state ? `, which ${state}` : ""}${half}`, topic };
+  return { do: "wait", why: `the undo${state ? `, which ${state}` : ""}`, topic };
 };

@@ -60,12 +60,6 @@ describe("the steward, with an undo", () => {
     assert.deepEqual([observation.undoPod?.progress, observation.begunUndos], ["has started", [BEGUN]]);
   });
 
-  it("names the zxid to return to when the pod was killed, and in the wait that may time out", () => {
-    const cause = { topic: "a-member-crashes", message: "failed (out of memory)" } as const;
-    assert.match(wordsOf({ cause }), /"fail".*The undo of \/app\/in is half done\. To return .* to "0x7"/);
-    assert.match(wordsOf({ progress: "has made 5 of 9 writes" }), /"wait".*has made 5 of 9 writes.*half done.*"0x7"/);
-  });
-
   it("offers the last try's zxid, names the earlier ones, and warns of znodes that clients wrote meanwhile", () => {
     const words = wordsOf({ undone: { ...UNDONE, skipped: 2 } }, { ...BEGUN, tries: ["0x7", "0x9"], hasEnded: true });
     assert.match(words, /To take that back, undo to "0x9"\. .* an earlier try began: "0x7"/);
@@ -84,7 +78,7 @@ describe("the steward, with an undo", () => {
     assert.equal(warnings(BEGUN, { epoch: 6 }, { recovery: { fromMember: { id: 1, member: 0 } } }).length, 1);
   });
 
-  it("waits for as long as the undo advances, tells each advance, and times out once it does not", async () => {
+  it("waits for as long as the undo advances, tells each advance, and then times out with the zxid to return to", async () => {
     mock.timers.enable({ apis: ["Date"] });
     const seen = context(
       { ...ORDER, rollout: { timeoutSeconds: 10 } },
@@ -110,7 +104,7 @@ describe("the steward, with an undo", () => {
     };
     await assert.rejects(
       new Steward(parts as unknown as Parts, onProgress).work(),
-      /Waited 10 s .* for the undo, which has made 3 of 9 writes\. It is half done\. .*"0x7"\.$/,
+      /Waited 10 s .* for the undo, which has made 3 of 9 writes\.\nThe undo of \/app\/in is half done\. .*"0x7"\.$/,
     );
     assert.deepEqual([looks, told.length, onProgress.mock.callCount()], [5, 3, 3]);
   });
