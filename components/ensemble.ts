@@ -72,7 +72,7 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     const external = children.externalServices();
     const converge = update(
       children,
-      [...children.classes(), ...children.account(), ...children.safeguards()],
+      [...children.classes(), ...children.account(), ...children.bucketAccount(), ...children.safeguards()],
       [...secrets(children, generate("admin"), passwords), ...children.internalServices(), ...external],
       passwords,
     );

@@ -3,6 +3,7 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { INPUTS_KEY, slug } from "../contract/names";
 import { ordinals } from "../contract/quorum";
+import { bucketAccount } from "../manifests/backup";
 import { alternativeNames, certificate } from "../manifests/certificate";
 import * as cluster from "../manifests/cluster";
 import { fingerprint, metadata, NO_AWAIT, withAnnotations } from "../manifests/common";
@@ -179,6 +180,11 @@ export class Children {
     if (!spec.serviceAccount?.create) return [];
     const annotations = { ...spec.serviceAccount.annotations, ...NO_AWAIT };
     return [this.add(ServiceAccount, "account", { metadata: metadata(spec, accountName(spec), annotations) })];
+  }
+
+  bucketAccount(): pulumi.Resource[] {
+    const manifest = bucketAccount(this.spec);
+    return manifest ? [this.add(ServiceAccount, "bucket-account", manifest)] : [];
   }
 
   safeguards(): pulumi.Resource[] {

@@ -1,9 +1,10 @@
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { Container, PodTemplateSpec } from "kubernetes-types/core/v1";
+import type { Container, PodTemplateSpec, ServiceAccount } from "kubernetes-types/core/v1";
 import { BACKUP_FORMAT, CATALOG_CONTAINER, REMOTE_VARIABLE } from "../contract/backups";
 import type { Helpers } from "../contract/goal";
 import { backupName, BUCKET_KEY, roleLabels } from "../contract/names";
 import { backupFiles } from "../member/files";
+import { bucketAccountName } from "../spec/bucket-account";
 import { accountName, jobResources, resources } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
@@ -82,8 +83,8 @@ function catalogWithBucket(spec: Spec, verb: Verb, mounts: common.Mount[]): Cont
     ...container,
     env: [
       ...(container.env ?? []),
-      // Kubernetes would expand $(…); the schema lets no $ into it.
-      { name: REMOTE_VARIABLE, value: JSON.stringify(remote) },
+      // Kubernetes would expand $(…); the schema lets no $ into it, except in the account's annotations.
+      { name: REMOTE_VARIABLE, value: JSON.stringify({ ...remote, serviceAccount: undefined }) },
       { name: "ENSEMBLE", value: `${spec.namespace}/${spec.name}` },
       { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
     ],
@@ -118,18 +119,28 @@ function helperPod(spec: Spec, script: Script | "claim"): PodTemplateSpec {
   };
   const role = script === "backup" || script === "claim" ? "backup" : "restore";
   const { labels, annotations } = common.oneShotMetadata(spec, role, fileAnnotations(files));
-  const { url, secretName } = spec.backup?.remote ?? {};
+  const { url, secretName, serviceAccount } = spec.backup?.remote ?? {};
   // Azure gives an identity only to a pod that asks for it.
-  const identity = url?.startsWith("azblob:") && !secretName && { "azure.workload.identity/use": "true" };
+  const identity = hasVolume &&
+    url?.startsWith("azblob:") &&
+    (serviceAccount ?? !secretName) && { "azure.workload.identity/use": "true" };
   return {
     metadata: { labels: { ...labels, ...identity }, annotations },
     spec: {
       ...common.oneShotBasics(spec),
       ...inTurn[script],
-      serviceAccountName: accountName(spec),
+      serviceAccountName: (hasVolume ? bucketAccountName(spec) : undefined) ?? accountName(spec),
       volumes: mounts.map(({ volume }) => volume),
     },
   };
+}
+
+/** Absent if there is no bucket, or if the account is the user's. */
+export function bucketAccount(spec: Spec): ServiceAccount | undefined {
+  const remote = spec.backup?.remote;
+  if (!remote || remote.serviceAccount?.existing) return undefined;
+  const annotations = { ...remote.serviceAccount?.annotations, ...common.NO_AWAIT };
+  return { metadata: common.metadata(spec, bucketAccountName(spec), annotations) };
 }
 
 export function helperPods(spec: Spec): Helpers {

@@ -4,6 +4,7 @@ import { externalName } from "../contract/names";
 import { orderKey, ordersIn, undonePath } from "../contract/orders";
 import { fromBytes, MiB, toBytes } from "../contract/quantity";
 import type { Applied } from "../preview/change";
+import { bucketAccountName } from "../spec/bucket-account";
 import {
   certificateNames,
   disks,
@@ -49,7 +50,7 @@ function backup(spec: Spec): Goal["backup"] {
   } = spec.backup.storage;
   const { remote } = spec.backup;
   // The steward proves the bucket again when any of this changes.
-  const withIdentity = remote && { ...remote, serviceAccount: spec.serviceAccount, existingClaim };
+  const withIdentity = remote && { ...remote, account: bucketAccountName(spec), existingClaim };
   return {
     beforeUpdates: spec.backup.beforeUpdates,
     disk: existingClaim ? undefined : { size, storageClass: storageClassName },

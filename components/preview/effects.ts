@@ -44,11 +44,14 @@ function byBucket(old: Applied | undefined, next: Applied): (string | false | un
   const [from, to] = [old?.backup?.remote, next.backup?.remote];
   if (!to) return [from && `backups no longer go to ${from.url}, and those there stay`];
   const { restore } = newFoundings(old, next);
-  const takesOver = (!old && restore && !restore.from) || (to.takeOver && to.takeOver !== from?.takeOver);
+  const takesOver = to.takeOver && to.takeOver !== from?.takeOver;
+  const mayWait = restore && !restore.from && !takesOver && from?.url !== to.url;
   const kept = ({ keep }: typeof to): string => (keep ? `, where the newest ${keep} are kept` : "");
-  const isSame = (["url", "endpoint", "region", "secretName", "keep"] as const).every((key) => from?.[key] === to[key]);
+  const keys = ["url", "endpoint", "region", "secretName", "serviceAccount", "keep"] as const;
+  const isSame = keys.every((key) => JSON.stringify(from?.[key]) === JSON.stringify(to[key]));
   return [
     old && !isSame && `backups go to ${to.url}${kept(to)}, after a check of \`backup.remote\``,
+    mayWait && `if another ensemble owns ${to.url}, backups stay on the volume until \`backup.remote.takeOver\` is set`,
     takesOver && `${to.url} is TAKEN OVER: the ensemble that wrote there can no longer, and its backups stay`,
   ];
 }

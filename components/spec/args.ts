@@ -48,7 +48,7 @@ export interface ZooKeeperEnsembleArgs {
   readonly podSpec?: pulumi.Inputs;
   /** The uid of every pod, or `auto` to leave uid and `fsGroup` to the platform. A change restarts the members one at a time. @default "1000" */
   readonly runAsUser?: string;
-  /** For the members and the backup pods. Without it, they have the namespace's default. */
+  /** For the members, and for backups that go to no bucket. Without it, they have the namespace's default. */
   readonly serviceAccount?: ServiceAccountArgs;
   /** The steward's, the backups' and the command's pods. A change restarts nothing. */
   readonly jobs?: JobsArgs;
@@ -195,14 +195,23 @@ export interface BackupRemoteArgs {
   readonly endpoint?: string;
   /** For S3. */
   readonly region?: string;
-  /** A Secret of variables, such as `AWS_ACCESS_KEY_ID`. Without one, the identity of `serviceAccount` is used. */
+  /** A Secret of variables, such as `AWS_ACCESS_KEY_ID`, and of any `ca.crt` to trust. Without keys, the pod's identity is used. */
   readonly secretName?: pulumi.Input<string>;
+  /** For workload identity. Only backups and restores run under this account. */
+  readonly serviceAccount?: BucketAccountArgs;
   /** As `backup.keep`, which is its default, for the bucket. */
   readonly keep?: number;
   /** The id of an ensemble that is gone, whose prefix this one is to write to. */
   readonly takeOver?: string;
   /** rclone's official image, or a mirror of it. @default "rclone/rclone:1.73.3" */
   readonly image?: string;
+}
+
+export interface BucketAccountArgs {
+  /** On the account `<name>-bucket-access`, such as a role's ARN. */
+  readonly annotations?: Record<string, pulumi.Input<string>>;
+  /** An account of your own, in place of that one. */
+  readonly existing?: pulumi.Input<string>;
 }
 
 export interface BackupStorageArgs {

@@ -75,6 +75,7 @@ export function escapeHatchProblems(spec: Spec): Problem[] {
     ["podAnnotations", spec.podAnnotations, OWN_PREFIX],
     ["external.annotations", spec.external.annotations, ANNOTATIONS],
     ["serviceAccount.annotations", spec.serviceAccount?.annotations, ANNOTATIONS],
+    ["backup.remote.serviceAccount.annotations", spec.backup?.remote?.serviceAccount?.annotations, ANNOTATIONS],
   ];
   const judged = [
     ...maps.flatMap(([key, map = {}, table]) =>

@@ -3,6 +3,7 @@ import { MAX_NAME_LENGTH, slug, stewardName } from "../contract/names";
 import { type Problem, when } from "../contract/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { criticalZone, ordinals } from "../contract/quorum";
+import { bucketAccountProblems } from "./bucket-account";
 import {
   distinctZones,
   hasExternal,
@@ -304,7 +305,7 @@ const monitoring: Rule = ({ metrics }) =>
 const RULES = [names, memory, jobs, storage, external, pods, settings, orders, security, monitoring];
 
 export function specProblems(spec: Spec): Problem[] {
-  return [...RULES, escapeHatchProblems, podSpecProblems]
+  return [...RULES, escapeHatchProblems, podSpecProblems, bucketAccountProblems]
     .flatMap((rule) => rule(spec))
     .filter((problem) => problem !== false);
 }

@@ -1,6 +1,7 @@
 // The sections that are off until they are set.
 import { z } from "zod";
 import { isSchedule, scheduleAdvice } from "./cron";
+import { annotations } from "./schema-platform";
 import { moment, subtree } from "./undo";
 import * as v from "./values";
 
@@ -93,8 +94,15 @@ const remote = v.section("BackupRemote", {
   secretName: v.objectName
     .optional()
     .describe(
-      "A Secret of variables, such as `AWS_ACCESS_KEY_ID`. Without one, the identity of `serviceAccount` is used.",
+      "A Secret of variables, such as `AWS_ACCESS_KEY_ID`, and of any `ca.crt` to trust. Without keys, the pod's identity is used.",
     ),
+  serviceAccount: v
+    .section("BucketAccount", {
+      annotations: annotations.default({}).describe("On the account `<name>-bucket-access`, such as a role's ARN."),
+      existing: v.objectName.optional().describe("An account of your own, in place of that one."),
+    })
+    .optional()
+    .describe("For workload identity. Only backups and restores run under this account."),
   keep: v.wholeNumber(1, 1000).optional().describe("As `backup.keep`, which is its default, for the bucket."),
   takeOver: v
     .text(/^zk-[\da-f]{12}$/, "is not an owner's id. Copy it from the error that names the owner.")

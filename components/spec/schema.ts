@@ -122,7 +122,7 @@ export const schema = v.section("ZooKeeperEnsemble", {
     .describe(`The uid of every pod, or \`auto\` to leave uid and \`fsGroup\` to the platform. ${ROLLS}`),
   serviceAccount: platform.serviceAccount
     .optional()
-    .describe("For the members and the backup pods. Without it, they have the namespace's default."),
+    .describe("For the members, and for backups that go to no bucket. Without it, they have the namespace's default."),
   jobs: platform.jobs
     .prefault({})
     .describe("The steward's, the backups' and the command's pods. A change restarts nothing."),
@@ -171,6 +171,8 @@ export const OUTPUT_KEYS = [
   "backup.storage.storageClassName",
   "backup.storage.existingClaim",
   "backup.remote.secretName",
+  "backup.remote.serviceAccount.existing",
+  "backup.remote.serviceAccount.annotations.*",
   "tls.secretName",
   "kerberos.keytabSecretName",
 ];

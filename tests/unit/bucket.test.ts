@@ -3,7 +3,8 @@ import { withAdvice, withoutSecrets } from "../../components/catalog/complaints"
 import { ownerOf, ownerStamp } from "../../components/catalog/owner";
 import { type Contents, toDelete, toRestore, toUpload } from "../../components/catalog/policy";
 import { rcloneSettings } from "../../components/catalog/rclone";
-import { helperPods } from "../../components/manifests/backup";
+import { bucketAccount, helperPods } from "../../components/manifests/backup";
+import { statefulSet } from "../../components/manifests/stateful-set";
 import { effects } from "../../components/preview/effects";
 import { parse } from "../../components/spec/parse";
 import { change, stateOf } from "../support/preview";
@@ -142,17 +143,46 @@ describe("backup.remote", () => {
     assert.equal(specOf(withRemote({ url: "s3://b/p/" })).backup?.remote?.url, url);
   });
 
-  it("gives the Secret to the catalog alone, and the members' account to each pod", () => {
+  it("gives the Secret to the catalog alone, and each pod an account that is not the members'", () => {
     const { backup, bucket, restore } = helperPods(
       specOf({ ...withRemote({ secretName: "key" }), serviceAccount: { name: "zk" } }),
     );
     for (const pod of [backup, bucket, restore]) {
       const containers = [...pod!.spec!.initContainers!, ...pod!.spec!.containers];
       const holders = containers.filter(({ envFrom }) => envFrom).map(({ name }) => name);
-      assert.deepEqual([holders, pod?.spec?.serviceAccountName], [["catalog"], "zk"]);
+      assert.deepEqual([holders, pod?.spec?.serviceAccountName], [["catalog"], "zookeeper-bucket-access"]);
     }
     const azure = helperPods(specOf(withRemote({ url: "azblob://c", endpoint: "https://a.blob.core.windows.net" })));
     assert.equal(azure.backup?.metadata?.labels?.["azure.workload.identity/use"], "true");
+  });
+
+  describe("with workload identity", () => {
+    const role = { annotations: { "eks.amazonaws.com/role-arn": "arn:backups" } };
+
+    it("keeps the identity from the members", () => {
+      const spec = specOf({ ...withRemote({ serviceAccount: role }), serviceAccount: {} });
+      const { name, annotations } = bucketAccount(spec)!.metadata!;
+      const pods = [helperPods(spec).backup, statefulSet(spec).spec?.template];
+      assert.equal(annotations?.["eks.amazonaws.com/role-arn"], "arn:backups");
+      assert.deepEqual(
+        pods.map((pod) => pod?.spec?.serviceAccountName),
+        [name, "zookeeper"],
+      );
+      const own = specOf(withRemote({ serviceAccount: { existing: "mine" } }));
+      assert.deepEqual([bucketAccount(own), helperPods(own).restore?.spec?.serviceAccountName], [undefined, "mine"]);
+    });
+
+    it("refuses an identity that the members would share, and says how to move it", () => {
+      const refusal = (members?: object, serviceAccount?: object) =>
+        problems({ ...withRemote({ serviceAccount }), serviceAccount: members });
+      const theirs = { name: "zk", create: false };
+      assert.match(refusal(role), /trust the account zookeeper-bucket-access in place of zookeeper/);
+      assert.match(refusal(theirs), /serviceAccount.existing to an account.*If that is zk, take it out/);
+      assert.match(refusal(role, role), /arn:backups is also the backups' identity/);
+      assert.match(refusal(theirs, { existing: "zk" }), /zk would be the account of both/);
+      assert.match(refusal(undefined, { existing: "default" }), /default would be the account of both/);
+      assert.match(refusal(undefined, { ...role, existing: "mine" }), /would be ignored/);
+    });
   });
 
   it("is told in preview", () => {
@@ -162,7 +192,8 @@ describe("backup.remote", () => {
     assert.equal(words(withRemote(), withRemote()), "");
     assert.match(words(withRemote(), { backup: {} }), /^backups no longer go to s3:..b.p/);
     assert.match(words(withRemote(), withRemote({ takeOver: "zk-0123456789ab" })), /^s3:..b.p is TAKEN OVER/);
-    assert.match(onNewStack(withRemote({}, {})), /TAKEN OVER/);
+    assert.match(onNewStack(withRemote({}, {})), /backups stay on the volume until `backup.remote.takeOver` is set$/);
+    assert.match(words(withRemote(), withRemote({ serviceAccount: { existing: "mine" } })), /after a check/);
     assert.match(
       onNewStack(withRemote({}, { from: "s3://b/q" })),
       /"latest" of s3:..b.q, and later writes are set aside$/,

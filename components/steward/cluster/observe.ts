@@ -2,7 +2,7 @@ import { lookup } from "node:dns/promises";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
-import type { Taken } from "../../contract/backups";
+import type { Checked, Taken } from "../../contract/backups";
 import { type Cause, Failure, gravest } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { containerOf, isForeign } from "../../contract/member";
@@ -202,6 +202,8 @@ export class Observer {
     const backupPod = helper(names.updateBackupPodName(goal), goal.timeoutSeconds);
     // The first release's pod ends with a sentence.
     const taken = backupPod?.succeeded ? /^\{.*/.exec(lastWords(names.updateBackupPodName(goal)))?.[0] : undefined;
+    const bucketPod = helper(names.bucketPodName(goal));
+    const checked = bucketPod?.succeeded ? lastWords(names.bucketPodName(goal)) : undefined;
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
     const observation: Observation = {
       record,
@@ -219,7 +221,7 @@ export class Observer {
       old,
       backupClaim: backupClaim && claimState(backupClaim, recordObject, this.jobCreated),
       backupPod: backupPod && { ...backupPod, warning: taken && (JSON.parse(taken) as Taken).warning },
-      bucketPod: helper(names.bucketPodName(goal)),
+      bucketPod: bucketPod && { ...bucketPod, warning: checked && (JSON.parse(checked) as Checked).warning },
       restorePod: restorePod && {
         ...restorePod,
         bytes: isAboutToCopy ? await servedBytesOf(kube, restoreName) : undefined,

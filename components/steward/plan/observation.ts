@@ -103,7 +103,7 @@ export interface HelperState extends PodState {
   readonly undone?: Undone;
   /** What a running undo last said. It differs whenever the undo has advanced. */
   readonly progress?: string;
-  /** Why the backup that it took has not reached the bucket. */
+  /** Why the backup that it took has not reached the bucket, or why the bucket that it checked may only be read. */
   readonly warning?: string;
   readonly cause?: Cause;
 }
