@@ -1,12 +1,19 @@
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
-import { listBackups, takeBackup } from "../support/commands";
+import { listBackups, repair, takeBackup } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
+import { damage, whileStopped } from "../support/faults";
 import { Authority, putTlsSecret } from "../support/pki";
-import { checkOut, FIRST_RELEASE } from "../support/release";
+import { checkOut, FIRST_RELEASE, SECOND_RELEASE } from "../support/release";
 import { failure, kubectl, ROOT } from "../support/shell";
 import { unquoted } from "../support/stack";
 import type { Writer } from "../support/writer";
+
+/** What no upgrade may change. The outputs name the nodes that the members are on, which it may. */
+async function lasting(zk: Ensemble) {
+  const secrets = await zk.kubectl("get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data}");
+  return JSON.stringify({ uids: await zk.uids(), outputs: zk.outputs, secrets }).replace(/10\.77\.0\.\d+/g, "node");
+}
 
 describe("an upgrade from the first release, with tenants, TLS, a backup and orders that have run", function () {
   this.bail(true);
@@ -17,11 +24,6 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
   const dated = (spell: (text: string) => string) => ({
     recovery: { restore: { id: spell("2026-01-02"), backup }, replaceDisk: { id: spell("2026-01-03"), member: 1 } },
     rollout: { restartedAt: spell("2026-01-02T03:04:05+02:00") },
-  });
-  const lasting = async () => ({
-    uids: await zk.uids(),
-    outputs: zk.outputs,
-    secrets: await zk.kubectl("get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data}"),
   });
 
   before(async () => {
@@ -45,8 +47,11 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     writer = await zk.startWriter(hdfs().connectString, asHdfs());
   });
 
+  // Its members would slow the next ensemble down.
+  after(() => zk.kubectl("scale statefulset zookeeper --replicas=0"));
+
   it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
-    const before = await lasting();
+    const before = await lasting(zk);
     assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.5/);
     zk.useProgram(ROOT);
     const { stdout } = await zk.preview();
@@ -55,9 +60,7 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
       /^Effect: a backup first; rolling restart of 3 members, because `image`, [^;\n]* the component's release changed$/,
     );
     await zk.up();
-    // The outputs name the nodes that the members are on.
-    const placeless = (state: object) => JSON.stringify(state).replace(/10\.77\.0\.\d+/g, "node");
-    assert.equal(placeless(await lasting()), placeless(before));
+    assert.equal(await lasting(zk), before);
     assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.6/);
     await writer.assertIntact(hdfs().connectString, { elections: 1 });
   });
@@ -82,5 +85,46 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     await withClient(hdfs().connectString, asHdfs(), async (client) => {
       assert.deepEqual([await client.children("/"), await client.read("/early")], [["early"], "in the backup"]);
     });
+  });
+});
+
+describe("an upgrade from the second release, with a tenant, a backup, an undo that has run and a repaired member", function () {
+  this.bail(true);
+  let zk: Ensemble, writer: Writer, backup: string;
+
+  const hdfs = () => zk.outputs.tenants.hdfs!;
+  const asHdfs = () => ({ digest: `hdfs:${hdfs().password}` });
+  const children = () => withClient(hdfs().connectString, asHdfs(), (client) => client.children("/"));
+
+  before(async () => {
+    zk = await Ensemble.create("second", { tenants: { hdfs: {}, hbase: {} }, backup: { keep: 5 } });
+    zk.useProgram(await checkOut(SECOND_RELEASE));
+    await zk.up();
+    await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
+    backup = await takeBackup(zk);
+    await zk.up({ recovery: { undo: { id: "before-the-upgrade", tenant: "hdfs", to: backup } } });
+    const [ordinal] = await zk.followers();
+    await whileStopped(zk, ordinal, (disk) => damage(disk, "snapshot"));
+    assert.match(await repair(zk), /is mended/);
+    await zk.untilReady();
+    writer = await zk.startWriter(hdfs().connectString, asHdfs());
+  });
+
+  it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
+    const before = await lasting(zk);
+    zk.useProgram(ROOT);
+    const { stdout } = await zk.up();
+    assert.deepEqual(
+      [...new Set(stdout.match(/Effect: .*/g))],
+      ["Effect: a backup first; rolling restart of 3 members, because the component's release changed"],
+    );
+    assert.equal(await lasting(zk), before);
+    await writer.assertIntact(hdfs().connectString, { elections: 1 });
+  });
+
+  it("restores the second release's backup", async () => {
+    await writer.stop();
+    await zk.up({ recovery: { restore: { id: "after-the-upgrade", backup } } });
+    assert.deepEqual(await children(), ["early"]);
   });
 });

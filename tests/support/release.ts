@@ -5,6 +5,8 @@ import { ROOT, run } from "./shell";
 
 /** The commit that wrote format 1 of everything that is stored. */
 export const FIRST_RELEASE = "9578167";
+/** It added the repair, undo, adoption and the bucket. */
+export const SECOND_RELEASE = "40b07ab";
 
 /** A folder with that commit's files, from git history. */
 export async function checkOut(commit: string) {
