@@ -27,10 +27,17 @@ on_fresh_sandbox() {
   return "$status"
 }
 
+# The members' network and mounts end with the suite, and so does any member that it leaves running.
+on_own_network() {
+  OWN_NETWORK=1 PATH=$PATH:/usr/sbin unshare --net --mount --pid --fork --mount-proc mocha --recursive "$1"
+}
+
 count() { cat "$RESULTS"/*.log | awk -v word="$1" '/^  [0-9]+ (passing|failing)/ && $2 == word { sum += $1 } END { print sum + 0 }'; }
 
 if [[ ${1:-} == --one ]]; then
-  if [[ $2 =~ (cluster|extra)/.*\.ts$ ]]; then runner=(on_fresh_sandbox); else runner=(mocha --recursive); fi
+  runner=(mocha --recursive)
+  [[ ! $2 =~ (cluster|extra)/.*\.ts$ ]] || runner=(on_fresh_sandbox)
+  [[ ! $2 =~ tests/member ]] || runner=(on_own_network)
   suite "$(basename "$2" .test.ts)" "${runner[@]}" "$2"
   exit
 fi
@@ -50,7 +57,7 @@ bash tests/support/fetch.sh
 # The short suites go last, so that the lanes end together.
 last=(tests/cluster/{outputs-and-previews,tenants,stacks,package}.test.ts)
 mapfile -t first < <(printf '%s\n' tests/cluster/*.test.ts | grep -vFf <(printf '%s\n' "${last[@]}"))
-(($#)) || set -- tests/unit "${first[@]}" "${last[@]}" tests/{offline,sandbox}
+(($#)) || set -- tests/unit "${first[@]}" "${last[@]}" tests/{member,offline,sandbox}
 in_lanes() { xargs -r -n 1 -P "$1" --process-slot-var LANE bash tests/run.sh --one; }
 printf '%s\n' "$@" | sed '/overload.test/d' | in_lanes "$LANES"
 printf '%s\n' "$@" | sed '/overload.test/!d' | in_lanes 1

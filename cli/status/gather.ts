@@ -5,7 +5,7 @@ import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1"
 import { containerOf, plaintextPort, protocolOf } from "../../components/contract/member";
 import { backupName, BUCKET_KEY, claimName, podName, roleSelector, ZONE_KEY } from "../../components/contract/names";
 import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
-import { causeOfCrash } from "../../components/steward/cluster/crash";
+import { causeOfCrash, failedToLoad } from "../../components/steward/cluster/crash";
 import { statefulSetOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 import { repairWork } from "./repair";
@@ -68,6 +68,7 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
     const ended = containerOf(pod)?.state?.terminated ?? containerOf(pod)?.lastState?.terminated;
     return {
       cause: ended && causeOfCrash(ended),
+      cannotLoad: failedToLoad(ended),
       ordinal,
       pod: podName(target, ordinal),
       node: pod?.spec?.nodeName,

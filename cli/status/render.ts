@@ -27,10 +27,21 @@ const STATES: Record<Report["state"], string> = {
   "no quorum": "no quorum. See docs/runbook.md#no-quorum",
 };
 
-function trouble({ pod, problem, cause, differs }: MemberReport): string | undefined {
-  if (differs) return `${pod} holds other data than the rest. See docs/runbook.md#a-member-differs`;
-  if (cause) return `${pod} ${cause.message} See docs/runbook.md#${cause.topic}`;
-  return problem && `${pod} is down: ${problem}`;
+const DISPUTED =
+  "The members hold different data, and no majority holds the same, so nothing tells which member is right. See docs/runbook.md#a-member-differs";
+
+function troubles({ members, isDisputed, rebuild }: Report): string[] {
+  const lines = members.flatMap(({ pod, problem, cause, differs }) => {
+    if (differs) return isDisputed ? [] : `${pod} holds other data than the rest. See docs/runbook.md#a-member-differs`;
+    if (rebuild && problem) return `${pod} cannot load its data.`;
+    if (cause) return `${pod} ${cause.message} See docs/runbook.md#${cause.topic}`;
+    return problem ? `${pod} is down: ${problem}` : [];
+  });
+  return [
+    ...lines,
+    ...(isDisputed ? [DISPUTED] : []),
+    ...(rebuild ? [`${rebuild} See docs/runbook.md#no-quorum`] : []),
+  ];
 }
 
 function stewardLines({ state, steps, ageSeconds = 0 }: NonNullable<Report["steward"]>): string[] {
@@ -41,7 +52,12 @@ function stewardLines({ state, steps, ageSeconds = 0 }: NonNullable<Report["stew
   ];
 }
 
-const REPAIR_STATES = { off: "off", suspended: "suspended", waiting: "waits for a green update", on: "on" };
+const REPAIR_STATES = {
+  off: "off",
+  suspended: "suspended",
+  waiting: "on, except for members that the unfinished update concerns",
+  on: "on",
+};
 
 function repairLines({ state, repairs, failure }: NonNullable<Report["repair"]>, members: Report["members"]): string[] {
   const done = repairs.slice(-LAST_STEPS).map(({ pod, reason, ageSeconds, isMended }) => {
@@ -70,7 +86,7 @@ export function render(report: Report): string {
       members.map(row),
     ),
     "",
-    ...members.flatMap((member) => trouble(member) ?? []),
+    ...troubles(report),
     // A member's own cause has a better cure than the state's.
     `State: ${members.some(({ cause, differs }) => cause ?? differs) ? state : STATES[state]}`,
     `Can lose a member: ${yesOrNo(canLoseMember)}`,

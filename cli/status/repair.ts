@@ -8,7 +8,7 @@ import { newest } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 
 export interface RepairWork {
-  /** It is `waiting` for a green update. */
+  /** While it is `waiting` for a green update, it mends only members that have nothing to do with that one's change. */
   readonly state: "off" | "suspended" | "waiting" | "on";
   /** Oldest first. */
   readonly repairs: readonly { pod: string; reason: string; ageSeconds: number; isMended: boolean }[];

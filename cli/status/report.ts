@@ -1,6 +1,8 @@
 // From what the members said to a verdict. Pure.
+import { digestsIn, dissenters } from "../../components/contract/agreement";
 import type { Cause } from "../../components/contract/failure";
-import { dissenters, majority } from "../../components/contract/quorum";
+import { majority } from "../../components/contract/quorum";
+import { rebuildAdvice } from "../../components/contract/rebuild";
 import { causeOnDisk } from "../../components/steward/cluster/crash";
 import { quotasIn, type QuotaUse } from "./quotas";
 import type { RepairWork } from "./repair";
@@ -17,6 +19,8 @@ export interface MemberFacts {
   readonly problem?: string;
   /** Why it last stopped, if that has a cure of its own. A report has it only while the member is down. */
   readonly cause?: Cause;
+  /** Whether it last stopped because of what is on its disk. */
+  readonly cannotLoad?: boolean;
 }
 
 export interface Facts {
@@ -30,14 +34,14 @@ export interface Facts {
   readonly now: number;
 }
 
-export interface MemberReport extends Omit<MemberFacts, "answer"> {
+export interface MemberReport extends Omit<MemberFacts, "answer" | "cannotLoad"> {
   readonly role: "leader" | "follower" | "looking" | "down";
   /** Only a leader knows. */
   readonly voter?: boolean;
   /** ZooKeeper's, as the member says it. */
   readonly version?: string;
   readonly outdated: boolean;
-  /** Whether its data is other than most voters'. */
+  /** Whether its data is other than most voters', or no majority of the voters is shown to hold the same. */
   readonly differs?: boolean;
   /** Transactions behind the leader. */
   readonly lag?: number;
@@ -50,6 +54,10 @@ export interface MemberReport extends Omit<MemberFacts, "answer"> {
 export interface Report {
   readonly state: "healthy" | "paused" | "degraded" | "no quorum";
   readonly members: readonly MemberReport[];
+  /** Set if the members differ, and no majority of the voters is shown to hold the same data. */
+  readonly isDisputed?: boolean;
+  /** What to do, if too few members have whole data to elect a leader. */
+  readonly rebuild?: string;
   readonly canLoseMember: boolean;
   /** Null if a voter's zone is not known. */
   readonly canLoseZone: boolean | null;
@@ -83,14 +91,18 @@ function lag(leader: bigint, follower: bigint): number {
 }
 
 function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voters?: number[]): MemberReport {
-  const { answer, problem, ...place } = member;
+  const { answer, problem, ordinal, pod, zone, node, revision } = member;
   const role = roleOf(member);
   const connections = field(member, "Connections");
   const [usedBytes, sizeBytes] = field(member, "Disk")?.split(/ +/).map(Number) ?? [];
   const [time, percent, folder] = field(member, "Cleared")?.split(" ") ?? [];
   const isServing = role === "leader" || role === "follower";
   return {
-    ...place,
+    ordinal,
+    pod,
+    zone,
+    node,
+    revision,
     role,
     cause: isServing
       ? undefined
@@ -109,18 +121,39 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   };
 }
 
+/** The leader of an ensemble that is being adopted may not tell its membership. All its members vote. */
+function votersOf({ members }: Facts, leader: MemberFacts): number[] {
+  const listed = [...(leader.answer ?? "").matchAll(/^server\.(\d+)=.*:participant/gm)].map(([, id]) => Number(id) - 1);
+  return listed.length > 0 ? listed : members.map(({ ordinal }) => ordinal);
+}
+
+/** Nothing is advised while a member that is down for another reason may come back with newer data. */
+function adviceOnLostMajority(members: readonly MemberFacts[]): string | undefined {
+  const isDamaged = (member: MemberFacts): boolean =>
+    roleOf(member) === "down" && Boolean(member.cannotLoad) && member.cause?.topic !== "a-transaction-is-too-large";
+  const whole = members.filter((member) => !isDamaged(member) && !field(member, "Blank"));
+  if (!members.some(isDamaged) || whole.length >= majority(members.length)) return undefined;
+  if (whole.some((member) => roleOf(member) !== "looking")) return undefined;
+  if (whole.length <= 1) return rebuildAdvice(whole[0] && { name: whole[0].pod, ordinal: whole[0].ordinal });
+  const names = whole.map(({ pod }) => pod).join(", ");
+  return `Only ${names} have whole data. Run pulumi up with a new rollout.reconciledAt, which names the one to give to recovery.fromMember.`;
+}
+
 export function report(facts: Facts): Report {
   // A leader that has been cut off says so for a few seconds more.
   const [leader] = facts.members
     .filter((member) => roleOf(member) === "leader")
     .sort((a, b) => Number(zxidOf(b) - zxidOf(a)));
-  const voters =
-    leader && [...(leader.answer ?? "").matchAll(/^server\.(\d+)=.*:participant/gm)].map(([, id]) => Number(id) - 1);
-  const compared = facts.members.filter((member) => field(member, "Data") || member === leader);
-  const likeLeader = new Map(
-    compared.map((member) => [member.ordinal, member === leader || field(member, "Data") === "same"]),
-  );
-  const odd = voters ? dissenters(likeLeader, voters) : [];
+  const voters = leader && votersOf(facts, leader);
+  const samples = facts.members
+    .filter((member) => field(member, "Data") || member === leader)
+    .map((member) => ({
+      ordinal: member.ordinal,
+      likeLeader: member === leader || field(member, "Data") === "same",
+      digests: digestsIn(member.answer ?? ""),
+    }));
+  const odd = voters ? dissenters(samples, voters) : [];
+  const rebuild = leader ? undefined : adviceOnLostMajority(facts.members);
   const members = facts.members.map((member) => ({
     ...describe(facts, member, leader, voters),
     ...(odd.includes(member.ordinal) && { differs: true }),
@@ -140,6 +173,8 @@ export function report(facts: Facts): Report {
   return {
     state: isWhole ? (isPaused ? "paused" : "healthy") : leader ? "degraded" : "no quorum",
     members,
+    ...(odd.length > 0 && odd.length === samples.length && { isDisputed: true }),
+    ...(rebuild && { rebuild }),
     canLoseMember,
     canLoseZone: canLoseMember && criticalZones.length === 0 && (serving.every(({ zone }) => zone) || null),
     criticalZones,

@@ -43,7 +43,7 @@ export const HALTED_EXIT_CODE = 3;
 export const CHANGE_CAUSE_KEY = "kubernetes.io/change-cause";
 export const LABELLED_KEY = `${KEY_PREFIX}labelled`;
 /** How start.sh tells the steward why it stopped. */
-export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81 };
+export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81, DATA_LOST: 82 };
 export const OS_LABEL = "kubernetes.io/os";
 /** That of both official images. */
 export const DEFAULT_USER = 1000;

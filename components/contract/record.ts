@@ -72,14 +72,18 @@ export interface EnsembleRecord extends RecordCopy {
   readonly green?: string;
   /** The latest, oldest first. */
   readonly repairs?: readonly Repair[];
-  /** The member that is to set its data aside when it next starts. It does so once for each `at`. */
-  readonly setAside?: Pick<Repair, "member" | "at">;
+  /** The member that is to set its data aside when it next starts. It does so once for each `at`, and needs `bytes` of room to sync. */
+  readonly setAside?: Pick<Repair, "member" | "at"> & { readonly bytes?: number };
+  /** The `repair` section of the last update that began. The CronJob has that of the last one that ended well. */
+  readonly repair?: Goal["repair"];
   /** When each claim's volume was first seen to be lost, by the claim's uid. */
   readonly lostSince?: Readonly<Record<string, number>>;
 }
 
-/** An update ends whatever a repair had in mind. */
-export const UPDATE_BEGINS = { green: undefined, setAside: undefined, lostSince: undefined };
+/** An update withdraws a repair's order, and gives a new one if it finds the same ailment. */
+export function updateBegins({ repair }: Pick<Goal, "repair">): Partial<EnsembleRecord> {
+  return { green: undefined, setAside: undefined, repair };
+}
 
 export const EMPTY_RECORD: EnsembleRecord = {
   epoch: 0,
@@ -140,7 +144,9 @@ export function bootFile(id: Identity & Pick<Goal, "repair">, record: EnsembleRe
   const lines = [`epoch=${epoch}`, `tls=${tls}`, ...voters.map((voter) => serverLine(id, voter))];
   if (adopting) lines.push("adopting=true");
   if (setAside) lines.push(`setAside.${serverId(setAside.member)}=${setAside.at}`);
+  if (setAside?.bytes) lines.push(`bytesToSync=${setAside.bytes}`);
   if (green && id.repair?.clearSetAside) lines.push("clearSetAside=true");
+  if (setAside && id.repair?.clearSetAside) lines.push(`makeRoom.${serverId(setAside.member)}=true`);
   if (founding?.announced) {
     lines.push(
       `founder=${serverId(founding.founder)}`,

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Watches a member's disk. A server with no quorum answers no question about its data, so that is printed as a line of JSON.
 
+# With less room than this, a disk counts as full.
+# shellcheck disable=SC2034
+readonly LEAST_FREE_BYTES=$((2 ** 20))
+
 last_zxid() {
   local snapshot logged log
   snapshot=0x0$(newest_first snapshot | sed -n '1s/ .*//p')
@@ -11,28 +15,18 @@ last_zxid() {
   printf 0x%x $((snapshot > ${logged:-0} ? snapshot : ${logged:-0}))
 }
 
-# The oldest set-aside folder goes once the disk is over 70% full and it is a day old, or once the disk is over 90% full.
-clear_set_aside() {
-  local folders=() used time folder
-  # One that an adoption found may be another user's, and must not stand in the way of the rest.
-  for folder in /data/set-aside-*; do [[ ! -w $folder ]] || folders+=("$folder"); done
-  ((${#folders[@]})) || return 0
-  read_record
-  [[ $(recorded clearSetAside) ]] || return 0
-  used=$(df --output=pcent /data | tr -dc 0-9)
-  read -r time folder < <(stat -c '%Y %n' "${folders[@]}" | sort -n)
-  ((used > 90 || (used > 70 && time < EPOCHSECONDS - 86400))) || return 0
-  say WARN "Deleting $folder, since the disk is $used% full."
-  rm -rf "$folder"
-  echo "$EPOCHSECONDS $used ${folder##*/}" | put /data/cleared
-}
-
 # watch_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.
 watch_disk() {
   local answer tries=0 listing read_at="" zxid
   while sleep 4; do
     answer=$(ask "$1" srvr) || answer=
-    [[ $answer != *"Mode: "* ]] || clear_set_aside || true
+    read_record
+    if [[ $answer == *"Mode: "* ]]; then
+      take_inventory running || true
+      clear_set_aside || true
+    else
+      make_room "$LEAST_FREE_BYTES" || true
+    fi
     if [[ $answer && $answer != *"Mode: "* ]]; then tries=$((tries + 1)); else tries=0; fi
     ((tries > 1)) || continue
     listing=$(ls -l --full-time "$FILES" 2>&1) || true

@@ -27,7 +27,7 @@ function serverFiles(spec: Spec): Files {
 export function memberFiles(spec: Spec): Files {
   return {
     ...serverFiles(spec),
-    ...scripts("start.sh", "snapshots.sh", "probe.sh", "disk.sh", "adopt.sh"),
+    ...scripts("start.sh", "snapshots.sh", "inventory.sh", "set-aside.sh", "probe.sh", "disk.sh", "adopt.sh"),
     ...kerberosFiles(spec),
     "zoo.cfg": memberConfig(spec),
   };

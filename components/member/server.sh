@@ -44,10 +44,7 @@ has_data() {
 
 # put FILE: replaces FILE with standard input, whole or not at all.
 put() {
-  cat >"$1.new"
-  sync "$1.new"
-  mv "$1.new" "$1"
-  sync "${1%/*}"
+  cat >"$1.new" && sync "$1.new" && mv "$1.new" "$1" && sync "${1%/*}"
 }
 
 # ZooKeeper wants key and certificate in one file, and the key as PKCS#8. A rename makes its watcher reload them.

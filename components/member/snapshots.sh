@@ -50,18 +50,27 @@ is_logged() {
   ((${#logs[@]})) && grep -qx "$(printf 0x%x "0x$1")" <(zxids_in "${logs[0]}")
 }
 
-# run_member [JVM flags]: ends with the server. A snapshot that a crash cut short gives way to the one before.
+# run_member [JVM flags]: ends with the server. A snapshot that is missing, or that a crash cut short, gives way to the one before.
 run_member() {
-  local snapshots zxid server watcher status
-  mapfile -t snapshots < <(newest_first snapshot | cut -d' ' -f1)
+  local snapshots zxid watcher status
+  has_data /data || forget_inventory
+  mapfile -t snapshots < <({ newest_first snapshot && listed snapshot; } | cut -d' ' -f1 | LC_ALL=C sort -ru)
   for zxid in "${snapshots[@]:-0}"; do
+    require_logs_after "$zxid"
+    if [[ $zxid != 0 && $(newest_first snapshot) != *"$zxid "* ]]; then
+      if [[ $zxid == "${snapshots[-1]}" ]] || ! is_logged "$zxid"; then
+        refuse_to_start "snapshot.$(printf %x "0x$zxid") is missing"
+      fi
+      continue
+    fi
     hide_all_but "$zxid"
     exec_server /data "$@" &
     server=$!
-    { until bash /config/probe.sh alive "$PLAINTEXT_PORT" >/dev/null; do :; done && reveal; } &
+    { until bash /config/probe.sh alive "$PLAINTEXT_PORT" >/dev/null; do :; done && reveal && touch "$LOADED"; } &
     watcher=$!
     status=0
     wait "$server" || status=$?
+    server=
     # If the watcher has ended, the data had loaded.
     kill "$watcher" 2>/dev/null || break
     reveal

@@ -4,6 +4,10 @@
 source /config/server.sh
 # shellcheck source=components/member/snapshots.sh
 source /config/snapshots.sh
+# shellcheck source=components/member/inventory.sh
+source /config/inventory.sh
+# shellcheck source=components/member/set-aside.sh
+source /config/set-aside.sh
 # shellcheck source=components/member/disk.sh
 source /config/disk.sh
 # shellcheck source=components/member/adopt.sh
@@ -13,30 +17,19 @@ source /config/adopt.sh
 readonly TIMEOUT_SECONDS=3000
 readonly id=$((${POD_NAME##*-} + 1)) host=$POD_NAME.$SERVICE_DOMAIN
 
-# Whatever fails first on a full disk says little about the cause.
-name_a_full_disk() {
-  (($? != 143 && $? != EXIT_NOT_FOUNDED && $(free_bytes) < 2 ** 20)) || return 0
-  exit "$EXIT_DISK_FULL"
+on_exit() {
+  local status=$?
+  [[ ! ${server:-} ]] || stop_private
+  take_inventory stopped || true
+  # Whatever fails first on a full disk says little about the cause.
+  ((status == 143 || status == EXIT_NOT_FOUNDED || $(free_bytes) >= LEAST_FREE_BYTES)) || exit "$EXIT_DISK_FULL"
 }
-trap name_a_full_disk EXIT
+rm -f "$LOADED"
+trap on_exit EXIT
 
 # Opening a UDP socket sends nothing.
 resolves() {
   { : >"/dev/udp/$host/2888"; } 2>/dev/null
-}
-
-# set_aside WHICH: data that must make way is kept on the disk. A disk with no epoch is an adopted one.
-set_aside() {
-  local folder=$ADOPTED
-  [[ ! -e /data/epoch && ! -e $ADOPTED ]] || folder=$(mktemp -u "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
-  # A folder that another user made can be renamed, but not emptied, or moved into another.
-  if has_data /data || [[ -e /data/version-2 && ! -w /data/version-2 ]]; then
-    mv -T /data/version-2 "$folder"
-    # Its time says when it may be cleared.
-    touch "$folder" 2>/dev/null || true
-    say INFO "The data $1 is set aside in $folder."
-  fi
-  rm -rf /data/version-2 /data/initialize /data/zoo.cfg*
 }
 
 # The epoch is above any that a client has seen. The marker is written last, so a crash repeats the whole step.
@@ -53,6 +46,8 @@ found() {
   fi
   # From here the disk belongs to no epoch, so it cannot start in the old one if the order is withdrawn.
   echo 0 | put /data/epoch
+  # The order accepts this disk's data as it is.
+  forget_inventory
   if [[ $source ]]; then
     set_aside "from before epoch $epoch"
     mv /data/incoming/version-2 /data
@@ -88,16 +83,6 @@ join() {
   printf '%s\n' "$others" "server.$id=$host:2888:3888:observer" | put "$membership"
 }
 
-# A repair asks this of a member whose data is damaged. The disk is then blank, so it syncs afresh before it votes.
-set_aside_if_asked() {
-  local asked obeyed
-  asked=$(recorded "setAside\.$id")
-  obeyed=$(cat /data/repaired 2>/dev/null) || true
-  ((${asked:-0} > ${obeyed:-0})) || return 0
-  set_aside "that a repair found damaged"
-  echo "$asked" | put /data/repaired
-}
-
 is_listed_on_disk() {
   membership=$(sed -n 's/^dynamicConfigFile=//p' /data/zoo.cfg 2>/dev/null) &&
     grep -qs "^server\.$id=.*:participant" "$membership" &&
@@ -130,6 +115,7 @@ while true; do
   read_record
   epoch=$(recorded epoch)
   set_aside_if_asked
+  make_room "$LEAST_FREE_BYTES"
   if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk && ! has_left; then
     break
   # Founding twice would make two leaders, and this pod's copy of the record may be old.
@@ -171,6 +157,6 @@ fi
 
 watch_disk "$PLAINTEXT_PORT" &
 
-# On SIGTERM this shell exits, which kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
+# On SIGTERM this shell kills the server at once. ZooKeeper has nothing to save at shutdown, and a JVM that
 # got the signal itself would hold its clients' and peers' connections open for another 0.3 s without answering.
 run_member "$@" @/tmp/admin.args "${flags[@]}"

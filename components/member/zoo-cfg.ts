@@ -8,7 +8,7 @@ type Settings = Record<string, string | number | boolean>;
 
 const ALLOW_LIST = "4lw.commands.whitelist";
 /** The probes, the steward and the command ask these. */
-const NEEDED_WORDS = ["conf", "cons", "mntr", "ruok", "srvr"];
+const NEEDED_WORDS = ["conf", "cons", "hash", "mntr", "ruok", "srvr"];
 
 const LOOPBACK = "127.0.0.1";
 /** On a shared port ZooKeeper registers it too late, and then drops every client that shows a certificate. */

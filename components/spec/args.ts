@@ -230,7 +230,7 @@ export interface RepairArgs {
   readonly schedule?: string;
   /** Deletes a claim whose volume, or whose volume's only node, has been gone for this long. Off unless set. */
   readonly replaceLostDisksAfterMinutes?: number;
-  /** Deletes set-aside data that is a day old from a disk over 70% full, and any from one over 90%. @default true */
+  /** Lets a member delete set-aside data when its disk is filling, or when it cannot start otherwise. @default true */
   readonly clearSetAside?: boolean;
 }
 

@@ -69,6 +69,8 @@ function valueProblem(spec: Spec, path: string, value: unknown): string | undefi
   const ports: unknown[] = [...Object.values(always), PRIVATE_PORT, ...(spec.metrics.enabled ? [metrics] : [])];
   const variable = is(`${SERVER}\\.env\\.\\w+`) ? (path.split(".").at(-1) ?? "") : undefined;
   if (variable) return variable in spec.env ? "is in env too. Keep one." : refusal(VARIABLES, variable);
+  if (path === "terminationGracePeriodSeconds" && !(Number(value) >= 1))
+    return "would let Kubernetes forget a pod whose member still runs, and a restore needs every member stopped. Use 1 or more.";
   if (path === "dnsPolicy" && value === "Default") return "would hide the other members' names. Use dnsConfig.";
   if (is(`${SERVER}\\.volumeMounts\\..*\\.mountPath`) && OWN_PATHS.test(String(value)))
     return "would cover the member's own files. Mount it elsewhere.";

@@ -125,7 +125,7 @@ export const repair = v.section("Repair", {
     ),
   clearSetAside: v.flag
     .default(true)
-    .describe("Deletes set-aside data that is a day old from a disk over 70% full, and any from one over 90%."),
+    .describe("Lets a member delete set-aside data when its disk is filling, or when it cannot start otherwise."),
 });
 
 export const backup = v.section("Backup", {

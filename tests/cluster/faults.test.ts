@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { status } from "../support/commands";
 import { Ensemble, isReady, ZONES } from "../support/ensemble";
 import { cordon, uncordonAll } from "../support/nodes";
 import { apply, failure, kubectl, sandbox, until } from "../support/shell";
@@ -104,11 +105,8 @@ describe("an ensemble under faults, in a namespace that enforces the restricted 
     const folder = join(await zk.disk(ordinal), "version-2");
     for (const file of readdirSync(folder)) if (file.startsWith("snapshot.")) rmSync(join(folder, file));
     await zk.deletePods(ordinal);
-    const error = await failure(zk.reconcile());
-    assert.match(
-      error,
-      new RegExp(`zookeeper-${ordinal} cannot load its newest snapshot.*replaceDisk[^]*runbook.md#a-member-crashes`),
-    );
+    const cause = new RegExp(`zookeeper-${ordinal} cannot load its data.*replaceDisk.*runbook.md#a-member-crashes`);
+    await until("status to name the cause", async () => cause.test((await status(zk)).output));
     await zk.up({ recovery: { replaceDisk: { id: "no-snapshots", member: ordinal } } });
     assert.deepEqual(await zk.voters(), [0, 1, 2]);
     await writer.assertIntact(zk.outputs.connectString);

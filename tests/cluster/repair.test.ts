@@ -8,7 +8,7 @@ import { WATCH_SECONDS } from "../../components/contract/repair";
 import { Session } from "../../components/steward/wire/session";
 import { repair, runSchedule, status } from "../support/commands";
 import { Ensemble, RARELY, ZONES } from "../support/ensemble";
-import { damage, followerWithGap, limitDisk, newestSnapshot, serverPid, whileStopped } from "../support/faults";
+import { damage, followerWithGap, limitDisk, loseSnapshotUnnoticed, serverPid, whileStopped } from "../support/faults";
 import { uncordonAll } from "../support/nodes";
 import { apply, failure, kubectl, run, sandbox, until } from "../support/shell";
 import type { Writer } from "../support/writer";
@@ -128,14 +128,14 @@ describe("an ensemble with nobody running Pulumi", () => {
 
   it("syncs a member afresh that differs, and keeps its old data", async () => {
     const ordinal = await followerWithGap(zk, writer);
-    await whileStopped(zk, ordinal, (disk) => rmSync(newestSnapshot(disk)));
+    await whileStopped(zk, ordinal, loseSnapshotUnnoticed);
     await zk.untilReady();
     assert.match(await repair(zk), new RegExp(`Repairing zookeeper-${ordinal}: it holds other data`));
     assert.equal((await setAside(ordinal)).length, 1);
     await assertIntact();
   });
 
-  it("mends a damaged log and a damaged snapshot, and then backs off until an update", async () => {
+  it("mends a damaged log and a damaged snapshot, and then backs off until an update, which mends it", async () => {
     await zk.reconcile();
     const [ordinal] = await zk.followers();
     const before = (await setAside(ordinal)).length;
@@ -149,7 +149,9 @@ describe("an ensemble with nobody running Pulumi", () => {
     await whileStopped(zk, ordinal, (disk) => damage(disk, "snapshot"));
     assert.match(await failure(repair(zk)), /has had 2 repairs in a day, so the next waits 1\d minutes/);
     assert.equal((await setAside(ordinal)).length, before + 2);
-    await zk.up({ recovery: { replaceDisk: { id: 1, member: ordinal } } });
+    const uids = await zk.uids();
+    await zk.reconcile();
+    assert.deepEqual([await zk.uids(), (await setAside(ordinal)).length], [uids, before + 3]);
     await assertIntact();
   });
 
@@ -163,7 +165,7 @@ describe("an ensemble with nobody running Pulumi", () => {
     await assertIntact();
   });
 
-  it("clears old set-aside data from a disk that is filling, and newer data only from one that is nearly full", async () => {
+  it("clears old set-aside data from a disk that is filling, and says so", async () => {
     const [ordinal] = await zk.followers();
     const disk = await zk.disk(ordinal);
     for (const name of await setAside(ordinal)) rmSync(join(disk, name), { recursive: true });
@@ -176,8 +178,8 @@ describe("an ensemble with nobody running Pulumi", () => {
       utimesSync(folder, time, time);
     };
     put("set-aside-adopted", 0, 3, 0o755);
-    put("set-aside-new", 145, 0);
-    put("set-aside-old", 1, 2);
+    put("set-aside-old", 20, 2);
+    put("set-aside-new", 126, 0);
     await until("the old folder to go", () => !existsSync(join(disk, "set-aside-old")));
     await assertIntact();
     assert.match(
@@ -185,8 +187,5 @@ describe("an ensemble with nobody running Pulumi", () => {
       new RegExp(`zookeeper-${ordinal} deleted set-aside-old: its disk was 7\\d% full`),
     );
     assert.deepEqual(await setAside(ordinal), ["set-aside-adopted", "set-aside-new"]);
-    put("other", 38, 0);
-    await until("the new folder to go", () => !existsSync(join(disk, "set-aside-new")));
-    assert.ok(existsSync(join(disk, "other")));
   });
 });

@@ -1,10 +1,17 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, statfsSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statfsSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { MiB } from "../../components/contract/quantity";
-import { listBackups, status, takeBackup } from "../support/commands";
+import { listBackups, repair, status, takeBackup } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
-import { createMany, followerWithGap, newestSnapshot, whileStopped } from "../support/faults";
+import {
+  createMany,
+  followerWithGap,
+  loseSnapshotUnnoticed,
+  newestFile,
+  newestSnapshot,
+  whileStopped,
+} from "../support/faults";
 import { cordon, uncordonAll } from "../support/nodes";
 import { failure, run, until } from "../support/shell";
 import type { Writer } from "../support/writer";
@@ -39,7 +46,8 @@ describe("an ensemble with a damaged member", () => {
       });
       assert.doesNotMatch(await zk.ask(ordinal, "srvr").catch(() => ""), /Mode:/);
     }
-    assert.match(await failure(zk.reconcile()), new RegExp(`zookeeper-${ordinal} cannot load its newest snapshot`));
+    await untilCrashed(ordinal);
+    assert.match((await status(zk)).output, new RegExp(`zookeeper-${ordinal} cannot load its data`));
     await replace(ordinal);
     await writer.assertIntact(zk.outputs.connectString);
   });
@@ -59,8 +67,7 @@ describe("an ensemble with a damaged member", () => {
 
   it("names a member that differs, and neither deletes a good disk nor keeps a backup on its word", async () => {
     const ordinal = await followerWithGap(zk, writer);
-    // With the file gone, nothing on the disk shows the hole.
-    await whileStopped(zk, ordinal, (disk) => rmSync(newestSnapshot(disk)));
+    await whileStopped(zk, ordinal, loseSnapshotUnnoticed);
     await zk.untilReady();
     const [first, second] = [0, 1, 2].filter((other) => other !== ordinal) as [number, number];
     const { output, exitCode } = await status(zk);
@@ -68,20 +75,63 @@ describe("an ensemble with a damaged member", () => {
     assert.equal(exitCode, 1);
     assert.ok(await takeBackup(zk), "the other two agree, and one of them leads");
 
-    const uids = await zk.uids();
-    assert.match(await failure(replace(first, second)), new RegExp(`zookeeper-${ordinal} holds other data`));
-    assert.deepEqual(await zk.uids(), uids);
-
     await makeLeader(ordinal, first, second);
     const backups = await listBackups(zk);
     assert.match(await failure(takeBackup(zk)), /most voters hold other data than the leader/);
     assert.deepEqual(await listBackups(zk), backups);
     assert.match((await status(zk)).output, new RegExp(`zookeeper-${ordinal} holds other data than the rest`));
-    assert.match(await failure(zk.up()), new RegExp(`zookeeper-${ordinal} holds other data`));
-    assert.deepEqual(await zk.uids(), uids);
 
-    await replace(ordinal);
+    const told = (await zk.steps()).length;
+    await replace(first, second);
+    const steps = (await zk.steps()).slice(told).filter((step) => /^Repairing|is mended$|^Deleting/.test(step));
+    assert.match(
+      steps.join("\n"),
+      new RegExp(`^Repairing zookeeper-${ordinal}: it holds other.*\n.* is mended\nDeleting`),
+    );
     await writer.assertRecovered(zk.outputs.connectString);
+  });
+
+  it("is mended by the repair after a failed update, in the pod and on the template that it has", async () => {
+    const [ordinal] = await zk.followers();
+    await whileStopped(zk, ordinal, (disk) => rmSync(newestFile(disk, "log")));
+    await untilCrashed(ordinal);
+    const { uid } = (await zk.pod(ordinal)).metadata!;
+    // As an update that changed the template and then failed leaves things.
+    await zk.kubectl(
+      "patch statefulset zookeeper -p",
+      '{"spec":{"template":{"metadata":{"labels":{"pending":"yes"}}}}}',
+    );
+    const state = JSON.parse(await zk.kubectl("get configmap zookeeper-record -o jsonpath={.data.state}")) as object;
+    const data = { state: JSON.stringify({ ...state, green: undefined }) };
+    await zk.kubectl("patch configmap zookeeper-record -p", JSON.stringify({ data }));
+    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is mended`));
+    assert.equal((await zk.pod(ordinal)).metadata!.uid, uid);
+    await zk.kubectl(
+      "patch statefulset zookeeper -p",
+      '{"spec":{"template":{"metadata":{"labels":{"pending":null}}}}}',
+    );
+    await writer.assertIntact(zk.outputs.connectString);
+  });
+
+  it("names the survivor of three whose other two have lost a log, and is rebuilt from it", async () => {
+    const [survivor, damaged] = [(await zk.leader()).ordinal, await zk.followers()];
+    for (const ordinal of damaged) {
+      await whileStopped(zk, ordinal, (disk) => rmSync(newestFile(disk, "log")));
+      await untilCrashed(ordinal);
+    }
+    await writer.stop();
+    const advice = new RegExp(
+      `zookeeper-${survivor} .*holds the newest data.*fromMember: \\{id: <new id>, member: ${survivor}\\}`,
+    );
+    await until("status to advise it", async () => advice.test((await status(zk)).output));
+    for (const message of [await failure(repair(zk)), await failure(zk.reconcile())]) {
+      assert.match(message, advice);
+      assert.doesNotMatch(message, /replaceDisk|needs repair/);
+    }
+    await zk.up({ recovery: { fromMember: { id: "survivor", member: survivor } } });
+    assert.deepEqual(await writer.lostWrites(zk.outputs.connectString), []);
+    assert.ok(readdirSync(await zk.disk(damaged[0])).some((name) => name.startsWith("set-aside-")));
+    writer = await zk.startWriter(undefined, { sessionTimeout: 60_000 });
   });
 
   /** The member with the latest write wins an election. */

@@ -73,7 +73,7 @@ describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, func
   let zk: Ensemble, writers: Writer[], counter: Counter;
   const connectString = (count = 3) => `${zk.addresses.slice(0, count).join()}/open`;
 
-  /** As a user would: again, and with a fresh disk if the error asks for one. Resolves to how many tries that took. */
+  /** As a user would: again. Resolves to how many tries that took. */
   async function finish(error: Error | undefined) {
     let tries = 0;
     for (; error; tries++) {
@@ -81,9 +81,7 @@ describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, func
         `      red: ${/^.*(zookeeper-\d|Waited|steward).*$/m.exec(error.message.split("error:").slice(1).join())?.[0]}`,
       );
       if (tries === 3) throw error;
-      const member = /zookeeper-(\d) cannot load/.exec(error.message)?.[1];
-      const recovery = member && { replaceDisk: { id: `${Date.now()}`, member } };
-      error = await zk.up(recovery ? { recovery } : {}).then(
+      error = await zk.up().then(
         () => undefined,
         (red: Error) => red,
       );

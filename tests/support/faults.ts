@@ -1,5 +1,5 @@
 // Ways to harm an ensemble in the sandbox.
-import { closeSync, openSync, readdirSync, readFileSync, writeSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { Client } from "./client";
 import { type Ensemble, ZONES } from "./ensemble";
@@ -53,6 +53,12 @@ export function newestFile(disk: string, kind: "snapshot" | "log") {
 }
 
 export const newestSnapshot = (disk: string) => newestFile(disk, "snapshot");
+
+/** With its inventory gone too, as on a disk of an earlier release, nothing tells the member of its hole. */
+export function loseSnapshotUnnoticed(disk: string) {
+  rmSync(newestSnapshot(disk));
+  rmSync(join(disk, "inventory"));
+}
 
 /** Changes bytes within a snapshot, or within a log's first transaction. */
 export function damage(disk: string, kind: "snapshot" | "log") {

@@ -126,7 +126,7 @@ export class Actor {
     if (!now && Date.now() - this.nudged < NUDGE_INTERVAL_MS) return;
     this.nudged = Date.now();
     const waiting = observation.members.filter(
-      ({ pod, role }) => pod?.running && !pod.terminating && role === "silent",
+      ({ pod, role }) => (pod?.running || pod?.cannotLoad) && !pod.terminating && role === "silent",
     );
     const metadata = { annotations: { [NUDGE_KEY]: new Date().toISOString() } };
     await Promise.allSettled(
@@ -211,13 +211,16 @@ export class Actor {
       case "restart":
       case "stop": {
         const name = names.podName(goal, step.member);
-        const preconditions = { uid: cluster.pods.get(name)?.metadata?.uid };
-        if (step.do === "stop") return kube.delete("pods", name, preconditions);
+        const { metadata, spec } = cluster.pods.get(name) ?? {};
+        const preconditions = { uid: metadata?.uid };
+        // With no grace period, Kubernetes forgets a pod whose server still runs. A transform or a webhook may have set that.
+        const grace = spec?.terminationGracePeriodSeconds === 0 ? { gracePeriodSeconds: 1 } : {};
+        if (step.do === "stop") return kube.delete("pods", name, preconditions, grace);
         const eviction = {
           apiVersion: "policy/v1",
           kind: "Eviction",
           metadata: { name },
-          deleteOptions: { preconditions },
+          deleteOptions: { preconditions, ...grace },
         };
         return kube.create("pods", eviction, `/${name}/eviction`);
       }

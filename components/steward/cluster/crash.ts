@@ -16,7 +16,8 @@ const OVER_ITS_LIMIT: Cause = {
 const DAMAGED: Cause = {
   topic: "a-member-crashes",
   message:
-    "cannot load its newest snapshot, so its disk is damaged. If the others serve, give it a fresh one with recovery.replaceDisk.",
+    "cannot load its data, because a snapshot or a log is damaged or missing. While the other members serve, a repair or an " +
+    "update syncs it afresh. If that has failed, give it a fresh disk with recovery.replaceDisk.",
 };
 const TOO_LARGE: Cause = {
   topic: "a-transaction-is-too-large",
@@ -38,12 +39,13 @@ export function causeInLog(log: string): Cause | undefined {
 
 /** ZooKeeper exits 1 for any exception, so only its stack tells that the data was at fault. */
 export function failedToLoad(ended: ContainerStateTerminated | undefined): boolean {
-  if (ended?.exitCode !== 1) return false;
+  if (ended?.exitCode !== 1) return ended?.exitCode === EXIT_CODES.DATA_LOST;
   const cause = causeOfCrash(ended);
   return cause === DAMAGED || (cause !== FULL_DISK && cause !== FULL_HEAP && /loadDataBase/.test(ended.message ?? ""));
 }
 
 export function causeOfCrash({ exitCode, reason, message = "" }: ContainerStateTerminated): Cause | undefined {
+  if (exitCode === EXIT_CODES.DATA_LOST) return DAMAGED;
   if (exitCode === EXIT_CODES.DISK_FULL || message.includes("No space left on device")) return FULL_DISK;
   if (reason === "OOMKilled") return OVER_ITS_LIMIT;
   if (message.includes("OutOfMemoryError")) return FULL_HEAP;

@@ -150,8 +150,8 @@ export class Kube {
     kind: Kind,
     name: string,
     preconditions: { uid?: string; resourceVersion?: string },
-    propagationPolicy?: "Orphan",
+    options: { propagationPolicy?: "Orphan"; gracePeriodSeconds?: number } = {},
   ): Promise<unknown> {
-    return this.json("DELETE", kind, `/${name}`, { preconditions, propagationPolicy });
+    return this.json("DELETE", kind, `/${name}`, { preconditions, ...options });
   }
 }

@@ -5,7 +5,7 @@ import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import { Failure } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { recordName, roleSelector } from "../../contract/names";
-import { decode, type EnsembleRecord, UPDATE_BEGINS } from "../../contract/record";
+import { decode, type EnsembleRecord, updateBegins } from "../../contract/record";
 import { CALL_MS } from "../wire/session";
 import { writeRecord } from "./act";
 import type { Kube } from "./kube";
@@ -65,7 +65,7 @@ export class Lease {
   async take(): Promise<void> {
     const [object, record] = await this.read();
     if (record.holder && record.holder.since > this.holder.since) this.check(record);
-    await this.claim(object, { ...UPDATE_BEGINS, holder: { ...this.holder, finished: false } });
+    await this.claim(object, { ...updateBegins(this.goal), holder: { ...this.holder, finished: false } });
   }
 
   /** For a repair. It fails if the record has changed since `seen`, and leaves any later update the newer. */

@@ -133,7 +133,10 @@ export class Observer {
     const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
     const restoreName = names.restorePodName(goal);
     const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
-    const mayReplace = goal.run && goal.repair?.replaceLostDisksAfterMinutes !== undefined;
+    // An update asks only of a volume that a repair has found lost, because its right to ask may still be on the way.
+    const mayReplace = (claim?: PersistentVolumeClaim): boolean =>
+      goal.repair?.replaceLostDisksAfterMinutes !== undefined &&
+      Boolean(goal.run ?? record.lostSince?.[claim?.metadata?.uid ?? ""]);
 
     const member = async (server: Server, ordinal: number): Promise<Member> => {
       const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(goal, ordinal))];
@@ -161,7 +164,7 @@ export class Observer {
           this.secondsAsIs(ordinal, pod, server) > FROZEN_SECONDS,
         lastZxid: disk.lastZxid,
         freeBytes: pod && isAboutToCopy ? await freeBytesOf(kube, name) : undefined,
-        isLost: Boolean(mayReplace && state && !state.scheduled) && (await isLost(kube, claim)),
+        isLost: Boolean(mayReplace(claim) && state && !state.scheduled) && (await isLost(kube, claim)),
         // No backup is taken with an old image, and no old pod is restarted for its sidecar.
         pod:
           state && adopts && isForeign(pod)
@@ -205,12 +208,17 @@ export class Observer {
     const bucketPod = helper(names.bucketPodName(goal));
     const checked = bucketPod?.succeeded ? lastWords(names.bucketPodName(goal)) : undefined;
     const isCurrent = statefulSet?.status?.observedGeneration === statefulSet?.metadata?.generation;
+    const members = (await Promise.all(servers.map(member))).filter(
+      ({ ordinal, pod, claim }) => ordinal < goal.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
+    );
+    const maySyncAfresh = members.some(({ differs, pod }) => differs ?? pod?.cannotLoad);
     const observation: Observation = {
       record,
-      leader,
-      members: (await Promise.all(servers.map(member))).filter(
-        ({ ordinal, pod, claim }) => ordinal < goal.disks.length || (pod ?? claim ?? voters.includes(ordinal)),
-      ),
+      leader: leader && {
+        ...leader,
+        snapshotBytes: maySyncAfresh ? await this.servers.snapshotBytes(memberPods[leader.ordinal]) : undefined,
+      },
+      members,
       statefulSet: statefulSet && {
         revision: isCurrent ? statefulSet.status?.updateRevision : undefined,
         replicas: statefulSet.spec?.replicas ?? 0,
@@ -235,7 +243,10 @@ export class Observer {
             : undefined,
       },
       begunUndos: begunUndosIn(recordObject.data),
-      isHalted: Boolean(record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job),
+      // A halt is for an update's Job, and stays on the record after that has ended.
+      isHalted: Boolean(
+        !goal.run && record.holder && recordObject.metadata?.annotations?.[names.HALT_KEY] === record.holder.job,
+      ),
       isAnotherAtWork: await this.isAnotherAtWork(record),
       quietSeconds,
       clock: clockAt(now),

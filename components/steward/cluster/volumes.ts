@@ -2,11 +2,14 @@
 import type { Node, NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import type { Kube } from "./kube";
 
-/** A zone that has no node at the moment may get one again, and its volumes with it. */
-const IS_AREA = /zone|region/i;
+/**
+ * The keys by which Kubernetes and the drivers of local disks name one host. Any other key may name a zone, a rack or a
+ * pool, which can get nodes again, and its volumes with them.
+ */
+const IS_HOST = /(^|\/)(host|node)([-_]?(name|id))?$/i;
 
 async function hasNoNode(kube: Kube, { matchExpressions = [] }: NodeSelectorTerm): Promise<boolean> {
-  const ofHost = matchExpressions.filter(({ key, operator }) => operator === "In" && !IS_AREA.test(key));
+  const ofHost = matchExpressions.filter(({ key, operator }) => operator === "In" && IS_HOST.test(key));
   if (!ofHost[0]) return false;
   const labelSelector = ofHost.map(({ key, values = [] }) => `${key} in (${values.join()})`).join();
   return (await kube.list<Node>("nodes", { labelSelector })).length === 0;

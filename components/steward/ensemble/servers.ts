@@ -1,16 +1,16 @@
 // Asks the members themselves who leads, who has caught up, and who holds the same data.
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
+import { type DataSample, dissenters } from "../../contract/agreement";
 import type { Cause } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
-import { containerOf, hasLocalSessions, isForeign } from "../../contract/member";
+import { containerOf, isForeign } from "../../contract/member";
 import { memberHost } from "../../contract/names";
-import { dissenters, ordinals } from "../../contract/quorum";
+import { ordinals } from "../../contract/quorum";
 import type { Leader } from "../plan/observation";
 import { ask, membership, type Status, status } from "../wire/connection";
-import { CODES, Session, unless } from "../wire/session";
 import type { Access } from "./access";
-import { OPEN } from "./tenants";
+import { Comparison } from "./comparison";
 
 export interface Server extends Status {
   readonly synced: boolean;
@@ -23,9 +23,10 @@ export interface Server extends Status {
 const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
 const CATCH_UP_TRIES = 5;
 
-/** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
-const makeGlobal = (session: Session): Promise<unknown> =>
-  session.create("/zookeeper", Buffer.alloc(0), OPEN, "ephemeral").catch(unless(CODES.NodeExists));
+/** A snapshot holds each znode's path and data, and less than this besides. */
+const BYTES_PER_ZNODE = 100;
+/** The data may grow until it is copied, and the log needs room too. */
+const ROOM = { factor: 1.1, bytes: 2 ** 22 };
 
 /** In a tie, a voter that has not been compared yet may still break it. */
 export function causeOfDifference(
@@ -37,21 +38,22 @@ export function causeOfDifference(
   if (!own?.differs || (!rest && voters.some((voter) => !servers[voter]?.differs))) return undefined;
   const message = rest
     ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
-      `Give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
-    : `holds other data than half of the voters (${own.znodes} znodes), and nothing tells which half is right.`;
+      `If a repair does not mend it, give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
+    : `holds ${own.znodes} znodes. No majority of the voters holds the same data, so nothing tells which member is right.`;
   return { topic: "a-member-differs", message };
 }
 
 export class Servers {
   /** The pods that their Service's name has led to. That does not change while a pod lives. */
   private readonly reached = new Set<string | undefined>();
-  /** Each server that has been seen to hold a leader's data, which it does until either of them starts anew. */
-  private readonly compared = new Set<string>();
+  private readonly comparison: Comparison;
 
   constructor(
     private readonly goal: JobGoal,
     private readonly access: Access,
-  ) {}
+  ) {
+    this.comparison = new Comparison(access);
+  }
 
   private status(pod: Pod | undefined): Promise<Status> {
     // A pod is pending for as long as any sidecar has not started.
@@ -71,27 +73,32 @@ export class Servers {
     return false;
   }
 
-  /** Each transaction carries the digest of the leader's tree, so a session is opened to have some. */
-  private async countsMismatch(pod: Pod | undefined): Promise<boolean> {
-    const endpoint = this.access.endpoint(pod);
-    const count = async (): Promise<string> => {
-      const found = /^zk_digest_mismatches_count\t(\d+)/m.exec(await ask(endpoint, "mntr"))?.[1];
-      return found ?? Promise.reject(new Error("it has stopped serving"));
-    };
-    const before = await count();
-    if (hasLocalSessions(pod)) await this.access.asAdmin(endpoint, makeGlobal);
-    else {
-      const session = new Session(endpoint);
-      await session.open().finally(() => session.close());
-    }
-    return (await count()) !== before;
+  /** The room that a member needs for a copy of this one's data. */
+  async snapshotBytes(pod: Pod | undefined): Promise<number> {
+    const answer = await ask(this.access.endpoint(pod), "mntr");
+    const metric = (name: string): number => Number(new RegExp(`^zk_${name}\\t(\\d+)`, "m").exec(answer)?.[1] ?? 0);
+    return (
+      Math.ceil(ROOM.factor * (metric("approximate_data_size") + BYTES_PER_ZNODE * metric("znode_count"))) + ROOM.bytes
+    );
   }
 
-  private async isLikeLeader(pod: Pod | undefined, epoch: number): Promise<boolean> {
-    const key = `${pod?.metadata?.uid} ${pod?.status?.containerStatuses?.map(({ restartCount }) => restartCount).join()} ${epoch}`;
-    if (!this.compared.has(key) && (await this.countsMismatch(pod)) && (await this.countsMismatch(pod))) return false;
-    this.compared.add(key);
-    return true;
+  /** Followers that differ from the leader are also compared with each other. */
+  private async samples(
+    servers: readonly Server[],
+    pods: readonly (Pod | undefined)[],
+    zxid: bigint,
+  ): Promise<DataSample[]> {
+    const samples = servers.flatMap(({ likeLeader }, ordinal) =>
+      likeLeader === undefined ? [] : { ordinal, likeLeader },
+    );
+    const unlike = samples.filter(({ likeLeader }) => !likeLeader);
+    if (unlike.length < 2) return samples;
+    const digests = await this.comparison.digestsOf(
+      unlike.map(({ ordinal }) => pods[ordinal]),
+      epochOf(zxid),
+      zxid,
+    );
+    return samples.map((sample) => ({ ...sample, digests: digests[unlike.indexOf(sample)] }));
   }
 
   private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
@@ -132,16 +139,15 @@ export class Servers {
         const behind = { ...server, synced: false, addressable: false };
         if (!follows || pod?.metadata?.deletionTimestamp) return behind;
         const likeLeader =
-          server === leading || isOld(pod) || (await this.isLikeLeader(pod, leader.epoch).catch(() => undefined));
+          server === leading ||
+          isOld(pod) ||
+          (await this.comparison.isLikeLeader(pod, leader.epoch).catch(() => undefined));
         if (likeLeader === undefined) return behind;
         const error = await (isOld(pod) ? this.reachOld(pod, ordinal) : this.reach(pod, ordinal));
         return { ...server, synced: true, addressable: !error, error, likeLeader };
       }),
     );
-    const verdicts = servers.flatMap(({ likeLeader }, ordinal) =>
-      likeLeader === undefined ? [] : [[ordinal, likeLeader] as const],
-    );
-    const odd = dissenters(new Map(verdicts), leader?.voters ?? []);
+    const odd = dissenters(await this.samples(servers, pods, leading?.zxid ?? 0n), leader?.voters ?? []);
     const judged = servers.map((server, ordinal) =>
       odd.includes(ordinal) ? { ...server, synced: false, differs: true } : server,
     );

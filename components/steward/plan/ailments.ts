@@ -2,13 +2,23 @@
 import { plural } from "../../contract/problems";
 import { type Ailment, WATCH_SECONDS } from "../../contract/repair";
 import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
-import { hasSyncedMajority, isFull, isHealthy, isReady, isVoter, nameOf, type PlanContext } from "./context";
+import {
+  hasSyncedMajority,
+  isFull,
+  isHealthy,
+  isLostForGood,
+  isOutdated,
+  isReady,
+  isVoter,
+  nameOf,
+  type PlanContext,
+} from "./context";
 import { type Member, SETTLE_SECONDS } from "./observation";
 
 const DAY_SECONDS = 86_400;
 /** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
 const BACK_OFF = { after: 2, seconds: 900 };
-/** Their cures stop nothing that is not already on its way out. */
+/** These repairs stop no member that was going to stay, so they need no back-off. */
 const HARMLESS: readonly Ailment[] = ["claim", "voteless"];
 
 export const isWell = (context: PlanContext, member: Member): boolean =>
@@ -21,15 +31,14 @@ export const patienceSeconds = ({ goal }: PlanContext): number =>
 export const awaitsOldClaim = ({ quietSeconds }: PlanContext, member: Member): boolean =>
   hasSwappedClaim(member) || (mayAwaitOldClaim(member) && quietSeconds > SETTLE_SECONDS);
 
+/** With no leader there is nothing to rejoin, so looking for one is no fault of the member's. */
 export const neverRejoins = (context: PlanContext, { role, cause }: Member): boolean =>
-  role === "looking" && !cause && context.quietSeconds >= patienceSeconds(context);
+  Boolean(context.leader) && role === "looking" && !cause && context.quietSeconds >= patienceSeconds(context);
 
 export function ailmentOf(context: PlanContext, member: Member): Ailment | undefined {
-  const { record, goal, clock } = context;
   const { pod, claim } = member;
   if (!claim || claim.placeholder || claim.terminating) return "claim";
-  const lostSeconds = clock - (record.lostSince?.[claim.uid] ?? Infinity);
-  if (member.isLost && lostSeconds >= (goal.repair?.replaceLostDisksAfterMinutes ?? Infinity) * 60) return "lost";
+  if (isLostForGood(context, member)) return "lost";
   if (!pod || pod.terminating || member.isLost || isFull(member)) return undefined;
   if (pod.cannotLoad) return "damaged";
   if (member.differs) return "differs";
@@ -37,18 +46,41 @@ export function ailmentOf(context: PlanContext, member: Member): Ailment | undef
   return member.synced && member.addressable && !isVoter(context, member) ? "voteless" : undefined;
 }
 
-/** Why the repair's goal may not be what the user wants now. */
-export function doubtOfGoal({ record, goal, statefulSet }: PlanContext): string | undefined {
-  if (record.green !== goal.update)
-    return "The last update ended red, or is paused by rollout.canary. Repair waits for a green pulumi up.";
-  const isAsLeft = statefulSet?.replicas === goal.disks.length && statefulSet.revision === record.currentRevision;
-  return isAsLeft ? undefined : "The StatefulSet was changed by hand. Repair waits for pulumi up --refresh.";
+export function newestTemplateFails(context: PlanContext): boolean {
+  const updated = context.members.filter((member) => member.pod && !isOutdated(context, member));
+  return updated.some(({ cause }) => cause) && !updated.some(({ synced }) => synced);
 }
 
-/** A steward that was killed ends its update, so nothing follows that counts on the vote it took. */
-export function mayTreat(context: PlanContext, ailment: Ailment): boolean {
-  const { holder, founding } = context.record;
-  return !doubtOfGoal(context) || (ailment === "voteless" && holder?.finished === false && !founding);
+/** Whether the repair's goal is what the user wants now. */
+export function isGoalCurrent({ record, goal, statefulSet }: PlanContext): boolean {
+  const isAsLeft = statefulSet?.replicas === goal.disks.length && statefulSet.revision === record.currentRevision;
+  return record.green === goal.update && isAsLeft;
+}
+
+/** Whether an unfinished update may have caused the ailment, or would want the member treated in another way. */
+function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment): boolean {
+  const { record, goal, members, statefulSet } = context;
+  if (record.founding ?? record.adopting) return true;
+  // A steward that was killed has ended its update, so no later step counts on the vote that it took.
+  if (ailment === "voteless") return record.holder?.finished !== false;
+  const changesRepair = JSON.stringify(record.repair) !== JSON.stringify(goal.repair);
+  const needsClaim = ailment === "claim" || ailment === "lost";
+  if (changesRepair || !statefulSet?.revision || !isVoter(context, member) || (needsClaim && record.replacing))
+    return true;
+  const works = (revision?: string): boolean =>
+    revision === record.currentRevision || members.some(({ synced, pod }) => synced && pod?.revision === revision);
+  if (!needsClaim && !works(member.pod?.revision)) return true;
+  // A damaged member is cured in the pod that it has. Any other cure makes a new pod, which gets the newest template.
+  return ailment !== "damaged" && !works(statefulSet.revision) && (member.synced || newestTemplateFails(context));
+}
+
+/** Why a repair leaves this member to the next update. */
+export function reasonToHoldBack(context: PlanContext, member: Member, ailment: Ailment): string | undefined {
+  if (isGoalCurrent(context)) return undefined;
+  if (context.record.green === context.goal.update)
+    return "The StatefulSet was changed by hand. Repair waits for pulumi up --refresh.";
+  if (!isPartOfChange(context, member, ailment)) return undefined;
+  return `The last update failed or is paused, and its change may concern ${nameOf(context, member)}. Repair waits for a green pulumi up.`;
 }
 
 export function isDispensable(context: PlanContext, member: Member): boolean {

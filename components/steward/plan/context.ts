@@ -4,6 +4,7 @@ import type { Disk, FoundingOrder, JobGoal } from "../../contract/goal";
 import { podName } from "../../contract/names";
 import { toBytes } from "../../contract/quantity";
 import { majority } from "../../contract/quorum";
+import type { Repair } from "../../contract/repair";
 import type { Member, Observation } from "./observation";
 import { fail, type Step } from "./step";
 
@@ -106,6 +107,32 @@ const OF_ITS_PLACE: readonly Topic[] = ["a-pod-cannot-be-scheduled", "a-disk-can
 export const isStranded = ({ cause, pod }: Member): boolean =>
   Boolean(cause && !pod?.running && OF_ITS_PLACE.includes(cause.topic));
 
+/** Its files are at fault. A transaction that is too large may be the fault of a setting instead. */
+export const isDamaged = ({ pod, cause }: Member): boolean =>
+  Boolean(pod?.cannotLoad && cause && cause.topic !== "a-transaction-is-too-large");
+
+export function isLostForGood({ record, goal, clock }: PlanContext, { isLost, claim }: Member): boolean {
+  const lostSeconds = clock - (record.lostSince?.[claim?.uid ?? ""] ?? Infinity);
+  return Boolean(isLost) && lostSeconds >= (goal.repair?.replaceLostDisksAfterMinutes ?? Infinity) * 60;
+}
+
+export const repairsOfJob = ({ record }: PlanContext): Repair[] =>
+  record.repairs?.filter(({ run }) => run === record.holder?.job) ?? [];
+
+/** Whether this update will still try to cure the member. */
+export function awaitsHealing(context: PlanContext, member: Member): boolean {
+  const { goal, record, members, wanted } = context;
+  const { pod, claim, ordinal } = member;
+  // The order may name the very member whose data would be set aside.
+  const isRebuilding = record.founding ?? pendingFounding(context)?.kind === "fromMember";
+  if (goal.run || record.adopting || isRebuilding || ordinal >= wanted.length) return false;
+  const tried = repairsOfJob(context).find((repair) => repair.member === ordinal);
+  if (tried) return !tried.isMended && [pod?.uid, claim?.uid].includes(tried.subject);
+  const isSettled = pod?.revision === record.currentRevision && !isOutdated(context, member);
+  const ails = isDamaged(member) || (pod?.cannotLoad && isSettled) || member.differs || isLostForGood(context, member);
+  return Boolean(ails) && members.some(({ synced }) => synced);
+}
+
 const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
 
 export function causesOf(context: PlanContext, members: readonly Member[]): Cause[] {
@@ -115,6 +142,7 @@ export function causesOf(context: PlanContext, members: readonly Member[]): Caus
     const isKeptSmall = !hasQuorum && isFull(member) && isBeingReplaced(context, member) && !member.claim?.terminating;
     return {
       ...member.cause,
+      ...(awaitsHealing(context, member) && { mayPass: true }),
       message: `${nameOf(context, member)} ${member.cause.message}${isKeptSmall ? KEPT_SMALL : ""}`,
     };
   });

@@ -1,6 +1,7 @@
 // While there is no leader. Nothing that loses data is advised as long as one may still be elected.
 import { majority } from "../../contract/quorum";
-import { causesOf, nameOf, namesOf, type Rule, type PlanContext, waitFor } from "./context";
+import { rebuildAdvice } from "../../contract/rebuild";
+import { causesOf, isDamaged, nameOf, namesOf, type Rule, type PlanContext, waitFor } from "./context";
 import { LONG_ELECTION_SECONDS, type Member } from "./observation";
 import { fail, type Step } from "./step";
 
@@ -20,6 +21,13 @@ export function adviceOnLeftOut(context: PlanContext): string | undefined {
   const needed = 1 + Math.max(...leftOut.map(({ ordinal }) => ordinal));
   return `replicas leaves out ${namesOf(context, leftOut)}, whose disks may complete a quorum. Keep ${needed} for this update`;
 }
+
+/** The record may have missed the last vote that was given, so a member that has yet to say what it holds may vote too. */
+const mayVoteUnrecorded = ({ members, record }: PlanContext): boolean =>
+  members.some(
+    ({ ordinal, pod, cause, lastZxid }) =>
+      !record.voters.includes(ordinal) && pod?.running && !cause && lastZxid === undefined,
+  );
 
 function mayElect(context: PlanContext): boolean {
   const hopeful = votersOf(context).filter(
@@ -51,22 +59,31 @@ export const stopFrozenVoter: Rule = (context) => {
   };
 };
 
-function disksAreLost(context: PlanContext): Step {
-  const blank = context.members.filter(({ lastZxid }) => lastZxid === "blank");
-  const [newest] = context.members
+/** The voters that may have data, and have not said how much. One of them may hold newer data than any other. */
+const yetToStart = (context: PlanContext): Member[] =>
+  votersOf(context).filter((voter) => !isDamaged(voter) && (voter.cause ?? voter.lastZxid === undefined));
+
+/** Fails once it is known that too few voters have whole data to elect a leader, however long anyone waits. */
+export const lostMajority: Rule = (context) => {
+  const { leader, members, record } = context;
+  if (leader || record.voters.length === 0 || record.founding) return undefined;
+  if (mayElect(context) || mayVoteUnrecorded(context) || yetToStart(context)[0]) return undefined;
+  const [newest] = members
     .flatMap(({ ordinal, lastZxid }) => (typeof lastZxid === "bigint" ? [{ ordinal, lastZxid }] : []))
     .sort((a, b) => Number(b.lastZxid - a.lastZxid));
-  const restore = "restore a backup with recovery.restore: {id: <new id>, backup: latest}.";
-  const advice = newest
-    ? `${nameOf(context, newest)} holds the newest data (zxid 0x${newest.lastZxid.toString(16)}). If the other disks are gone ` +
-      `for good, rebuild from it with recovery.fromMember: {id: <new id>, member: ${newest.ordinal}}. ` +
-      `Writes that it had not received are then lost. Or ${restore}`
-    : `If the data is gone, ${restore}`;
-  return fail(
-    "no-quorum",
-    `The members can elect no leader. Blank disks, which cannot vote: ${namesOf(context, blank)}.\n${advice}`,
-  );
-}
+  const listed = (label: string, some: readonly Member[]): string[] =>
+    some[0] ? [`${label}, which cannot vote: ${namesOf(context, some)}.`] : [];
+  const facts = [
+    "The members can elect no leader.",
+    ...listed(
+      "Blank disks",
+      members.filter(({ lastZxid }) => lastZxid === "blank"),
+    ),
+    ...listed("Damaged disks", members.filter(isDamaged)),
+  ];
+  const survivor = newest && { ...newest, name: `${nameOf(context, newest)} (zxid 0x${newest.lastZxid.toString(16)})` };
+  return fail("no-quorum", `${facts.join(" ")}\n${rebuildAdvice(survivor)}`);
+};
 
 export const awaitLeader: Rule = (context) => {
   if (context.leader)
@@ -74,7 +91,7 @@ export const awaitLeader: Rule = (context) => {
   // A member that failed just after it got its vote is not yet a voter in the record.
   const troubles = causesOf(context, context.wanted).map(({ message }) => message);
   const why = [ELECTION.why, ...troubles, adviceOnLeftOut(context)].filter(Boolean).join(". ");
-  if (mayElect(context)) return { ...ELECTION, why };
+  if (mayElect(context) || mayVoteUnrecorded(context)) return { ...ELECTION, why };
   const absent = votersOf(context).filter((voter) => isAbsent(context, voter));
   if (absent.length > 0) {
     return fail(
@@ -82,7 +99,5 @@ export const awaitLeader: Rule = (context) => {
       `There is no leader, and ${namesOf(context, absent)} still vote. Raise replicas to include them.`,
     );
   }
-  // One that has yet to start may hold newer data than any other.
-  const unknown = votersOf(context).filter(({ cause, lastZxid }) => cause ?? lastZxid === undefined);
-  return unknown.length > 0 ? waitFor(context, unknown, "to start") : disksAreLost(context);
+  return lostMajority(context) ?? waitFor(context, yetToStart(context), "to start");
 };

@@ -9,6 +9,7 @@ import { awaitLeader, stopFrozenVoter } from "./election";
 import { begin, carryOnFounding } from "./founding";
 import { awaitGrowth, growFullDisks, isBehind } from "./growth";
 import { onceWholeIfHalted, unlessHalted } from "./halt";
+import { healMember } from "./healing";
 import type { Observation } from "./observation";
 import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./orders";
 import { refuseImpossible } from "./refusals";
@@ -35,6 +36,7 @@ const releaseLeavers: Rule = (context) => {
   const order = leader ? checkOrder : startOrder;
   return firstOf(
     removeOldRestorePod,
+    healMember,
     order,
     stopFrozenVoter,
     awaitLeader,
@@ -86,6 +88,7 @@ const provide = firstOf(
 /** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot, and a restart may cost an undo its logs. */
 const recover = firstOf(
   removeOldRestorePod,
+  healMember,
   repairBroken,
   growFullDisks,
   onceWholeIfHalted(startOrder),

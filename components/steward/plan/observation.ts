@@ -66,11 +66,11 @@ export interface Member {
   readonly role: "silent" | "looking" | "follower" | "leader";
   /** Serving the same data as most voters, up to a moment ago. */
   readonly synced: boolean;
-  /** Serving other data than they. */
+  /** Serving other data than they, or serving while no majority of the voters is shown to hold the same data. */
   readonly differs?: boolean;
   /** It has started, and has now been silent for some seconds. */
   readonly isFrozen?: boolean;
-  /** Its volume is gone, or the only node that had it is. Read only by a repair that may replace it. */
+  /** Its volume is gone, or the only node that had it is. Read only if the config allows replacing it. */
   readonly isLost?: boolean;
   /** Read only while an order is about to copy data to its disk. */
   readonly freeBytes?: number;
@@ -91,6 +91,8 @@ export interface Leader {
   readonly epoch: number;
   readonly voters: readonly number[];
   readonly configVersion: bigint;
+  /** The room that a copy of its data needs. Read only while a member may have to sync afresh. */
+  readonly snapshotBytes?: number;
 }
 
 export interface HelperState extends PodState {

@@ -1,6 +1,6 @@
 // Orders that replace all data. No member stops until everything that can be checked has been.
 import type { FoundingOrder } from "../../contract/goal";
-import { PORTS } from "../../contract/names";
+import { EXIT_CODES, PORTS } from "../../contract/names";
 import { MiB } from "../../contract/quantity";
 import type { EnsembleRecord, Founding } from "../../contract/record";
 import { afterBackup } from "./backup";
@@ -130,7 +130,11 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
     return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
   }
   // A founder whose source cannot be reached keeps crashing, but its own data is whole. In a tie, the order chooses.
-  return (record.founding ?? survivor.differs) ? undefined : survivor.cause && waitFor(context, [survivor], "to start");
+  // So it does for a member that refuses to start because it has lost some of its data.
+  const isChosen = record.founding ?? (survivor.differs || survivor.pod?.exitCode === EXIT_CODES.DATA_LOST);
+  if (isChosen || !survivor.cause) return undefined;
+  // If it will not start, another member's cure may bring the quorum back.
+  return waitFor(context, survivor.cause.mayPass ? [survivor] : wanted.filter(({ cause }) => cause), "to start");
 }
 
 function unstarted(context: PlanContext): FoundingOrder | undefined {

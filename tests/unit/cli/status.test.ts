@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { render } from "../../../cli/status/render";
 import { type Facts, type MemberFacts, report } from "../../../cli/status/report";
+import { EXIT_CODES } from "../../../components/contract/names";
+import { causeOfCrash } from "../../../components/steward/cluster/crash";
 
 const NOW = Date.parse("2026-01-02T12:00:00Z");
 const LOOKING = "This ZooKeeper instance is not currently serving requests\n\nDisk: 1 2";
@@ -87,6 +89,22 @@ describe("the status command", () => {
   it("tells a member without a quorum from one that does not answer", () => {
     const { state, members } = report(facts({ answer: LOOKING }, { answer: "\n\nDisk: 1 2" }, down));
     assert.deepEqual([state, ...members.map(({ role }) => role)], ["no quorum", "looking", "down", "down"]);
+  });
+
+  it("names the only member with whole data, and how to rebuild from it, once the others are known to be damaged", () => {
+    const damaged = { ...down, cannotLoad: true, cause: causeOfCrash({ exitCode: EXIT_CODES.DATA_LOST }) };
+    const text = render(report(facts(damaged, { answer: LOOKING }, damaged)));
+    assert.match(text, /zk-1 holds the newest data.*recovery\.fromMember: \{id: <new id>, member: 1\}/);
+    assert.doesNotMatch(text, /replaceDisk/);
+    assert.doesNotMatch(render(report(facts(damaged, { answer: LOOKING }, down))), /fromMember/);
+  });
+
+  it("says of no member that it differs while an old leader, in an adoption, tells neither its membership nor its digests", () => {
+    const old = (mode: string) => ({ answer: `Zxid: 0x5\nMode: ${mode}\nconf is not executed\nData: \n` });
+    const { state, members } = report(
+      facts({ answer: `${follower.answer}\nData: same` }, old("follower"), old("leader")),
+    );
+    assert.deepEqual([state, ...members.map(({ differs }) => differs)], ["healthy", undefined, undefined, undefined]);
   });
 
   it("believes the newer of two leaders", () => {

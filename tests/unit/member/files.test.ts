@@ -16,7 +16,7 @@ describe("a member's files", () => {
   it("let a setting replace a default, and add the needed words to an allow list", () => {
     const settings = zooCfg({ syncLimit: 10, "4lw.commands.whitelist": "stat, envi" });
     assert.equal(settings.syncLimit, "10");
-    assert.equal(settings["4lw.commands.whitelist"], "conf,cons,envi,mntr,ruok,srvr,stat");
+    assert.equal(settings["4lw.commands.whitelist"], "conf,cons,envi,hash,mntr,ruok,srvr,stat");
   });
 
   it("escape what Java would misread", () => {

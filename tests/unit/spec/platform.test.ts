@@ -65,6 +65,8 @@ const REFUSED: [object, RegExp][] = [
   [{ podSpec: { affinity: "none" } }, /is not a map/],
   [{ podSpec: { nodeSelector: { a: "b" } } }, /Use the placement section/],
   [{ podSpec: { hostNetwork: true } }, /use the external section/],
+  [{ podSpec: { terminationGracePeriodSeconds: 0 } }, /terminationGracePeriodSeconds: 0 would let .* Use 1 or more/],
+  [{ podSpec: { terminationGracePeriodSeconds: "0" } }, /Use 1 or more/],
   [{ podSpec: { dnsPolicy: "Default" } }, /hide the other members' names/],
   [{ podSpec: { spec: {} } }, /^podSpec.spec: \{\} is not open. Use one of: affinity,/],
   [{ runAsUser: 0 }, /^runAsUser: 0 is neither auto nor a uid above 0/],

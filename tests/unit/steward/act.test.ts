@@ -22,12 +22,12 @@ const claim = {
   metadata: { name: "zookeeper-data-zookeeper-1", uid: "claim", resourceVersion: "5", ownerReferences: owners },
 };
 
-async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1") {
+async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1", spec = {}) {
   kube.objects.persistentvolumeclaims = [structuredClone(claim)];
   const cluster = {
     observation: { members: [], record: { pins: PINS } },
     record: { metadata: { uid: "record", resourceVersion: recordVersion } },
-    pods: new Map([["zookeeper-1", { metadata: { uid: "pod" } }]]),
+    pods: new Map([["zookeeper-1", { metadata: { uid: "pod" }, spec }]]),
     claims: new Map([[claim.metadata.name, claim]]),
   } as unknown as ClusterState;
   await new Actor(goalOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(step, cluster);
@@ -39,6 +39,12 @@ describe("acting on a step", () => {
     const [call] = await callsFor({ do: "restart", member: 1 });
     assert.equal(call?.[1], "pods/zookeeper-1/eviction");
     assert.deepEqual((call[2] as { deleteOptions: object }).deleteOptions, { preconditions: { uid: "pod" } });
+  });
+
+  it("gives a pod that has no grace period a second, so that it is not forgotten while its server runs", async () => {
+    const [call] = await callsFor({ do: "restart", member: 1 }, undefined, "1", { terminationGracePeriodSeconds: 0 });
+    const expected = { preconditions: { uid: "pod" }, gracePeriodSeconds: 1 };
+    assert.deepEqual((call![2] as { deleteOptions: object }).deleteOptions, expected);
   });
 
   it("deletes only the version of a claim that was seen", async () => {

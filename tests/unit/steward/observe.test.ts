@@ -1,14 +1,15 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus, Event, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
+import { digestsIn, dissenters } from "../../../components/contract/agreement";
 import {
   claimName,
   EXIT_CODES,
+  HALT_KEY,
   instanceLabels,
   PLACEHOLDER_CLASS,
   podName,
   restorePodName,
 } from "../../../components/contract/names";
-import { dissenters } from "../../../components/contract/quorum";
 import { causeInLog } from "../../../components/steward/cluster/crash";
 import { growthOf } from "../../../components/steward/cluster/objects";
 import { Observer } from "../../../components/steward/cluster/observe";
@@ -59,6 +60,18 @@ describe("observing", () => {
     );
   });
 
+  it("does not take a halt that came too late for an update as meant for the next repair", async () => {
+    const state = JSON.stringify({ format: 1, holder: { job: "converge", since: EARLIER, finished: true } });
+    const configmaps = [
+      { metadata: { name: "zookeeper-record", annotations: { [HALT_KEY]: "converge" } }, data: { state } },
+    ];
+    const seen = await Promise.all([observe({ configmaps }), observe({ configmaps }, "repair")]);
+    assert.deepEqual(
+      seen.map(({ isHalted }) => isHalted),
+      [true, false],
+    );
+  });
+
   it("sees that a pod is older than its claim, and that the claim is the controller's", async () => {
     const swapped = {
       metadata: { name: claimName(goal, 0), creationTimestamp: LATER },
@@ -102,6 +115,7 @@ describe("observing", () => {
       "the-heap-is-nearly-full",
       /full heap/,
     ],
+    [{ exitCode: EXIT_CODES.DATA_LOST }, "a-member-crashes", /syncs it afresh/],
     [{ exitCode: 137, reason: "OOMKilled" }, "the-heap-is-nearly-full", /memory limit/],
     [
       { exitCode: 1, message: "Unreasonable length = 9\nNot able to find valid snapshots" },
@@ -180,18 +194,30 @@ describe("a disk that is to grow", () => {
 });
 
 describe("comparing the members' data", () => {
-  const odd = (voters: number[], ...likeLeader: boolean[]) => dissenters(new Map(likeLeader.entries()), voters);
+  /** Each member is like the leader, or else has these digests. */
+  const odd = (voters: number[], ...members: (true | string)[]) =>
+    dissenters(
+      members.map((hash, ordinal) => ({ ordinal, likeLeader: hash === true, digests: digestsIn(String(hash)) })),
+      voters,
+    );
+  const [A, B, REFUSED] = ["80: 1\n100: -2\n", "80: 1\n100: 3\n", "hash is not executed"];
 
-  it("names whoever is outvoted, even the leader, whatever non-voters have copied from it", () => {
+  it("names whoever is outvoted by voters that are equal, even the leader, whatever non-voters have copied from it", () => {
     assert.deepEqual(odd([0, 1, 2], true, true, true), []);
-    assert.deepEqual(odd([0, 1, 2], true, false, true), [1]);
-    assert.deepEqual(odd([0, 1, 2], true, false, false, true, true), [0, 3, 4]);
+    assert.deepEqual(odd([0, 1, 2], true, A, true), [1]);
+    assert.deepEqual(odd([0, 1, 2], true, A, `${A}180: 9\n`, true, true), [0, 3, 4]);
   });
 
-  it("trusts nobody in a tie, advises no deletion, and waits while another voter may break it", () => {
-    assert.deepEqual(odd([0, 1, 2], true, false), [0, 1]);
+  it("lets no followers outvote the leader that differ from each other, or cannot be compared", () => {
+    assert.deepEqual(odd([0, 1, 2], true, A, B), [0, 1, 2]);
+    assert.deepEqual(odd([0, 1, 2], true, REFUSED, REFUSED), [0, 1, 2]);
+  });
+
+  it("trusts nobody without an equal majority, advises no deletion, and waits while another voter may make one", () => {
+    assert.deepEqual(odd([0, 1, 2], true, A), [0, 1]);
+    assert.deepEqual(odd([0, 1, 2, 3, 4], true, true, A), [0, 1, 2]);
     const servers = [{ ...SILENT, differs: true }, { ...SILENT, differs: true }, SILENT];
     assert.equal(causeOfDifference(servers, 0, [0, 1, 2]), undefined);
-    assert.match(causeOfDifference(servers, 0, [0, 1])!.message, /nothing tells which half is right\.$/);
+    assert.match(causeOfDifference(servers, 0, [0, 1])!.message, /nothing tells which member is right\.$/);
   });
 });

@@ -90,14 +90,38 @@ describe("a repair", () => {
 
   for (const [standing, update] of [
     ["a canary", { template: "good", canary: 1 }],
-    ["a red update", { founding: "restore typo" }],
+    ["a red restore", { founding: "restore typo" }],
   ] as const) {
-    it(`only reports while ${standing} stands`, () => {
-      const [night = ""] = live([update], [damaged(0)]);
-      assert.match(night, /"a-repair-holds-back".*Repair waits for a green pulumi up/);
-      assert.doesNotMatch(night, ACTS);
+    it(`mends a member that has nothing to do with ${standing} that stands`, () => {
+      for (const ailment of ["damaged", "differs", "claim"] as const) {
+        const [night = ""] = live([update], [{ ailments: [[ailment, 0]] }]);
+        assert.match(night, /zk-0 is mended/);
+      }
     });
   }
+
+  it("mends a damaged member in the pod that it has, if a new one would get a template that does not start", () => {
+    const [night = ""] = live([{ replicas: 5 }, { template: "bad" }], [damaged(0)]);
+    assert.match(night, /zk-0 is mended/);
+    assert.doesNotMatch(night, /"restart"/);
+  });
+
+  it("leaves a member to the next update if its cure needs a pod from a template that does not start", () => {
+    const [night = ""] = live([{ replicas: 5 }, { template: "bad" }], [{ ailments: [["differs", 0]] }]);
+    assert.match(night, /"a-repair-holds-back".*Repair waits for a green pulumi up/);
+    assert.doesNotMatch(night, ACTS);
+  });
+
+  it("changes nothing when two of three members have each lost other znodes", () => {
+    for (const whole of [0, 1, 2]) {
+      const ailments = [0, 1, 2]
+        .filter((member) => member !== whole)
+        .map((member) => ["differs", member] as ["differs", number]);
+      const nights = live([], [{ ailments }, {}]).join();
+      assert.match(nights, /nothing tells which member is right/);
+      assert.doesNotMatch(nights, ACTS);
+    }
+  });
 
   it("gives back a vote that a killed steward had taken", () => {
     const nights = [2, 3, 4, 5, 6, 7, 8].flatMap((killedAt) =>
@@ -118,7 +142,7 @@ describe("a volume", () => {
     return isLost(kube as unknown as Kube, { spec: { volumeName: "volume" }, status: { phase } });
   }
 
-  it("is lost with its host or its PersistentVolume, and not with its zone's nodes or one of two hosts", async () => {
+  it("is lost with its host or its PersistentVolume, and not with the nodes of its zone, rack or pool, or one of two hosts", async () => {
     const cases = [
       lost([on("kubernetes.io/hostname")], "other"),
       lost([], "other", "Lost"),
@@ -128,6 +152,9 @@ describe("a volume", () => {
       lost([], "other"),
     ];
     assert.deepEqual(await Promise.all(cases), [true, true, false, false, false, false]);
+    const lostWith = (...keys: string[]) => Promise.all(keys.map((key) => lost([on(key)], "other")));
+    assert.deepEqual(await lostWith("topology.topolvm.io/node", "openebs.io/nodename"), [true, true]);
+    assert.deepEqual(await lostWith("topology.rook.io/rack", "example.com/node-pool"), [false, false]);
   });
 });
 
@@ -145,4 +172,29 @@ describe("a crash", () => {
       [true, false, false, false],
     );
   });
+});
+
+describe("an update", () => {
+  const GREEN = /"do":"finish"[^]*"do":"finish"/;
+  /** The steps of the update that follows a first deployment. */
+  function steps(update: Update, pace: number) {
+    const story = new Story({ policy: nextStep, recordOrphans: true });
+    story.live({ rounds: [{ updates: [{}, update] }], pace });
+    return story.log.join("\n").split(/^UPDATE .*/m)[2]!;
+  }
+
+  for (const [what, update] of [
+    ["is damaged in the middle of a roll", { template: "good", faults: [{ at: 3, kind: "damage", ordinal: 0 }] }],
+    ["is damaged before the others leave", { replicas: 1, faults: [{ at: 2, kind: "damage", ordinal: 0 }] }],
+    ["differs", { holes: [0] }],
+    ["is damaged, and whose repair it cuts short", { nights: [{ ...damaged(0), killedAt: 15 }] }],
+  ] as [string, Update][]) {
+    it(`mends a member that ${what}, and ends green`, () => {
+      for (const pace of [1, 2, 3]) {
+        const story = steps(update, pace);
+        assert.match(story, GREEN);
+        if (!update.nights) assert.match(story, /Repairing zk-0[^]*zk-0 is mended/);
+      }
+    });
+  }
 });

@@ -1,10 +1,19 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
+import type { Observation } from "../../../components/steward/plan/observation";
 import { withoutPins } from "./simulation/backups";
 import { lasting, type Script, script } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
+
+/** As if this Job had tried every member, so that it heals none. */
+function withTries(seen: Observation): Observation {
+  const run = seen.record.holder?.job ?? "";
+  const tried = { run, update: run, ailment: "damaged", at: 0, isMended: true } as const;
+  const repairs = seen.members.map(({ ordinal }) => ({ ...tried, member: ordinal }));
+  return { ...seen, record: { ...seen.record, repairs } };
+}
 
 describe("the steward, against a simulated ensemble", () => {
   it("keeps its promises through any mix of changes and faults, and converges once the faults stop", () => {
@@ -116,15 +125,55 @@ describe("the steward, against a simulated ensemble", () => {
       misreading(({ pod }) => ({ pod: pod && { ...pod, sidecarIsDown: false } })),
     ],
     [
+      "comparing the followers with the leader alone",
+      /set aside while no majority held all of it|repair acted while the others/,
+      nextStep,
+      {
+        rules: {
+          dissenters(samples, voters) {
+            const count = (side: boolean) =>
+              samples.filter(({ ordinal, likeLeader }) => voters.includes(ordinal) && likeLeader === side).length;
+            return samples.flatMap(({ ordinal, likeLeader }) =>
+              count(likeLeader) <= count(!likeLeader) ? ordinal : [],
+            );
+          },
+        },
+      },
+    ],
+    [
+      "ending an update red on a member that a repair could mend",
+      /update gave up on a member that a repair could mend/,
+      (seen, goal) => nextStep(goal.run ? seen : withTries(seen), goal),
+    ],
+    [
+      "keeping the repair from every member after a red update",
+      /repair held back from a member that has nothing to do with/,
+      (seen, goal) => nextStep(goal.run ? { ...seen, record: { ...seen.record, repair: undefined } } : seen, goal),
+    ],
+    [
+      "waiting for members that are damaged, when they are the majority",
+      /did not name the survivor/,
+      misreading(({ pod }, { leader }) => (leader ? {} : { pod: pod && { ...pod, cannotLoad: false } })),
+    ],
+    [
+      "writing back the ACLs of the moment in an undo",
+      /brought back a retired login/,
+      nextStep,
+      { rules: { handOverFor: () => (_, acl) => acl } },
+    ],
+    [
       "repairing while an update stands unfinished",
-      /stood unfinished/,
+      /stood unfinished|template that does not start/,
       (seen, goal) => nextStep(goal.run ? { ...seen, record: { ...seen.record, green: goal.update } } : seen, goal),
     ],
     [
       "repairing with the others behind",
       /repair acted while the others/,
       (seen, goal) =>
-        (goal.run ? misreading(({ differs }) => (differs ? {} : { synced: true })) : nextStep)(seen, goal),
+        (goal.run ? misreading(({ ordinal }) => (ordinal === 4 ? {} : { synced: true, differs: false })) : nextStep)(
+          seen,
+          goal,
+        ),
       {
         scripts: fc.nat().map((pace) => ({
           rounds: [

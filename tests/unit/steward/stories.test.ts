@@ -124,7 +124,7 @@ describe("recovery.fromMember", () => {
   it("does not run, once refused, because a destroy and fewer replicas leave voters out", () => {
     const log = live([
       { replicas: 4 },
-      { founding: "fromMember", hole: 0 },
+      { founding: "fromMember", holes: [0] },
       { replicas: 2, keepOrders: true, thenDestroy: true },
     ]).join();
     assert.match(log, /leaves out zk-2, zk-3.*Keep 4[^]*a quorum is serving/);
@@ -143,8 +143,8 @@ describe("recovery.fromMember", () => {
 
   it("settles a tie", () => {
     // A member comes to differ just as a killed steward's last call makes it the second voter.
-    const logs = Array.from({ length: 25 }, (_, killedAt) => live([{ killedAt }, { hole: 1 }]).join());
-    const ties = logs.filter((log) => log.includes("nothing tells which half"));
+    const logs = Array.from({ length: 25 }, (_, killedAt) => live([{ killedAt }, { holes: [1] }]).join());
+    const ties = logs.filter((log) => log.includes("nothing tells which"));
     assert.ok(ties.length > 0, "no story had a tie");
     for (const log of ties) assert.match(log, /Stopping every member for recovery.fromMember/);
   });

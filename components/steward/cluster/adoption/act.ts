@@ -46,6 +46,11 @@ export async function actInAdoption(
     case "deleteBudget":
       return kube.delete("poddisruptionbudgets", step.name, {});
     case "orphanPods":
-      return kube.delete("statefulsets", goal.name, { uid: cluster.statefulSet?.metadata?.uid }, "Orphan");
+      return kube.delete(
+        "statefulsets",
+        goal.name,
+        { uid: cluster.statefulSet?.metadata?.uid },
+        { propagationPolicy: "Orphan" },
+      );
   }
 }

@@ -24,16 +24,16 @@ export function followAdvice(cluster: Cluster, file: StackFile, message: string)
   else if (message.includes("has a full disk")) file.gibibytes++;
   else if (message.includes("cannot grow a disk that is in use")) {
     const members = JSON.parse(/members: (\[.*\])/.exec(message)![1]!) as number[];
-    const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hasHole);
+    const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hole);
     if (file.replicas === 1 || !hasQuorum) cluster.scaleToZero();
     else file.replaceDisk = { id: file.newId(), members };
-  } else if (message.includes("nothing tells which half")) {
-    const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hasHole)!;
+  } else if (message.includes("nothing tells which")) {
+    const member = cluster.servers.voters.find((voter) => !cluster.claims[voter]?.data.hole)!;
     file.founding = { id: file.newId(), text: "fromMember", member };
   } else if (/holds other data|cannot load|has no node/.test(message)) {
     const members = ORDINALS.filter((ordinal) => {
       const { data, lostAt } = cluster.claims[ordinal] ?? {};
-      return cluster.pods[ordinal] && (data?.hasHole || data?.isDamaged || lostAt);
+      return cluster.pods[ordinal] && (data?.hole || data?.isDamaged || lostAt);
     });
     file.replaceDisk = { id: file.newId(), members };
   }

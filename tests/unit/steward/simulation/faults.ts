@@ -13,7 +13,7 @@ function canSpare({ servers, claims, record }: Cluster, ordinal: number) {
   const holders = servers
     .syncedVoters()
     .filter((server) => server.ordinal !== ordinal && !claims[server.ordinal]?.terminating);
-  return !record.founding && !claims.some((claim) => claim?.data.hasHole) && isMajority(holders.length, servers.voters);
+  return !record.founding && !claims.some((claim) => claim?.data.hole) && isMajority(holders.length, servers.voters);
 }
 
 function drain(cluster: Cluster, ordinal: number, replicas: number) {
@@ -33,9 +33,18 @@ function drain(cluster: Cluster, ordinal: number, replicas: number) {
   pods[ordinal].terminating = true;
 }
 
+/** Each hole is another. Most members may get one, so long as one whole copy is left and no member has yet to copy any. */
 export function makeHole(cluster: Cluster, ordinal: number) {
-  const disk = cluster.claims[ordinal]?.data;
-  if (disk?.writes && canSpare(cluster, ordinal)) disk.hasHole = true;
+  const { servers, claims, record } = cluster;
+  const synced = servers.syncedVoters();
+  const isSteady =
+    !record.founding &&
+    synced.length === cluster.statefulSet?.replicas &&
+    !claims.some((claim) => claim?.terminating) &&
+    synced.some((server) => server.ordinal !== ordinal && !server.disk.hole);
+  const disk = claims[ordinal]?.data;
+  const isSecond = claims.some((claim) => claim?.data.hole) && !record.setAside;
+  if (disk?.writes && (canSpare(cluster, ordinal) || (isSecond && isSteady))) disk.hole = cluster.newUid();
 }
 
 function lose({ pods, claims, time }: Cluster, ordinal: number) {
@@ -63,10 +72,10 @@ function loseFounder(cluster: Cluster, replicas: number) {
 /** What a repair is for. */
 export function ail(cluster: Cluster, kind: Ailment, ordinal: number) {
   const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
+  if (kind === "differs" && pod?.server) return makeHole(cluster, ordinal);
   if (!pod?.server || !claim || !canSpare(cluster, ordinal)) return;
   const { server } = pod;
   if (kind === "claim") claim.terminating = true;
-  if (kind === "differs") makeHole(cluster, ordinal);
   if (kind === "voteless" && cluster.servers.voters.length > 3 && server !== cluster.servers.leader)
     cluster.servers.reconfigure(cluster.servers.voters.filter((voter) => voter !== ordinal));
   if (kind !== "damaged" && kind !== "lost" && kind !== "stuck") return;
@@ -81,8 +90,9 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
   if (cluster.old?.remains) {
     const victim = kind === "slow election" ? (cluster.servers.leader?.ordinal ?? ordinal) : ordinal;
-    const isModelled = !pod?.isForeign || !/claim|disk|wipe|pod$|attach|Service/.test(kind) || kind === "delete pod";
-    const losesData = kind !== "lag" && (cluster.pods[victim]?.isForeign || /wipe|claim/.test(kind));
+    const isModelled =
+      !pod?.isForeign || !/claim|disk|wipe|damage|pod$|attach|Service/.test(kind) || kind === "delete pod";
+    const losesData = kind !== "lag" && (cluster.pods[victim]?.isForeign || /wipe|damage|claim/.test(kind));
     if (!isModelled || (losesData && !cluster.old.mayBreak(victim)) || (kind === "drain" && !cluster.statefulSet))
       return 0;
   }
@@ -106,6 +116,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
     cluster.stopServer(ordinal);
     claim.data = { epoch: 0 };
   }
+  if (kind === "damage") ail(cluster, "damaged", ordinal);
   if (kind === "lose the founder") loseFounder(cluster, replicas);
   if (kind !== "slow election") return 0;
   cluster.stopServer(cluster.servers.leader?.ordinal ?? ordinal);

@@ -30,12 +30,48 @@ export class Judge {
     const { claims, servers, pods } = this.cluster;
     if (claims[ordinal]?.data.writes === undefined || claims[ordinal].data.isDamaged) return;
     const voters = servers.leader ? servers.voters : this.cluster.record.voters;
-    const holds = ({ writes = -1, hasHole = false, isDamaged = false } = {}) =>
-      writes >= servers.acknowledged && !hasHole && !isDamaged;
+    const holds = ({ writes = -1, hole = "", isDamaged = false } = {}) =>
+      writes >= servers.acknowledged && !hole && !isDamaged;
     const holders = voters.filter(
       (voter) => voter !== ordinal && holds(pods[voter]?.isForeign ? pods[voter].server?.disk : claims[voter]?.data),
     );
     assert.ok(isMajority(holders.length, voters), "a disk was deleted while the others did not hold its data");
+  }
+
+  private assertMaySetAside(ordinal: number) {
+    const { servers, claims } = this.cluster;
+    const whole = servers.syncedVoters().filter((server) => server.ordinal !== ordinal && !server.disk.hole);
+    assert.ok(isMajority(whole.length, servers.voters), "data was set aside while no majority held all of it");
+    assert.ok(claims[ordinal]?.data.hole ?? claims[ordinal]?.data.isDamaged, "whole data was set aside");
+  }
+
+  /** The voters that cannot load their data while all the others serve all of theirs, on a template that starts. */
+  private curable() {
+    const { servers, claims, pods, record } = this.cluster;
+    const whole = servers.syncedVoters().filter(({ ordinal, disk }) => !disk.hole && this.cluster.isReady(ordinal));
+    if (record.founding || record.adopting || whole.length < Math.max(2, servers.voters.length - 1)) return [];
+    return servers.voters.filter(
+      (voter) => claims[voter]?.data.isDamaged && pods[voter]?.revision === record.currentRevision,
+    );
+  }
+
+  private judgeGivingUp(step: Step) {
+    if (step.do !== "fail") return;
+    const { record, pods } = this.cluster;
+    const { run, disks, replaceDisk, founding } = this.goal;
+    const named = this.curable().filter((voter) => step.message.includes(`zk-${voter} cannot load`));
+    if (run) {
+      const isAlone =
+        pods.filter((pod) => pod && !pod.server?.leader).length === 1 && !pods.some((pod) => pod?.server?.disk.hole);
+      const holdsBack = isAlone && named.some((voter) => step.message.includes(`may concern zk-${voter}`));
+      assert.ok(!holdsBack, "a repair held back from a member that has nothing to do with the change");
+      return;
+    }
+    const isTried = (voter: number) =>
+      record.repairs?.some((one) => one.member === voter && one.run === record.holder?.job);
+    const isOnlyCause = !step.message.includes("\n") && !replaceDisk && founding?.kind !== "fromMember";
+    const untried = named.filter((voter) => voter < disks.length && !isTried(voter));
+    assert.ok(!isOnlyCause || untried.length === 0, "an update gave up on a member that a repair could mend");
   }
 
   /** Once asked to halt, it takes no voter away, and it stops with a whole ensemble unless that has a fault of its own. */
@@ -90,6 +126,7 @@ export class Judge {
   judge(step: Step) {
     const { servers, pods, claims, record, statefulSet } = this.cluster;
     this.judgeGrowth(step);
+    this.judgeGivingUp(step);
     this.cluster.old?.judge(step, this.goal.update);
     if (step.do === "fail" && step.topic === "the-bucket-cannot-be-used" && record.epoch > 0 && !record.founding) {
       const isServed = (voter: number) => servers.isSynced(pods[voter]?.server);
@@ -107,6 +144,7 @@ export class Judge {
         "an undo read a member that was not synced",
       );
     }
+    if (step.do === "writeRecord" && step.change.setAside) this.assertMaySetAside(step.change.setAside.member);
     if (step.do === "deleteClaim") this.assertMayDelete(step.owner);
     if (step.do === "setVoters") {
       const changed = ORDINALS.filter((ordinal) => step.voters.includes(ordinal) !== servers.voters.includes(ordinal));
@@ -133,7 +171,9 @@ export class Judge {
     const isHasty = step.do === "fail" && step.message.split("\n").every((line) => line.endsWith(NOT_ATTACHED.message));
     assert.ok(!isHasty, "the steward gave up on what was only slow");
     if (step.do === "fail" && step.message.includes("recovery.fromMember: {")) {
-      const holders = record.voters.filter((voter) => claims[voter]?.data.writes !== undefined);
+      const holders = record.voters.filter(
+        (voter) => claims[voter]?.data.writes !== undefined && !claims[voter].data.isDamaged,
+      );
       assert.ok(!isMajority(holders.length, record.voters), "a loss of data was advised while waiting could help");
     }
   }

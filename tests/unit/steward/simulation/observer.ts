@@ -1,7 +1,8 @@
 // What one steward sees of the model.
+import type { DataSample } from "../../../../components/contract/agreement";
 import type { JobGoal } from "../../../../components/contract/goal";
 import { EXIT_CODES } from "../../../../components/contract/names";
-import { dissenters } from "../../../../components/contract/quorum";
+import { causeOfCrash } from "../../../../components/steward/cluster/crash";
 import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
 import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
 import { type Cluster, hasDeadSidecar, type Helper, isBad, isTight, ORDINALS } from "./cluster";
@@ -10,6 +11,8 @@ import { growthOf } from "./volumes";
 export const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
 const SIDECAR = { topic: "a-member-crashes", message: "has a container that keeps crashing" } as const;
 const LOST = { topic: "a-pod-cannot-be-scheduled", message: "has no node" } as const;
+const DAMAGED = causeOfCrash({ exitCode: EXIT_CODES.DATA_LOST });
+const CRASHES = { topic: "a-member-crashes", message: "keeps crashing" } as const;
 const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
 
 export class Observer {
@@ -19,6 +22,7 @@ export class Observer {
   constructor(
     private readonly cluster: Cluster,
     private readonly goal: JobGoal,
+    private readonly dissenters: (samples: DataSample[], voters: readonly number[]) => number[],
   ) {
     this.born = ++cluster.time;
   }
@@ -30,12 +34,16 @@ export class Observer {
       const server = ordinal === unheard ? undefined : pods[ordinal]?.server;
       const role = server ? (server.leader ? (server.leader === server ? "leader" : "follower") : "looking") : "silent";
       const synced = Boolean(leader && servers.isSynced(server) && !pods[ordinal]?.terminating);
-      return { ordinal, role, synced, likeLeader: !server?.disk.hasHole === !leader?.disk.hasHole } as const;
+      return { ordinal, role, synced, hole: server?.disk.hole } as const;
     });
-    const verdicts = new Map(
-      heard.filter(({ synced }) => synced).map(({ ordinal, likeLeader }) => [ordinal, likeLeader]),
-    );
-    const odd = dissenters(verdicts, servers.voters);
+    const samples = heard
+      .filter(({ synced }) => synced)
+      .map(({ ordinal, hole }) => ({
+        ordinal,
+        likeLeader: hole === leader?.disk.hole,
+        digests: hole === leader?.disk.hole ? undefined : new Map([[128n, `${hole}`]]),
+      }));
+    const odd = this.dissenters(samples, servers.voters);
     const answers = heard.map(({ ordinal, role, synced }) => {
       const differs = odd.includes(ordinal);
       return { role, differs, synced: synced && !differs, addressable: synced, zxid: 0n };
@@ -79,7 +87,9 @@ export class Observer {
         hasMoved: pod?.server?.hasMoved,
         isFrozen: pod && time < pod.frozenUntil,
         freeBytes: isTight(claim) ? 0 : 2 ** 30,
-        isLost: Boolean(goal.run && goal.repair?.replaceLostDisksAfterMinutes && pod && isLost),
+        isLost: Boolean(
+          pod && isLost && goal.repair?.replaceLostDisksAfterMinutes && (goal.run ?? record.lostSince?.[claim.uid]),
+        ),
         growth: claim && pod && growthOf(cluster.driver, claim, pod, time),
         claim: claim && Object.assign({ predatesJob: claim.born < born }, claim),
         pod: pod && {
@@ -101,7 +111,9 @@ export class Observer {
         cause: fails
           ? pod?.foundFullAt
             ? FULL
-            : { topic: "a-member-crashes", message: pod?.cannotLoad ? "cannot load its data" : "keeps crashing" }
+            : pod?.cannotLoad
+              ? DAMAGED
+              : CRASHES
           : (delay ??
             (pod && isLost ? LOST : undefined) ??
             causeOfDifference(answers, ordinal, servers.voters) ??
@@ -127,7 +139,7 @@ export class Observer {
       bucketPod: helper(helpers.bucket),
       restorePod: helper(helpers.restore),
       undoPod: helper(helpers.undo),
-      isHalted,
+      isHalted: isHalted && !goal.run,
       quietSeconds,
       clock: time + 1,
     };

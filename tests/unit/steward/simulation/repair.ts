@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { JobGoal } from "../../../../components/contract/goal";
 import type { Step } from "../../../../components/steward/plan/step";
-import type { Cluster } from "./cluster";
+import { type Cluster, isBad } from "./cluster";
 import { isMajority } from "./servers";
 
 /** How the last update stands. */
@@ -18,20 +18,29 @@ export class RepairJudge {
   ) {}
 
   judge(step: Step) {
-    const { servers, claims, time } = this.cluster;
+    const { servers, claims, time, record, pods, statefulSet } = this.cluster;
     const patient = step.do === "writeRecord" ? step.change.setAside?.member : undefined;
     const changesMember = ["restart", "stop", "createClaim", "deleteClaim", "setVoters"].includes(step.do);
     assert.ok(!/^start|^grow/.test(step.do), "a repair did an update's work");
     assert.ok(step.do !== "writeRecord" || !step.change.founding, "a repair founded an ensemble");
     if (!changesMember && patient === undefined) return;
     const joiners = step.do === "setVoters" ? step.voters.filter((voter) => !servers.voters.includes(voter)) : [];
-    const isAllowed = this.standing === "green" || (this.standing === "killed" && joiners.length > 0);
-    assert.ok(isAllowed, "a repair acted while an update stood unfinished");
+    assert.ok(
+      joiners.length === 0 || this.standing !== "unfinished",
+      "a repair gave a vote while an update stood unfinished",
+    );
+    assert.ok(!record.founding && !record.adopting, "a repair acted while a founding or an adoption stood unfinished");
     assert.ok(step.do !== "setVoters" || joiners.length > 0, "a repair took a vote away");
     const member = "member" in step ? step.member : "owner" in step ? Number(step.owner) : (patient ?? joiners[0]!);
     assert.equal(this.touched.add(member).size, 1, "a repair touched two members");
-    const others = servers.syncedVoters().filter(({ ordinal, disk }) => ordinal !== member && !disk.hasHole);
+    const others = servers.syncedVoters().filter(({ ordinal, disk }) => ordinal !== member && !disk.hole);
     assert.ok(isMajority(others.length, servers.voters), "a repair acted while the others were no synced majority");
+    const isWhole = servers.isSynced(pods[member]?.server) && !claims[member]?.data.hole;
+    const getsBadTemplate = step.do === "restart" && isBad(statefulSet!.revision);
+    assert.ok(
+      !getsBadTemplate || !(isWhole || claims[member]?.data.isDamaged) || isBad(pods[member]!.revision),
+      "a repair moved a member to a template that does not start",
+    );
     if (step.do !== "deleteClaim") return;
     const { lostAt = Infinity } = claims[member] ?? {};
     assert.ok(

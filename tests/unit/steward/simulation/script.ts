@@ -22,6 +22,7 @@ export const FAULTS = [
   "freeze",
   "slow election",
   "wipe",
+  "damage",
   "delete claim",
   "stuck pod",
   "slow attach",
@@ -59,10 +60,12 @@ const update = fc.record({
   replaceDisk: sometimes(4, fc.uniqueArray(ordinal, { minLength: 1, maxLength: 2 })),
   founding: sometimes(4, fc.constantFrom("restore", "restore typo", "fromEnsemble", "fromEnsemble typo", "fromMember")),
   undo: sometimes(6, fc.constantFrom("0x1", "backup", "typo")),
+  /** The tenant gets a new password, or a new principal. */
+  login: sometimes(3, fc.constantFrom("digest", "sasl")),
   reuseIds: sometimes(5, yes),
   keepOrders: sometimes(2, yes),
-  /** Before the update, this member comes to hold other data than the rest. */
-  hole: sometimes(8, ordinal),
+  /** Before the update, each of these members loses some znodes, and no two lose the same. */
+  holes: sometimes(8, fc.array(ordinal, { minLength: 1, maxLength: 2 })),
   faults: fc.array(fault, { maxLength: 6 }),
   /** The second at which the steward is killed. Its last call lands only as the next one starts. */
   killedAt: sometimes(3, fc.nat(60)),
@@ -78,7 +81,7 @@ const update = fc.record({
 const round = fc.record({
   updates: fc.array(update, { minLength: 1, maxLength: 3 }),
   /** Once all is mended. */
-  then: sometimes(5, fc.constantFrom("lose the record", "lose most disks")),
+  then: sometimes(5, fc.constantFrom("lose the record", "lose most disks", "damage most disks")),
   /** Before that, this must be mended with no update. */
   unattended: sometimes(3, night),
 });

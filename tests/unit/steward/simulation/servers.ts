@@ -7,8 +7,8 @@ export interface Disk {
   epoch: number;
   /** How many writes it holds; absent while it is blank. */
   writes?: number;
-  /** Some of them are missing, which only a comparison of digests shows. */
-  hasHole?: boolean;
+  /** Names the writes that are missing, which only a comparison of digests shows. A copy has the same hole. */
+  hole?: string;
   /** It does not load. */
   isDamaged?: boolean;
   /** The last repair that it was set aside for. */
@@ -35,7 +35,7 @@ export interface Server {
 /** A membership that no new member has led under. It is above a joiner's here only so that it elects. */
 export const UNVERSIONED = 0.5;
 
-const BLANK = { writes: undefined, config: undefined, isDamaged: false, hasHole: false };
+const BLANK = { writes: undefined, config: undefined, isDamaged: false, hole: undefined };
 
 export const isMajority = (count: number, of: readonly number[]) => count * 2 > of.length;
 
@@ -91,7 +91,9 @@ export class Servers {
       );
       // Only the user's order may go back in time.
       if (founding.order) this.acknowledged = writes;
-      if (founding.source) disk.hasHole = disk.isDamaged = false;
+      // The founder's data is whole by the user's word.
+      if (founding.order) disk.hole = undefined;
+      if (founding.source) disk.isDamaged = false;
       if (founding.order) this.carriedOut.add(JSON.stringify(founding.order));
       Object.assign(disk, { epoch, writes, config: { voters: [ordinal], version: 1 } });
     } else if (record.adopting) {
@@ -156,7 +158,7 @@ export class Servers {
 
   private follow(server: Server, leader: Server) {
     if (server.leader && server.lagging) return;
-    if (server.disk.writes === undefined) server.disk.hasHole = leader.disk.hasHole;
+    if (server.disk.writes === undefined) server.disk.hole = leader.disk.hole;
     Object.assign(server, { leader, lagging: false });
     Object.assign(server.disk, { writes: leader.disk.writes, config: (server.isStatic ? server : leader).disk.config });
   }

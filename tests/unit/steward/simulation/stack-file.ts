@@ -4,6 +4,7 @@ import { ordersIn } from "../../../../components/contract/orders";
 import { DEFAULT_SETTINGS } from "../../../../components/spec/settings";
 import type { Backups } from "./backups";
 import type { Update } from "./script";
+import type { Login } from "./tenant";
 
 export const TIMEOUT_SECONDS = 100;
 
@@ -17,6 +18,7 @@ export class StackFile {
   canary?: number;
   tls?: boolean;
   adopts = false;
+  login: Login = { auth: "digest", version: 0 };
   replaceDisk?: { id: string; members: number[] };
   founding?: { id: string; text: NonNullable<Update["founding"]>; member: number };
   undo?: { id: string; path: string; to: string };
@@ -35,6 +37,7 @@ export class StackFile {
     this.replicas = change.replicas ?? this.replicas;
     this.canary = change.canary;
     if (change.template) this.revision = `${change.template}-${this.newId()}`;
+    if (change.login) this.login = { auth: change.login, version: this.login.version + 1 };
     if (change.growDisks) this.gibibytes++;
     if (change.flipReclaimPolicy) this.deleteDisks = !this.deleteDisks;
     if (change.flipBackupsBeforeUpdates) this.backupsBeforeUpdates = !this.backupsBeforeUpdates;

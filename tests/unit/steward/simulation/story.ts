@@ -1,9 +1,11 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
+import { dissenters } from "../../../../components/contract/agreement";
 import type { Goal, JobGoal } from "../../../../components/contract/goal";
-import { EMPTY_RECORD, UPDATE_BEGINS } from "../../../../components/contract/record";
+import { EMPTY_RECORD, updateBegins } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
+import { handOverFor } from "../../../../components/undo/owners";
 import { act } from "./act";
 import { followAdvice } from "./advice";
 import { Backups } from "./backups";
@@ -15,11 +17,14 @@ import { OldEnsemble } from "./old-ensemble";
 import { RepairJudge, type Standing } from "./repair";
 import type { Night, Script, Update } from "./script";
 import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
+import { Tenant } from "./tenant";
 
 export interface Rules {
   readonly policy: (observation: Observation, goal: JobGoal) => Step;
   /** Whether deleting the record under Retain lets go of the claims. */
   readonly recordOrphans: boolean;
+  readonly dissenters?: typeof dissenters;
+  readonly handOverFor?: typeof handOverFor;
 }
 
 const MOST_STEPS = 1500;
@@ -40,8 +45,11 @@ export class Story {
   private scheduled?: JobGoal;
   private standing: Standing = "unfinished";
   private seed = 0;
+  private readonly tenant: Tenant;
 
-  constructor(private readonly rules: Rules) {}
+  constructor(private readonly rules: Rules) {
+    this.tenant = new Tenant(this.cluster, rules.handOverFor ?? handOverFor);
+  }
 
   /** A whole number below `limit`, by the Lehmer generator. */
   private below(limit: number) {
@@ -74,6 +82,7 @@ export class Story {
     for (const server of cluster.servers.running) server.lagging &&= this.chance(85);
     if (this.chance(50)) cluster.advanceHelpers();
     this.backups.tick();
+    this.tenant.tick();
     cluster.servers.assertSafe();
     if (this.chance(60)) cluster.servers.write();
   }
@@ -82,14 +91,17 @@ export class Story {
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
-    const [observer, judge] = [new Observer(cluster, goal), new Judge(cluster, goal)];
+    const [observer, judge] = [
+      new Observer(cluster, goal, this.rules.dissenters ?? dissenters),
+      new Judge(cluster, goal),
+    ];
     // The lease makes a new steward outwait the last one's call.
     this.tick();
     this.callInFlight?.();
     this.callInFlight = undefined;
     const repair = goal.run ? new RepairJudge(cluster, goal, this.standing) : undefined;
     const holder = { job: goal.run ?? goal.update, since: "", finished: false };
-    if (!repair) cluster.record = { ...cluster.record, ...UPDATE_BEGINS, holder };
+    if (!repair) cluster.record = { ...cluster.record, ...updateBegins(goal), holder };
     for (let steps = 0, waited = 0, awaited = ""; steps < MOST_STEPS; steps++) {
       this.tick();
       const isHalted = cluster.time > began + haltedAt;
@@ -97,9 +109,9 @@ export class Story {
       const step = this.rules.policy(seen, goal);
       if (step.do !== "wait" || step.why !== awaited) this.log.push(JSON.stringify(step));
       awaited = step.do === "wait" ? step.why : "";
+      repair?.judge(step);
       judge.judge(step);
       this.backups.judge(step, goal);
-      repair?.judge(step);
       if (isHalted) judge.judgeHalted(step, this.isUntroubled);
       if (step.do === "finish" || step.do === "fail") return step;
       waited = step.do === "wait" ? waited + 1 : 0;
@@ -138,12 +150,10 @@ export class Story {
     const isWhole = () =>
       ORDINALS.slice(0, file.replicas).every((ordinal) => {
         const [claim, server] = [cluster.claims[ordinal], cluster.pods[ordinal]?.server];
-        return (
-          server?.leader && cluster.servers.voters.includes(ordinal) && !claim?.terminating && !server.disk.hasHole
-        );
+        return server?.leader && cluster.servers.voters.includes(ordinal) && !claim?.terminating && !server.disk.hole;
       });
     for (let runs = 0; !isWhole() && runs < 12; runs++) this.repair();
-    const hasMajority = cluster.servers.leader && !/nothing tells which half/.test(this.log.at(-1)!);
+    const hasMajority = cluster.servers.leader && !/nothing tells which/.test(this.log.at(-1)!);
     assert.ok(isWhole() || !hasMajority || file.replicas < 3, "the repairs did not mend the ensemble");
   }
 
@@ -171,11 +181,7 @@ export class Story {
     const update = file.newId();
     this.current = { ...troubles, began: cluster.time };
     this.isUntroubled &&=
-      !troubles.faults?.length &&
-      !troubles.blurred &&
-      troubles.hole === undefined &&
-      !isBad(template) &&
-      !hasDeadSidecar(template);
+      !troubles.faults?.length && !troubles.blurred && !troubles.holes && !isBad(template) && !hasDeadSidecar(template);
     const wasUntroubled = this.isUntroubled;
     if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
       this.ordered.set(goal.replaceDisk.key, cluster.time);
@@ -199,6 +205,7 @@ export class Story {
       assert.ok(!leaversVote, "a voter's pod was removed");
       cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
     }
+    this.tenant.apply(file.login);
     this.scheduled = { ...goal, phase: "repair", update };
     this.assertOrdersRan(goal);
     assert.ok(!file.bucket || cluster.proved.has(file.bucket), "an update was green with a bucket that was not proved");
@@ -226,7 +233,7 @@ export class Story {
     for (const ordinal of wanted) {
       const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
       assert.deepEqual(
-        [pod?.revision, pod?.server?.tlsStage, claim?.capacity, claim?.ownedByRecord, !claim?.data.hasHole],
+        [pod?.revision, pod?.server?.tlsStage, claim?.capacity, claim?.ownedByRecord, !claim?.data.hole],
         [file.template, file.tls ? 3 : 0, `${file.gibibytes}Gi`, file.deleteDisks, true],
       );
     }
@@ -235,14 +242,18 @@ export class Story {
   }
 
   /** No empty ensemble may form, and the order that the steward names must work. */
-  private loseMostDisks(troubles: Update) {
+  private loseMostDisks(troubles: Update, areDamaged: boolean) {
     const { cluster, file } = this;
     const member = this.below(file.replicas);
     for (const ordinal of ORDINALS.slice(0, file.replicas)) {
       cluster.stopServer(ordinal);
-      if (ordinal !== member) cluster.claims[ordinal]!.data = { epoch: 0 };
+      const claim = cluster.claims[ordinal]!;
+      if (ordinal !== member) claim.data = areDamaged ? { ...claim.data, isDamaged: true } : { epoch: 0 };
     }
-    assert.match(this.update() ?? "", new RegExp(`recovery.fromMember: \\{id: <new id>, member: ${member}\\}`));
+    const advice = new RegExp(`recovery.fromMember: \\{id: <new id>, member: ${member}\\}`);
+    this.repair();
+    assert.match(this.log.at(-1)!, advice, "the repair did not name the survivor");
+    assert.match(this.update() ?? "", advice, "the update did not name the survivor");
     file.founding = { id: file.newId(), text: "fromMember", member };
     this.update(troubles);
     this.mend();
@@ -255,7 +266,8 @@ export class Story {
     for (const { updates, then, unattended } of rounds) {
       for (const update of updates) {
         for (const night of update.nights ?? []) this.repair(night);
-        if (update.hole !== undefined && !cluster.old?.remains) makeHole(cluster, update.hole % file.replicas);
+        for (const member of cluster.old?.remains ? [] : (update.holes ?? []))
+          makeHole(cluster, member % file.replicas);
         file.edit(update);
         this.update(update);
         if (!update.thenDestroy || file.deleteDisks || (adopts && cluster.record.done.length === 0)) continue;
@@ -267,7 +279,8 @@ export class Story {
       this.mend();
       if (unattended) this.leaveUnattended(unattended);
       if (unattended && then) this.mend();
-      if (then === "lose most disks" && file.replicas >= 3) this.loseMostDisks(updates[0]!);
+      if (then?.endsWith("most disks") && file.replicas >= 3)
+        this.loseMostDisks(updates[0]!, then === "damage most disks");
       if (then) this.isUntroubled = false;
       if (then === "lose the record") [cluster.record, this.standing] = [EMPTY_RECORD, "unfinished"];
     }

@@ -1,0 +1,12 @@
+// What the steward and `status` advise once the voters that have their data are too few to elect a leader.
+
+const RESTORE = "restore a backup with recovery.restore: {id: <new id>, backup: latest}.";
+
+/** `survivor` is the member with the newest data that is whole. */
+export function rebuildAdvice(survivor?: { readonly name: string; readonly ordinal: number }): string {
+  if (!survivor) return `No member has whole data. If it cannot be brought back, ${RESTORE}`;
+  return (
+    `${survivor.name} holds the newest data that is whole. If the other members' data cannot be brought back, rebuild from it with ` +
+    `recovery.fromMember: {id: <new id>, member: ${survivor.ordinal}}. Writes that it had not received are then lost. Or ${RESTORE}`
+  );
+}
