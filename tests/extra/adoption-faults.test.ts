@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { fourLetters } from "../support/client";
 import { command } from "../support/commands";
 import { Ensemble } from "../support/ensemble";
 import { ADOPT, adopting, deployHandWritten } from "../support/hand-written";
-import { failure, kubectl, until } from "../support/shell";
+import { failure, ROOT, run, kubectl, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
 async function start(namespace: string) {
@@ -49,8 +51,10 @@ describe("an adoption that meets a fault", () => {
     assert.match(await failure(zk.up({ backup: undefined })), /an election[^]*runbook.md#an-adoption-stalls/);
     assert.equal((await zk.lives())[leader], lives[leader]);
 
-    await zk.kubectl(`exec zookeeper-${lost[0]} -- sh -c`, "rm -r /data/version-2 && touch /data/initialize");
-    await zk.deletePods(lost[0]!);
+    const [, command = ""] = /## An adoption stalls[^]*?```sh\n([^]*?)```/.exec(
+      readFileSync(join(ROOT, "docs/runbook.md"), "utf8"),
+    )!;
+    await run("bash", ["-c", command.replaceAll("-n hadoop", `-n ${zk.namespace}`).replaceAll("-N", `-${lost[0]}`)]);
     await zk.up();
     for (const member of zk.addresses) assert.deepEqual(await until("a session", () => writer.lostWrites(member)), []);
   });

@@ -3,11 +3,12 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { TOPICS } from "../../components/contract/failure";
 import { generated } from "../../tools/generate";
-import { ROOT } from "../support/shell";
+import { scratchFolder } from "../support/project";
+import { ROOT, run } from "../support/shell";
 
 const read = (path: string) => readFileSync(path, "utf8");
-const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((name) =>
-  name.endsWith(".md"),
+const pages = ["README.md", "CHANGELOG.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(
+  (name) => name.endsWith(".md"),
 );
 const anchors = (path: string) =>
   [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
@@ -28,6 +29,27 @@ describe("the docs", () => {
       TOPICS.filter((topic) => !entries.includes(topic)),
       [],
     );
+  });
+
+  it("have no command that destroys data when it is pasted as it stands, beside a healthy ensemble", async () => {
+    // No program runs. Each command is only printed, and kubectl answers as for three members.
+    const prelude = `PATH=/nowhere; exec 3>&1
+      command_not_found_handle() {
+        echo "$*" >&3
+        case "$*" in *"get pods"*) echo pod/zookeeper-{0,1,2} ;; *spec.replicas*) echo 3 ;; esac
+      }`;
+    const DESTRUCTIVE = [
+      /^kubectl .*exec .*zookeeper-\d.* (rm|mv|touch) .*/m,
+      /^kubectl .*delete (pvc|pods?|statefulset|namespace)\b(?! zookeeper-N).*/m,
+      /^pulumi config set .*recovery\.\w+\.members?\S* \d.*/m,
+    ];
+    const blocks = pages.flatMap((page) => [...read(join(ROOT, page)).matchAll(/```sh\n([^]*?)```/g)]);
+    assert.ok(blocks.length > 10);
+    const cwd = scratchFolder("docs");
+    for (const [, block] of blocks) {
+      const commands = await run("bash", ["-c", `${prelude}\n${block}\ntrue`], { cwd });
+      for (const pattern of DESTRUCTIVE) assert.equal(pattern.exec(commands)?.[0], undefined);
+    }
   });
 
   it("have no broken link, and the README leads to every page", () => {
