@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
 import { freeBackupVolume } from "../../../components/steward/plan/backup";
 import type { PlanContext } from "../../../components/steward/plan/context";
+import { awaitLeader } from "../../../components/steward/plan/election";
 import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { HelperState, Member } from "../../../components/steward/plan/observation";
@@ -148,5 +149,20 @@ describe("claims that something else made", () => {
     const step = begin(context({}, { record: EMPTY_RECORD, members }));
     assert.ok(step?.do === "fail");
     assert.deepEqual(step.message.match(/recovery\.\w+/g), ["recovery.fromEnsemble"]);
+  });
+});
+
+describe("an ensemble with no leader, whose record has missed the last vote that was given", () => {
+  it("is waited for while the member that may have that vote has yet to answer", () => {
+    const silent = { role: "silent", synced: false, addressable: false } as const;
+    const pod = { ...SERVING, terminating: false, backingOff: false };
+    const members: Member[] = [
+      { ...silent, ordinal: 0, cause: { topic: "a-pod-cannot-be-scheduled", message: "has no node" } },
+      { ...silent, ordinal: 1, pod, role: "looking", lastZxid: 5n },
+      { ...silent, ordinal: 2, pod },
+    ];
+    const record = { ...EMPTY_RECORD, epoch: 5, voters: [0, 1] };
+    const stepWith = (some: Member[]) => awaitLeader(context({}, { record, members: some, wanted: some }))?.do;
+    assert.deepEqual([stepWith(members), stepWith(members.slice(0, 2))], ["wait", "fail"]);
   });
 });
