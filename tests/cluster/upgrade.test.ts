@@ -47,8 +47,8 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     writer = await zk.startWriter(hdfs().connectString, asHdfs());
   });
 
-  // Its members would slow the next ensemble down.
-  after(() => zk.kubectl("scale statefulset zookeeper --replicas=0"));
+  // Its pods would slow the next ensemble down.
+  after(() => kubectl("delete namespace upgrade --wait=false"));
 
   it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
     const before = await lasting(zk);
@@ -113,11 +113,14 @@ describe("an upgrade from the second release, with a tenant, a backup, an undo t
   it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
     const before = await lasting(zk);
     zk.useProgram(ROOT);
-    const { stdout } = await zk.up();
+    const { stdout } = await zk.preview();
     assert.deepEqual(
       [...new Set(stdout.match(/Effect: .*/g))],
-      ["Effect: a backup first; rolling restart of 3 members, because the component's release changed"],
+      [
+        "Effect: a backup first; rolling restart of 3 members, because `settings.4lw.commands.whitelist` and the component's release changed",
+      ],
     );
+    await zk.up();
     assert.equal(await lasting(zk), before);
     await writer.assertIntact(hdfs().connectString, { elections: 1 });
   });
