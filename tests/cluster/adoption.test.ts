@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { EngineEvent } from "@pulumi/pulumi/automation";
 import type { Service } from "kubernetes-types/core/v1";
 import { fourLetters, withClient } from "../support/client";
-import { command, listBackups } from "../support/commands";
+import { command, listBackups, status } from "../support/commands";
 import { Ensemble, STORAGE, ZONES } from "../support/ensemble";
 import { ADOPT, adopting, BASELINE, deployHandWritten, goBack, objectsOf, untilServing } from "../support/hand-written";
 import { uncordonAll } from "../support/nodes";
@@ -72,6 +72,9 @@ describe("a hand-written ensemble under our own names, and a client that writes 
     await until("a new member", async () => (await newPods()).length === 1);
     await command(zk, "halt", "--namespace", NAMESPACE);
     assert.match(await update, /The update is halted/);
+    const { output } = await status(zk, ["--namespace", NAMESPACE]);
+    assert.match(output, /^zookeeper-\d .* leader /m);
+    assert.doesNotMatch(output, /other data/);
     assert.match(await failure(zk.preview({ recovery: undefined })), /recovery.adopt: has begun, and has not ended/);
 
     const [ordinal] = await newPods();
