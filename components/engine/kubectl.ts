@@ -50,8 +50,9 @@ export async function kubectlFor(component: pulumi.Resource, namespace: string):
     });
     const { child } = running;
     if (onLine && child.stdout) createInterface(child.stdout).on("line", onLine);
-    // It never keeps the program from ending, and never outlives it.
-    for (const handle of [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])]) handle.unref();
+    // A call that can be aborted only watches, and must not keep the program from ending. No call outlives the program.
+    const handles = [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])];
+    if (signal) for (const handle of handles) handle.unref();
     const end = (): void => {
       child.kill();
       rmSync(folder, { recursive: true });

@@ -1,5 +1,5 @@
 // What one steward sees of the model.
-import type { DataSample } from "../../../../components/contract/agreement";
+import { dissenters } from "../../../../components/contract/agreement";
 import type { JobGoal } from "../../../../components/contract/goal";
 import { EXIT_CODES } from "../../../../components/contract/names";
 import { causeOfCrash } from "../../../../components/steward/cluster/crash";
@@ -22,7 +22,7 @@ export class Observer {
   constructor(
     private readonly cluster: Cluster,
     private readonly goal: JobGoal,
-    private readonly dissenters: (samples: DataSample[], voters: readonly number[]) => number[],
+    private readonly verdict = dissenters,
   ) {
     this.born = ++cluster.time;
   }
@@ -43,7 +43,7 @@ export class Observer {
         likeLeader: hole === leader?.disk.hole,
         digests: hole === leader?.disk.hole ? undefined : new Map([[128n, `${hole}`]]),
       }));
-    const odd = this.dissenters(samples, servers.voters);
+    const odd = this.verdict(samples, servers.voters);
     const answers = heard.map(({ ordinal, role, synced }) => {
       const differs = odd.includes(ordinal);
       return { role, differs, synced: synced && !differs, addressable: synced, zxid: 0n };

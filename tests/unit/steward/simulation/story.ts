@@ -1,6 +1,6 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
-import { dissenters } from "../../../../components/contract/agreement";
+import type { dissenters } from "../../../../components/contract/agreement";
 import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, updateBegins } from "../../../../components/contract/record";
 import type { Observation } from "../../../../components/steward/plan/observation";
@@ -92,7 +92,7 @@ export class Story {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
     const [observer, judge] = [
-      new Observer(cluster, goal, this.rules.dissenters ?? dissenters),
+      new Observer(cluster, goal, this.rules.dissenters),
       new Judge(cluster, goal),
     ];
     // The lease makes a new steward outwait the last one's call.
