@@ -87,7 +87,10 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
     ]);
     assert.match(noBackup, /Could not copy the data: no leader can be reached/);
     assert.match(message, /Blank disks, which cannot vote: zookeeper-0, zookeeper-1/);
-    assert.match(message, /zookeeper-2 \(zxid \w+\) holds the newest data.*recovery.fromMember: \{id: <new id>, member: 2\}/s);
+    assert.match(
+      message,
+      /zookeeper-2 \(zxid \w+\) holds the newest data.*recovery.fromMember: \{id: <new id>, member: 2\}/s,
+    );
     assert.match(message, /Writes that it had not received are then lost.*runbook.md#no-quorum/s);
     const { output, exitCode } = await status(first);
     assert.deepEqual([exitCode, output.match(/ looking /g)?.length], [1, 3], output);

@@ -91,10 +91,7 @@ export class Story {
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
-    const [observer, judge] = [
-      new Observer(cluster, goal, this.rules.dissenters),
-      new Judge(cluster, goal),
-    ];
+    const [observer, judge] = [new Observer(cluster, goal, this.rules.dissenters), new Judge(cluster, goal)];
     // The lease makes a new steward outwait the last one's call.
     this.tick();
     this.callInFlight?.();
