@@ -1,3 +1,4 @@
+import type { FoundingOrder } from "./goal";
 import { oneSpelling } from "./spelling";
 import { inUtc } from "./undo";
 
@@ -18,15 +19,32 @@ export interface Recovery {
 
 export const undonePath = ({ path, tenant }: NonNullable<Recovery["undo"]>): string => path ?? `/${tenant}`;
 
-export function ordersIn({ replaceDisk, restore, fromMember, fromEnsemble, adopt, undo }: Recovery): Orders {
-  const servers = Object.entries(fromEnsemble?.servers ?? {}).map((server) => server.join("="));
+export function foundingIn({ restore, fromMember, fromEnsemble }: Recovery): FoundingOrder | undefined {
+  if (restore)
+    return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup, from: restore.from };
+  if (fromMember) return { kind: "fromMember", key: orderKey("fromMember", fromMember.id), member: fromMember.member };
+  return (
+    fromEnsemble && {
+      kind: "fromEnsemble",
+      key: orderKey("fromEnsemble", fromEnsemble.id),
+      servers: fromEnsemble.servers,
+    }
+  );
+}
+
+export function askedBy(order: FoundingOrder): string {
+  if (order.kind === "restore") return `backup ${order.backup}${order.from ? ` from ${order.from}` : ""}`;
+  if (order.kind === "fromMember") return `member ${order.member}`;
+  const servers = Object.entries(order.servers).map((server) => server.join("="));
+  return `servers ${servers.join(", ")}`;
+}
+
+export function ordersIn(recovery: Recovery): Orders {
+  const { replaceDisk, adopt, undo } = recovery;
+  const founding = foundingIn(recovery);
   return {
     ...(replaceDisk && { [orderKey("replaceDisk", replaceDisk.id)]: `member ${replaceDisk.members.join(", ")}` }),
-    ...(restore && {
-      [orderKey("restore", restore.id)]: `backup ${restore.backup}${restore.from ? ` from ${restore.from}` : ""}`,
-    }),
-    ...(fromMember && { [orderKey("fromMember", fromMember.id)]: `member ${fromMember.member}` }),
-    ...(fromEnsemble && { [orderKey("fromEnsemble", fromEnsemble.id)]: `servers ${servers.join(", ")}` }),
+    ...(founding && { [founding.key]: askedBy(founding) }),
     ...(adopt && { [orderKey("adopt", adopt.id)]: `StatefulSet ${adopt.statefulSet}` }),
     ...(undo && { [orderKey("undo", undo.id)]: `${undonePath(undo)} to ${inUtc(undo.to)}` }),
   };

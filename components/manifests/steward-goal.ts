@@ -1,7 +1,7 @@
 // The Spec as the steward reads it, and as the next preview compares it.
-import type { FoundingOrder, Goal, TenantGoal } from "../contract/goal";
+import type { Goal, TenantGoal } from "../contract/goal";
 import { externalName } from "../contract/names";
-import { orderKey, ordersIn, undonePath } from "../contract/orders";
+import { foundingIn, orderKey, ordersIn, undonePath } from "../contract/orders";
 import { fromBytes, MiB, toBytes } from "../contract/quantity";
 import type { Applied } from "../preview/change";
 import { bucketAccountName } from "../spec/bucket-account";
@@ -21,19 +21,6 @@ import type { Spec } from "../spec/schema";
 import { adoption } from "./adoption";
 import { fingerprint, oneShotMetadata } from "./common";
 import { memberTemplate } from "./stateful-set";
-
-function founding({ recovery: { restore, fromMember, fromEnsemble } }: Spec): FoundingOrder | undefined {
-  if (restore)
-    return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup, from: restore.from };
-  if (fromMember) return { kind: "fromMember", key: orderKey("fromMember", fromMember.id), member: fromMember.member };
-  return (
-    fromEnsemble && {
-      kind: "fromEnsemble",
-      key: orderKey("fromEnsemble", fromEnsemble.id),
-      servers: fromEnsemble.servers,
-    }
-  );
-}
 
 const serviceName = (spec: Spec): string | undefined => (spec.serviceName === spec.name ? undefined : spec.serviceName);
 
@@ -87,7 +74,7 @@ export function goal(spec: Spec): Goal {
     timeoutSeconds: rollout.timeoutSeconds,
     orders: ordersIn({ ...recovery, replaceDisk }),
     replaceDisk: replaceDisk && { key: orderKey("replaceDisk", replaceDisk.id), members: replaceDisk.members },
-    founding: founding(spec),
+    founding: foundingIn({ ...recovery, replaceDisk }),
     undo: recovery.undo && {
       key: orderKey("undo", recovery.undo.id),
       path: undonePath(recovery.undo),

@@ -1,6 +1,7 @@
 // Orders that replace all data. No member stops until everything that can be checked has been.
 import type { FoundingOrder } from "../../contract/goal";
 import { EXIT_CODES, PORTS } from "../../contract/names";
+import { askedBy } from "../../contract/orders";
 import { MiB } from "../../contract/quantity";
 import type { EnsembleRecord, Founding } from "../../contract/record";
 import { afterBackup } from "./backup";
@@ -43,6 +44,12 @@ export function withDone({ record, goal }: PlanContext, ...keys: string[]): Pick
   const done = [...new Set([...record.done, ...keys])];
   const given = Object.entries(goal.orders).filter(([key]) => done.includes(key));
   return { done, orders: { ...Object.fromEntries(given), ...record.orders } };
+}
+
+/** The same for an order that has replaced the data, which may have left the config by now. */
+export function withFounded(context: PlanContext, order: FoundingOrder): Pick<EnsembleRecord, "done" | "orders"> {
+  const { done, orders } = withDone(context, order.key);
+  return { done, orders: { ...orders, [order.key]: askedBy(order) } };
 }
 
 /** The first release kept only the ids. */

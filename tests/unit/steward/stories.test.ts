@@ -158,6 +158,17 @@ describe("a first founding that a destroy cut short", () => {
   });
 });
 
+describe("a restore that is removed when it has already replaced the data", () => {
+  it("is remembered, so that another order under its id is refused", () => {
+    const stories = Array.from({ length: 40 }, (_, killedAt) =>
+      live([{}, { founding: "restore", killedAt }, {}, { founding: "restore typo", reuseIds: true }]),
+    );
+    const late = stories.filter(([, , removed]) => removed!.includes("had replaced the data before it was removed"));
+    assert.ok(late.length > 0);
+    for (const [, , , reused] of late) assert.match(reused!, /has run already, as another order/);
+  });
+});
+
 describe("a restore whose founder loses its volume", () => {
   const faults = lasting("lose the founder", 0);
 

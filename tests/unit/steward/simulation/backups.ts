@@ -36,7 +36,7 @@ export class Backups {
   private readonly named = new Map<string, string>();
   private relied: Reliance[] = [];
   private update = "";
-  /** What the steward told the pod of its safety copy. */
+  /** What the steward told the pod of its safety copy. That pod reads the record too. */
   private safetyCopy?: { reason: SafetyReason; pins: readonly Pin[] };
 
   constructor(private readonly cluster: Cluster) {}
@@ -66,7 +66,7 @@ export class Backups {
     const { record, helpers, servers, time, backupsFail } = this.cluster;
     if (record === EMPTY_RECORD) this.relied = [];
     if (this.safetyCopy && helpers.backup?.succeeded) {
-      this.take(this.safetyCopy.pins, this.safetyCopy.reason);
+      this.take([...this.safetyCopy.pins, ...(record.pins ?? [])], this.safetyCopy.reason);
       this.safetyCopy = undefined;
     }
     if (time % SCHEDULE_SECONDS === 0 && servers.leader && !backupsFail) this.take(record.pins ?? []);
