@@ -51,6 +51,8 @@ const UNDO_SECONDS = 15;
 const BACK_OFF_SECONDS = 20;
 const MULTI_ATTACH = { topic: "a-disk-cannot-be-used", message: "cannot attach", mayPass: true } as const;
 export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
+/** Such a member can be cured in the pod that it has. One whose claim is being deleted needs a new claim and a new pod. */
+export const isOnlyDamaged = (claim?: Claim) => Boolean(claim?.data.isDamaged && !claim.terminating);
 export const isBad = (revision: string) => revision.includes("bad");
 export const hasDeadSidecar = (revision: string) => revision.includes("dead sidecar");
 export const isMistyped = (order?: FoundingOrder) => JSON.stringify(order ?? {}).includes("typo");

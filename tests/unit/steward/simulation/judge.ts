@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { JobGoal } from "../../../../components/contract/goal";
 import type { Step } from "../../../../components/steward/plan/step";
-import { type Cluster, isBad, isMistyped, isTight, ORDINALS } from "./cluster";
+import { type Cluster, isBad, isMistyped, isOnlyDamaged, isTight, ORDINALS } from "./cluster";
 import { NOT_ATTACHED } from "./observer";
 import { isMajority } from "./servers";
 
@@ -51,7 +51,7 @@ export class Judge {
     const whole = servers.syncedVoters().filter(({ ordinal, disk }) => !disk.hole && this.cluster.isReady(ordinal));
     if (record.founding || record.adopting || whole.length < Math.max(2, servers.voters.length - 1)) return [];
     return servers.voters.filter(
-      (voter) => claims[voter]?.data.isDamaged && pods[voter]?.revision === record.currentRevision,
+      (voter) => isOnlyDamaged(claims[voter]) && pods[voter]?.revision === record.currentRevision,
     );
   }
 

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import type { JobGoal } from "../../../../components/contract/goal";
 import type { Step } from "../../../../components/steward/plan/step";
-import { type Cluster, isBad } from "./cluster";
+import { type Cluster, isBad, isOnlyDamaged } from "./cluster";
 import { isMajority } from "./servers";
 
 /** How the last update stands. */
@@ -38,7 +38,7 @@ export class RepairJudge {
     const isWhole = servers.isSynced(pods[member]?.server) && !claims[member]?.data.hole;
     const getsBadTemplate = step.do === "restart" && isBad(statefulSet!.revision);
     assert.ok(
-      !getsBadTemplate || !(isWhole || claims[member]?.data.isDamaged) || isBad(pods[member]!.revision),
+      !getsBadTemplate || !(isWhole || isOnlyDamaged(claims[member])) || isBad(pods[member]!.revision),
       "a repair moved a member to a template that does not start",
     );
     if (step.do !== "deleteClaim") return;
