@@ -19,7 +19,12 @@ export interface Recovery {
 
 export const undonePath = ({ path, tenant }: NonNullable<Recovery["undo"]>): string => path ?? `/${tenant}`;
 
-export function foundingIn({ restore, fromMember, fromEnsemble }: Recovery): FoundingOrder | undefined {
+/** The order that replaces the data. A config has at most one. */
+export function foundingIn({
+  restore,
+  fromMember,
+  fromEnsemble,
+}: Pick<Recovery, FoundingOrder["kind"]>): FoundingOrder | undefined {
   if (restore)
     return { kind: "restore", key: orderKey("restore", restore.id), backup: restore.backup, from: restore.from };
   if (fromMember) return { kind: "fromMember", key: orderKey("fromMember", fromMember.id), member: fromMember.member };
@@ -32,6 +37,7 @@ export function foundingIn({ restore, fromMember, fromEnsemble }: Recovery): Fou
   );
 }
 
+/** What the order asks for, as the record keeps it. */
 export function askedBy(order: FoundingOrder): string {
   if (order.kind === "restore") return `backup ${order.backup}${order.from ? ` from ${order.from}` : ""}`;
   if (order.kind === "fromMember") return `member ${order.member}`;

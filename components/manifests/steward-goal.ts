@@ -74,7 +74,7 @@ export function goal(spec: Spec): Goal {
     timeoutSeconds: rollout.timeoutSeconds,
     orders: ordersIn({ ...recovery, replaceDisk }),
     replaceDisk: replaceDisk && { key: orderKey("replaceDisk", replaceDisk.id), members: replaceDisk.members },
-    founding: foundingIn({ ...recovery, replaceDisk }),
+    founding: foundingIn(recovery),
     undo: recovery.undo && {
       key: orderKey("undo", recovery.undo.id),
       path: undonePath(recovery.undo),

@@ -14,7 +14,7 @@ import {
   type PlanContext,
   waitFor,
 } from "./context";
-import { newEpoch, sourceOf, withDone, withFounded } from "./orders";
+import { newEpoch, sourceOf, withDone } from "./orders";
 import { fail, type Step } from "./step";
 
 /** With an empty record: takes up what the claims remember, or founds a blank ensemble if none holds data. */
@@ -100,7 +100,7 @@ export const carryOnFounding: Rule = (context) => {
       ...record,
       voters: leader.voters,
       founding: undefined,
-      ...(founding.order && withFounded(context, founding.order)),
+      ...(founding.order && withDone(context, founding.order.key)),
     });
     const note = withdrawn && `recovery.${founding.order?.kind} had replaced the data before it was removed.`;
     const why = `${nameOf(context, leader)} leads`;

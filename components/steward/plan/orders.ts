@@ -42,14 +42,11 @@ export function newEpoch({ clock, record, leader, goal }: PlanContext): Pick<Ens
 /** The record's fields once these orders have run. */
 export function withDone({ record, goal }: PlanContext, ...keys: string[]): Pick<EnsembleRecord, "done" | "orders"> {
   const done = [...new Set([...record.done, ...keys])];
-  const given = Object.entries(goal.orders).filter(([key]) => done.includes(key));
+  // An order that is replacing the data may have left the config by now.
+  const { order } = record.founding ?? {};
+  const known = { ...goal.orders, ...(order && { [order.key]: askedBy(order) }) };
+  const given = Object.entries(known).filter(([key]) => done.includes(key));
   return { done, orders: { ...Object.fromEntries(given), ...record.orders } };
-}
-
-/** The same for an order that has replaced the data, which may have left the config by now. */
-export function withFounded(context: PlanContext, order: FoundingOrder): Pick<EnsembleRecord, "done" | "orders"> {
-  const { done, orders } = withDone(context, order.key);
-  return { done, orders: { ...orders, [order.key]: askedBy(order) } };
 }
 
 /** The first release kept only the ids. */

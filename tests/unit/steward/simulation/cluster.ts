@@ -51,7 +51,7 @@ const UNDO_SECONDS = 15;
 const BACK_OFF_SECONDS = 20;
 const MULTI_ATTACH = { topic: "a-disk-cannot-be-used", message: "cannot attach", mayPass: true } as const;
 export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
-/** Such a member can be cured in the pod that it has. One whose claim is being deleted needs a new claim and a new pod. */
+/** A damaged member can be cured in the pod that it has, unless its claim is being deleted too. */
 export const isOnlyDamaged = (claim?: Claim) => Boolean(claim?.data.isDamaged && !claim.terminating);
 export const isBad = (revision: string) => revision.includes("bad");
 export const hasDeadSidecar = (revision: string) => revision.includes("dead sidecar");
