@@ -235,7 +235,10 @@ for (const compression of ["", "gz"]) {
 
       const folders = await foldersIn(localShell, server.folder);
       assert.deepEqual(modelOf((await subtreeAt(folders[1]!, "/top", zxid)).past!), within(model, "/top"));
-      assert.equal((await subtreeAt(folders[1]!, "/top", Date.now())).past, undefined);
+      // The folder says nothing of a time after its end. It shares the log in use, so any write moves that end on.
+      const afterItsEnd = Date.now() + 3_600_000;
+      await client.create("/after-the-save");
+      assert.equal((await subtreeAt(folders[1]!, "/top", afterItsEnd)).past, undefined);
     });
 
     it("takes nothing from logs that end before the server's last write", async () => {
