@@ -41,10 +41,12 @@ describe("real HDFS and YARN, on a hand-written ensemble and with Hadoop's own t
   });
 
   it("notice nothing of its adoption, at the default pace, and writes pause for at most 3 s", async () => {
-    // One for each ZKFC, and two for each manager. An expired one would add another.
-    const sessions = () =>
-      new Set([...daemons.logs.values()].join().match(/(?<=, session id = )0x\w+(?=, negotiated)/g));
-    await until("every daemon to be connected", () => sessions().size === 6);
+    // Every session that the logs have ever named. One that expired would add another.
+    const sessions = (log = [...daemons.logs.values()].join()) =>
+      new Set(log.match(/(?<=, session id = )0x\w+(?=, negotiated)/g));
+    await until("each manager to have its two sessions", () =>
+      IDS.every((id) => sessions(daemons.logs.get(`${RESOURCE_MANAGER} ${id}`) ?? "").size === 2),
+    );
     const look = async () => ({
       sessions: sessions(),
       nameNode: await hadoop.active(hadoop.nameNodeRole),

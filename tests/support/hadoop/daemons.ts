@@ -141,6 +141,10 @@ export async function startHdfs(hdfs: Installation) {
   await hdfs.run(NAME_NODE, 2, "-bootstrapStandby", "-nonInteractive");
   hdfs.start(NAME_NODE, 2);
   for (const id of IDS) hdfs.start(ZKFC, id);
+  // A ZKFC whose NameNode does not answer yet closes its first session, and joins the election with a second one.
+  await until("both ZKFCs to have joined the election", () =>
+    IDS.every((id) => hdfs.logs.get(`${ZKFC} ${id}`)?.includes("Successfully transitioned")),
+  );
 }
 
 async function ask<Answer>(address: string, path: string, body?: object) {
