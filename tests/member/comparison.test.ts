@@ -7,7 +7,8 @@ import { Access } from "../../components/steward/ensemble/access";
 import { Servers } from "../../components/steward/ensemble/servers";
 import { withClient } from "../support/client";
 import { createMany, loseSnapshotUnnoticed } from "../support/faults";
-import { GOAL, type Member, Members } from "../support/members";
+import { GOAL, type Member } from "../support/member";
+import { Members } from "../support/members";
 import { ROOT } from "../support/shell";
 
 describe("members whose data differs", function () {

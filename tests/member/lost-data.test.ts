@@ -3,7 +3,8 @@ import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { EXIT_CODES } from "../../components/contract/names";
 import { createMany, newestFile, newestSnapshot } from "../support/faults";
-import { type Member, Members } from "../support/members";
+import type { Member } from "../support/member";
+import { Members } from "../support/members";
 import { run, until } from "../support/shell";
 import { Writer } from "../support/writer";
 

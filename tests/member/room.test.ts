@@ -6,7 +6,8 @@ import { MiB } from "../../components/contract/quantity";
 import { Access } from "../../components/steward/ensemble/access";
 import { Servers } from "../../components/steward/ensemble/servers";
 import { createMany, newestSnapshot } from "../support/faults";
-import { GOAL, type Member, Members } from "../support/members";
+import { GOAL, type Member } from "../support/member";
+import { Members } from "../support/members";
 import { run, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
