@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { EXIT_CODES } from "../../components/contract/names";
+import { withClient } from "../support/client";
 import { createMany, newestFile, newestSnapshot } from "../support/faults";
 import type { Member } from "../support/member";
 import { Members } from "../support/members";
@@ -27,8 +28,11 @@ describe("a member whose files are harmed", () => {
   let members: Members, writer: Writer, member: Member;
   const newestLog = () => newestFile(member.disk, "log");
   const inventory = () => fs.readFileSync(join(member.disk, "inventory"), "utf8");
+  /** With a client of its own, since the writer's may be moving away from the member that has just stopped. */
   const fill = async () =>
-    createMany(writer.client, `${await writer.client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, 1000);
+    withClient((await members.leader()).address, {}, async (client) =>
+      createMany(client, `${await client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, 1000),
+    );
   const assertRecovered = () => writer.assertRecovered(members.connectString);
 
   before(async () => {
@@ -146,19 +150,22 @@ describe("a member whose files are harmed", () => {
 
   it("starts after ZooKeeper itself has cut a transaction that was never committed off its log", async () => {
     const [leader, followers] = [await members.leader(), await members.followers()];
-    const log = newestFile(leader.disk, "log");
     await writer.stop();
     const lone = await Writer.start(leader.address, { sessionTimeout: 60_000 });
-    for (const follower of followers) await follower.exec("kill -STOP $(grep -lx java /proc/*/comm | cut -d/ -f3)");
+    for (const follower of followers) await follower.setLink("down");
+    await assert.rejects(lone.client.create("/never-committed"));
     await until("the leader to give up", async () => !(await leader.role()));
     await leader.stop();
     await lone.stop();
     await Promise.all(followers.map((follower) => follower.stop("SIGKILL")));
+    for (const follower of followers) await follower.setLink("up");
     await members.start(...followers);
-    const size = fs.statSync(log).size;
+    const log = newestFile(leader.disk, "log");
+    const holdsIt = () => fs.readFileSync(log).includes("/never-committed");
+    assert.ok(holdsIt(), "the leader did not log the write");
     // After a write in the new epoch it would be sent a snapshot instead.
     await members.start(leader);
-    assert.ok(fs.statSync(log).size < size, "ZooKeeper cut nothing off the log");
+    assert.ok(!holdsIt(), "ZooKeeper cut nothing off the log");
     writer = await Writer.start(members.connectString, { sessionTimeout: 60_000 }, [], 20);
     await leader.stop();
     await members.start(leader);

@@ -135,6 +135,10 @@ export class Member {
     };
   }
 
+  setLink(state: "up" | "down") {
+    return run("ip", ["link", "set", `member${this.ordinal}`, state]);
+  }
+
   resizeDisk(bytes: number) {
     return run("mount", ["-o", `remount,size=${bytes}`, this.disk]);
   }
