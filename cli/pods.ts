@@ -3,6 +3,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { START_SECONDS } from "../components/contract/start-failure";
+import { TIMERS } from "../components/contract/timers";
 import { diagnose } from "../components/steward/cluster/diagnose";
 import type { Kubectl } from "./kubectl";
 
@@ -22,7 +23,8 @@ export async function trouble(
     isSlow ? kubectl.list<Event>("events") : [],
     isSlow && claimName ? kubectl.get<PersistentVolumeClaim>("pvc", claimName) : undefined,
   ]);
-  const evidence = { pod, claim, events, now: Date.now(), stewardStarted: started, ownerUid: job?.metadata?.uid };
+  const times = { now: Date.now(), stewardStarted: started, graceSeconds: TIMERS.graceSeconds };
+  const evidence = { pod, claim, events, ...times, ownerUid: job?.metadata?.uid };
   const late = isSlow && Date.now() - started > START_SECONDS * 1000;
   const cause = diagnose(evidence);
   if (cause && !cause.mayPass) return cause.message;

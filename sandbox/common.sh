@@ -7,7 +7,7 @@ export SANDBOX_NAME SANDBOX_CACHE
 
 STATE=$SANDBOX_CACHE/instances/$SANDBOX_NAME
 TOOLS=$STATE/tools
-CLUSTER_PATH=$TOOLS/kubernetes/conda/bin:$TOOLS/kubernetes/debian/usr/bin:$PATH:/usr/sbin:/sbin
+CLUSTER_PATH=$STATE/bin:$TOOLS/kubernetes/conda/bin:$TOOLS/kubernetes/debian/usr/bin:$PATH:/usr/sbin:/sbin
 
 NODES=(1 2 3 4 5)
 ZONES=(us-west-2a us-west-2b us-west-2c)
@@ -22,6 +22,9 @@ API_SERVICE_ADDRESS=10.96.0.1
 node_address() { echo "10.77.0.1$1"; }
 node_pod_range() { echo "10.244.$1.0/24"; }
 node_zone() { echo "${ZONES[($1 - 1) % ${#ZONES[@]}]}"; }
+
+# timer DEFAULT SHORT: prints the second in a sandbox that was started with SANDBOX_TIMERS=short.
+timer() { if [[ -e $STATE/short-timers ]]; then echo "$2"; else echo "$1"; fi; }
 
 say() { echo "sandbox: $*" >&2; }
 

@@ -75,6 +75,10 @@ up() {
   mkdir "$STATE"/{logs,forwards,pulumi-home,pulumi-state}
   bash "$here/install/install.sh" 9>&-
   ln -s "$TOOLS/pulumi/plugins" "$STATE/pulumi-home/plugins"
+  [[ ${SANDBOX_TIMERS:-} != short ]] || touch "$STATE/short-timers"
+  # The cluster has no IPv6. Without this program, kube-proxy keeps no second set of rules for it.
+  mkdir "$STATE/bin"
+  ln -s /bin/false "$STATE/bin/ip6tables"
   copy_code
   boot
 }

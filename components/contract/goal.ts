@@ -4,6 +4,7 @@ import type { Adoption } from "./adoption";
 import type { Remote } from "./backups";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
+import type { Timers } from "./timers";
 import type { UndoOrder } from "./undo";
 
 export interface Disk {
@@ -82,6 +83,7 @@ export interface JobGoal extends Goal {
   readonly update: string;
   /** A repair's Job. */
   readonly run?: string;
+  readonly timers: Timers;
 }
 
 /** The pods that the steward may start. */

@@ -11,10 +11,9 @@ export interface Evidence {
   readonly now: number;
   /** Old events may describe something that has been mended since. */
   readonly stewardStarted: number;
+  readonly graceSeconds: number;
 }
 
-/** Long enough for an autoscaler's next scan, and for a first retry to make an error not worth telling. */
-export const GRACE_SECONDS = 15;
 /** For the steward's own pod and the command's, which no steward times. */
 export const START_SECONDS = 600;
 const PULL_IS_HOPELESS = /not found|manifest unknown|denied|unauthorized|forbidden|no such host/i;
@@ -84,7 +83,8 @@ export function schedulingFailure(evidence: Evidence): Cause | undefined {
   if (!condition || pod?.status?.nominatedNodeName) return undefined;
   const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
   if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
-  if (secondsWaited(evidence) < GRACE_SECONDS || evidence.now - evidence.stewardStarted < 3000) return undefined;
+  if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.stewardStarted < 3000)
+    return undefined;
   // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
   const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
   return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
@@ -103,6 +103,6 @@ export function startFailure(evidence: Evidence): Cause | undefined {
   const lastPull = latest({ ...evidence, events: pulls }, pod.metadata?.uid, "Failed")?.message;
   const detail = (reason === "ImagePullBackOff" ? lastPull : undefined) ?? message;
   const mayPass = !IMAGE_IS_HOPELESS.includes(reason) && !PULL_IS_HOPELESS.test(detail);
-  if (mayPass && secondsSince(evidence, pod.status?.startTime) < GRACE_SECONDS) return undefined;
+  if (mayPass && secondsSince(evidence, pod.status?.startTime) < evidence.graceSeconds) return undefined;
   return { topic: "an-image-cannot-be-pulled", message: `cannot pull ${status?.image}: ${detail}`, mayPass };
 }

@@ -5,6 +5,7 @@ import type { Event, Pod } from "kubernetes-types/core/v1";
 import type { Cause } from "../contract/failure";
 import { JOB_KEY } from "../contract/names";
 import { schedulingFailure, secondsSince, START_SECONDS, startFailure } from "../contract/start-failure";
+import { TIMERS } from "../contract/timers";
 import type { Kubectl } from "./kubectl";
 
 /** Most Jobs have ended by the first look, and a quota has by then counted the last one out. */
@@ -52,7 +53,8 @@ export async function followJob(kubectl: Kubectl, name: string, listener: Listen
     const [pod] = (await get<{ items: Pod[] }>("pods", `--selector=batch.kubernetes.io/job-name=${name}`)).items;
     const about = `--field-selector=involvedObject.uid=${(pod ?? job).metadata?.uid}`;
     const { items: events } = await get<{ items: Event[] }>("events", about);
-    const evidence = { pod, events, ownerUid: job.metadata?.uid, now: Date.now(), stewardStarted: 0 };
+    const { graceSeconds } = TIMERS;
+    const evidence = { pod, events, ownerUid: job.metadata?.uid, now: Date.now(), stewardStarted: 0, graceSeconds };
     const cause = startFailure(evidence) ?? schedulingFailure(evidence);
     if (!cause || (cause.mayPass && secondsSince(evidence, job.metadata?.creationTimestamp) < START_SECONDS)) continue;
     await listener.onStartFailure(cause);

@@ -18,7 +18,7 @@ last_zxid() {
 # watch_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.
 watch_disk() {
   local answer tries=0 listing read_at="" zxid
-  while sleep 4; do
+  while sleep "${DISK_WATCH_SECONDS:-4}"; do
     answer=$(ask "$1" srvr) || answer=
     read_record
     if [[ $answer == *"Mode: "* ]]; then

@@ -6,6 +6,7 @@ import { Failure } from "../contract/failure";
 import { type Goal, GOAL_FILE, type Helpers, type JobGoal, TENANTS_FILE } from "../contract/goal";
 import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../contract/names";
 import { decode } from "../contract/record";
+import { TIMERS, TIMERS_VARIABLE } from "../contract/timers";
 import { UNDO_KEYS } from "../contract/undo";
 import { Actor } from "./cluster/act";
 import { loadAccess } from "./cluster/credentials";
@@ -23,7 +24,8 @@ const helpers = read("/steward/helpers.json") as Helpers;
 const phase = process.argv[2] as JobGoal["phase"];
 const run = phase === "repair" ? JOB_NAME : undefined;
 const tenants = phase === "converge" ? (read(`/tenants/${TENANTS_FILE}`) as Goal["tenants"]) : [];
-const goal: JobGoal = { ...(read(`/steward/${GOAL_FILE}`) as Goal), tenants, update: UPDATE, phase, run };
+const timers = { ...TIMERS, ...(JSON.parse(process.env[TIMERS_VARIABLE] ?? "{}") as object) };
+const goal: JobGoal = { ...(read(`/steward/${GOAL_FILE}`) as Goal), tenants, update: UPDATE, phase, run, timers };
 const kube = new Kube(goal.namespace);
 const journal = new Journal(goal, kube, JOB_NAME);
 /** For a user whose program could not follow the Events. */

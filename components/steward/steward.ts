@@ -20,7 +20,7 @@ import type { Step } from "./plan/step";
 import { halfDoneUndos, undoWarnings } from "./plan/undo";
 import { CODES, ZooKeeperError } from "./wire/session";
 
-const POLL_MS = 200;
+const RETRY_MS = 200;
 /** A soak or an image pull may take minutes, and each look lists the namespace's claims. */
 const QUIET = { afterSeconds: 20, pollMs: 1000 };
 /** A Role that was just made takes a moment to be honoured. */
@@ -44,7 +44,7 @@ export async function retry<Result>(timeoutSeconds: number, attempt: () => Promi
       if (Date.now() - started > (isRefusal(error) ? REFUSAL_PATIENCE_MS : timeoutSeconds * 1000)) {
         throw new Failure("the-steward-stops-early", `The steward cannot go on: ${(error as Error).message}`);
       }
-      await pause(Math.max(POLL_MS, error instanceof ApiError ? error.retryAfterSeconds * 1000 : 0));
+      await pause(Math.max(RETRY_MS, error instanceof ApiError ? error.retryAfterSeconds * 1000 : 0));
     }
   }
 }
@@ -89,7 +89,7 @@ export class Steward {
     }
     await journal.waiting(why, hasAdvanced);
     await actor.nudge(cluster);
-    await pause(cluster.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : POLL_MS);
+    await pause(cluster.observation.quietSeconds > QUIET.afterSeconds ? QUIET.pollMs : goal.timers.pollMs);
   }
 
   /** Through a member's name, as a client would. */

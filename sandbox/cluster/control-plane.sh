@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The Kubernetes daemons. Timings are Kubernetes's defaults; only rate limits and durability are relaxed.
+# The Kubernetes daemons. Timings are Kubernetes's defaults, unless the sandbox has short timers. Rate limits and
+# durability are relaxed.
 
 export KUBECONFIG=$STATE/kubeconfig
 # One self-signed certificate is the authority, every server's certificate and the signer of tokens.
@@ -41,7 +42,7 @@ start_api_server() {
   daemon kube-apiserver kube-apiserver --feature-gates WatchList=false,SizeBasedListCostEstimate=false \
     --etcd-servers http://127.0.0.1:2379 --advertise-address "$HUB_ADDRESS" \
     --tls-cert-file "$CERTIFICATE" --tls-private-key-file "$KEY" \
-    --token-auth-file tokens.csv --authorization-mode RBAC --allow-privileged \
+    --token-auth-file tokens.csv --authorization-mode RBAC --allow-privileged --enable-priority-and-fairness=false \
     --service-account-issuer https://kubernetes.default.svc \
     --service-account-key-file "$CERTIFICATE" --service-account-signing-key-file "$KEY" \
     --service-cluster-ip-range "$SERVICE_RANGE" --kubelet-preferred-address-types InternalIP \
@@ -54,6 +55,7 @@ start_controllers() {
   flags+=(--kube-api-qps "$API_QPS" --kube-api-burst "$API_QPS")
   # That one would grow FlexVolumes behind the resizer's back.
   daemon kube-controller-manager kube-controller-manager "${flags[@]}" --controllers '*,-persistentvolume-expander' \
+    --node-monitor-grace-period "$(timer 50s 20s)" \
     --service-account-private-key-file "$KEY" --root-ca-file "$CERTIFICATE" --flex-volume-plugin-dir "$VOLUME_PLUGINS"
   daemon kube-scheduler kube-scheduler "${flags[@]}"
 }

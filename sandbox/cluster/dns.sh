@@ -22,9 +22,9 @@ $domain in-addr.arpa {
   kubernetes $domain in-addr.arpa {
     kubeconfig "$STATE/kubeconfig" sandbox
     pods insecure
-    ttl 30
+    ttl $(timer 30 5)
   }
-  cache 30
+  cache $(timer 30 5)
 }
 . {
   bind $HUB_ADDRESS

@@ -104,6 +104,8 @@ resolvConf: ""
 kubeAPIQPS: $API_QPS
 kubeAPIBurst: $API_QPS
 volumePluginDir: "$VOLUME_PLUGINS"
+syncFrequency: $(timer 60s 10s)
+nodeLeaseDurationSeconds: $(timer 40 16)
 # The machine is not ours: accept its swap and limits, and do not judge its disk.
 failSwapOn: false
 oomScoreAdj: 0
@@ -112,7 +114,7 @@ evictionHard: { nodefs.available: 0%, imagefs.available: 0% }
 imageGCHighThresholdPercent: 100
 YAML
   daemon "$name-kubelet" kubelet --config /run/kubelet.yaml --kubeconfig "$KUBECONFIG" \
-    --node-ip "$(node_address "$number")" \
+    --node-ip "$(node_address "$number")" --housekeeping-interval 5m \
     --node-labels "topology.kubernetes.io/region=${zone%?},topology.kubernetes.io/zone=$zone" \
     --node-labels "topology.ebs.csi.aws.com/zone=$zone"
 }

@@ -4,10 +4,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fourLetters } from "../support/client";
-import { Ensemble, RARELY, STORAGE, ZONES } from "../support/ensemble";
+import { type Config, RARELY, STORAGE, ZONES } from "../support/ensemble";
 import { checkOut, FIRST_RELEASE } from "../support/release";
 import { kubectl, run } from "../support/shell";
-import type { Config } from "../support/stack";
+import { Stack } from "../support/stack";
 
 export interface Subject {
   readonly namespace: string;
@@ -45,7 +45,7 @@ export const tuned = (namespace: string) => ({
 
 /** With the default resources. It calls the CLI itself, since the Automation API adds calls of its own. */
 export async function thisProject(namespace: string, config: Config = {}) {
-  const stack = await Ensemble.create(namespace, config, { namespace, zones: ZONES, storage: STORAGE, repair: RARELY });
+  const stack = await Stack.create(namespace, config, { namespace, zones: ZONES, storage: STORAGE, repair: RARELY });
   const pulumi = (change: Config, ...command: string[]) => {
     stack.config = { ...stack.config, ...change };
     stack.writeConfig();

@@ -1,11 +1,12 @@
 // The network policy under a real enforcer, which takes too long to compile for CI.
 import assert from "node:assert/strict";
-import { withClient } from "../support/client";
+import { fourLetters, withClient } from "../support/client";
 import { listBackups, runSchedule, statusReport, takeBackup } from "../support/commands";
+import { Direct } from "../support/direct";
 import { startEnforcer } from "../support/enforcer";
-import { Ensemble } from "../support/ensemble";
-import { apply, kubectl, until } from "../support/shell";
-import type { Writer } from "../support/writer";
+import { ADOPT, CHART, deployHandWritten, podNames } from "../support/hand-written";
+import { apply, failure, kubectl, run, until } from "../support/shell";
+import { Writer } from "../support/writer";
 
 const NAMESPACE = "enforced";
 const [CLIENT, PEER, ELECTION] = [2181, 2888, 3888];
@@ -25,9 +26,11 @@ async function startCaller(caller: string) {
   await kubectl(`-n ${namespace} wait pod/${name} --for=condition=Ready --timeout=120s`);
 }
 
+before(() => startEnforcer());
+
 describe("an ensemble whose network policy is enforced", function () {
   this.bail(true);
-  let zk: Ensemble, writer: Writer;
+  let zk: Direct, writer: Writer;
 
   /** Dials the leader, as only it listens on every port. */
   async function openPorts(caller: string) {
@@ -49,9 +52,8 @@ describe("an ensemble whose network policy is enforced", function () {
   }
 
   before(async () => {
-    await startEnforcer();
     for (const caller of CALLERS) await startCaller(caller);
-    zk = await Ensemble.create(NAMESPACE, {
+    zk = new Direct(NAMESPACE, {
       createNamespace: false,
       networkPolicy: { namespaces: ["hadoop"], podLabels: [{ app: "hive" }], cidrs: [THIS_MACHINE] },
       backup: { schedule: "@yearly" },
@@ -93,5 +95,24 @@ describe("an ensemble whose network policy is enforced", function () {
   it("lets everyone reach every port once the policy is gone, so it was the policy that refused them", async () => {
     await zk.up({ networkPolicy: undefined });
     await assertOpen(CALLERS.map(() => [CLIENT, PEER, ELECTION]));
+  });
+});
+
+describe("a chart's ensemble whose network policy is enforced", () => {
+  it("is adopted after the refusal's command, with every write, and its peer port stays shut to others", async () => {
+    await deployHandWritten("chart", CHART);
+    const zk = new Direct("chart", {
+      ...{ createNamespace: false, serviceName: "zookeeper-headless", external: { enabled: false } },
+      // With no cache of its own, a client has only CoreDNS's 30 s to wait out.
+      ...{ recovery: ADOPT, backup: {}, rollout: { minReadySeconds: 35 } },
+    });
+    zk.config.zones = await Promise.all([0, 1, 2].map((ordinal) => zk.zoneOf(ordinal)));
+    const addresses = [podNames("chart", "zookeeper-headless"), "zookeeper.chart.svc.cluster.local:2181"];
+    const writers = await Promise.all(addresses.map((address) => until("a session", () => Writer.start(address))));
+    await run("bash", ["-ec", /echo '.*' \| kubectl apply -f -/.exec(await failure(zk.up()))![0]]);
+    await zk.up();
+    for (const writer of writers) await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
+    const [leader = ""] = zk.addresses[(await zk.leader()).ordinal]!.split(":");
+    assert.match(await failure(fourLetters(`${leader}:${PEER}`, "ruok")), /ECONNREFUSED|does not answer/);
   });
 });

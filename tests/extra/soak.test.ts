@@ -6,11 +6,11 @@ import { setTimeout as pause } from "node:timers/promises";
 import fc from "fast-check";
 import { withClient } from "../support/client";
 import { Counter } from "../support/counter";
-import { Ensemble, STORAGE } from "../support/ensemble";
+import { type Config, STORAGE } from "../support/ensemble";
 import { damage, serverPid, whileStopped } from "../support/faults";
 import { uncordonAll } from "../support/nodes";
 import { kubectl, run, sandbox, until } from "../support/shell";
-import type { Config } from "../support/stack";
+import { Stack } from "../support/stack";
 import type { Writer } from "../support/writer";
 
 const [SEED, MINUTES] = [Number(process.env.SOAK_SEED ?? 1), Number(process.env.SOAK_MINUTES ?? 30)];
@@ -19,7 +19,7 @@ const CLIENTS = 3;
 const ROLLOUT = { timeoutSeconds: 90 };
 
 /** Each returns once its cause has passed. What it has broken by then is left to the ensemble and the repair. */
-const FAULTS: Record<string, (zk: Ensemble, member: number, lasting: () => Promise<void>) => Promise<unknown>> = {
+const FAULTS: Record<string, (zk: Stack, member: number, lasting: () => Promise<void>) => Promise<unknown>> = {
   "a deleted pod": (zk, member) => zk.deletePods(member),
   "three pods deleted": (zk) => zk.deletePods(0, 1, 2),
   "a deleted claim": (zk, member) => zk.kubectl(`delete pvc zookeeper-data-zookeeper-${member} --wait=false`),
@@ -46,13 +46,13 @@ const FAULTS: Record<string, (zk: Ensemble, member: number, lasting: () => Promi
   },
 };
 
-const UPDATES: Record<string, (zk: Ensemble, round: number) => Config> = {
+const UPDATES: Record<string, (zk: Stack, round: number) => Config> = {
   "a roll": (_, round) => ({ rollout: { ...ROLLOUT, restartedAt: `${round}` } }),
   "a resize": (zk) => ({ replicas: zk.addresses.length === 3 ? 5 : 3 }),
   "a new tenant": (zk, round) => ({ tenants: { ...(zk.config.tenants as object), [`t${round}`]: {} } }),
 };
 
-const nodeOf = (zk: Ensemble, member: number) => until("a node", async () => (await zk.pod(member)).spec?.nodeName);
+const nodeOf = (zk: Stack, member: number) => until("a node", async () => (await zk.pod(member)).spec?.nodeName);
 
 /** Every fault comes once in each lap, alone or in the middle of an update. */
 function rounds() {
@@ -70,7 +70,7 @@ function rounds() {
 
 describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, function () {
   this.timeout((MINUTES + 20) * 60_000);
-  let zk: Ensemble, writers: Writer[], counter: Counter;
+  let zk: Stack, writers: Writer[], counter: Counter;
   const connectString = (count = 3) => `${zk.addresses.slice(0, count).join()}/open`;
 
   /** As a user would: again. Resolves to how many tries that took. */
@@ -104,7 +104,7 @@ describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, func
   }
 
   it("lose no acknowledged write, repeat no count, and leave every member with the same data", async () => {
-    zk = await Ensemble.create("soak", {
+    zk = await Stack.create("soak", {
       repair: { schedule: "* * * * *" },
       rollout: ROLLOUT,
       storage: { ...STORAGE, size: "300Mi", parameters: { type: "block" } },

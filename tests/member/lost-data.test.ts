@@ -2,8 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { EXIT_CODES } from "../../components/contract/names";
-import { withClient } from "../support/client";
-import { createMany, newestFile, newestSnapshot } from "../support/faults";
+import { createUnderNewParent, newestFile, newestSnapshot } from "../support/faults";
 import type { Member } from "../support/member";
 import { Members } from "../support/members";
 import { run, until } from "../support/shell";
@@ -28,11 +27,7 @@ describe("a member whose files are harmed", () => {
   let members: Members, writer: Writer, member: Member;
   const newestLog = () => newestFile(member.disk, "log");
   const inventory = () => fs.readFileSync(join(member.disk, "inventory"), "utf8");
-  /** With a client of its own, since the writer's may be moving away from the member that has just stopped. */
-  const fill = async () =>
-    withClient((await members.leader()).address, {}, async (client) =>
-      createMany(client, `${await client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, 1000),
-    );
+  const fill = async () => createUnderNewParent((await members.leader()).address, 1000);
   const assertRecovered = () => writer.assertRecovered(members.connectString);
 
   before(async () => {
@@ -82,6 +77,18 @@ describe("a member whose files are harmed", () => {
         harm();
         assert.deepEqual([await member.outcomeOfStart(), await member.outcomeOfStart()], [REFUSED, REFUSED]);
         assert.match(member.output, /has lost data, so it neither serves nor votes: (snapshot|log)\.\w+ is missing/);
+      });
+    }
+
+    const DAMAGE: Record<string, (file: string) => unknown> = {
+      overwritten: (file) => overwrite(file, 5000, Buffer.alloc(100, 0xff)),
+      "cut short": (file) => fs.truncateSync(file, 4000),
+    };
+    for (const [how, damage] of Object.entries(DAMAGE)) {
+      it(`does not fall back on an older snapshot when the one that it was sent is ${how}`, async () => {
+        damage(newestSnapshot(member.disk));
+        assert.equal(await member.outcomeOfStart(), "exit 1");
+        assert.match(member.output, /Unable to load database on disk/);
       });
     }
 
@@ -135,18 +142,24 @@ describe("a member whose files are harmed", () => {
     await assertMended();
   });
 
-  it("starts without a snapshot of its own making, since its logs hold the same", async () => {
-    // A new leader writes a snapshot.
-    const former = await members.leader();
-    await former.stop();
-    await members.start(former);
-    await assertRecovered();
-    const leader = await members.leader();
-    await leader.stop();
-    fs.rmSync(newestSnapshot(leader.disk));
-    await members.start(leader);
-    await assertRecovered();
-  });
+  const OWN_SNAPSHOT: Record<string, (file: string) => unknown> = {
+    missing: (file) => fs.rmSync(file),
+    "cut short by a crash": (file) => fs.truncateSync(file, fs.statSync(file).size - 100),
+  };
+  for (const [how, harm] of Object.entries(OWN_SNAPSHOT)) {
+    it(`starts when a snapshot of its own making is ${how}, since its logs hold the same`, async () => {
+      // A new leader writes a snapshot.
+      const former = await members.leader();
+      await former.stop();
+      await members.start(former);
+      await assertRecovered();
+      const leader = await members.leader();
+      await leader.stop();
+      harm(newestSnapshot(leader.disk));
+      await members.start(leader);
+      await assertRecovered();
+    });
+  }
 
   it("starts after ZooKeeper itself has cut a transaction that was never committed off its log", async () => {
     const [leader, followers] = [await members.leader(), await members.followers()];

@@ -5,7 +5,7 @@ import { tenants } from "../../components/spec/derived";
 import { parse } from "../../components/spec/parse";
 import { Installation } from "../support/hadoop/daemons";
 import { fetchParts } from "../support/fetched";
-import { scratchFolder } from "../support/project";
+import { scratchFolder } from "../support/shell";
 
 const ADDRESSES = [
   { host: "a.example.com", port: 30001 },

@@ -12,7 +12,7 @@ import { localShell } from "../../components/undo/local-shell";
 import { survey, transactionsAfter } from "../../components/undo/timeline";
 import { Client, withClient } from "../support/client";
 import { createMany } from "../support/faults";
-import { scratchFolder } from "../support/project";
+import { scratchFolder } from "../support/shell";
 import { standalone } from "../support/standalone";
 import { Undoer } from "../support/undoer";
 

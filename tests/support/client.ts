@@ -14,6 +14,14 @@ const errors = zookeeper.Exception as unknown as { create: (code: number, path?:
 const { create } = errors;
 errors.create = (code, path) => (code === -125 ? new Error("QUOTA_EXCEEDED") : create(code, path));
 
+/** What is used of the library's insides. */
+interface ConnectionManager {
+  zxid: Buffer;
+  socket?: { destroy(): void };
+  pendingBuffer: null;
+  connect(): void;
+}
+
 export interface ClientOptions {
   /** `user:password`. */
   digest?: string;
@@ -51,6 +59,8 @@ async function tunnel(address: string, tls: ConnectionOptions): Promise<Server> 
 
 export class Client {
   expired = false;
+  /** How often it has given up on a server that had its session, and neither answered nor closed the connection. */
+  hangs = 0;
   private closed = false;
 
   private constructor(
@@ -87,11 +97,12 @@ export class Client {
   }
 
   private get manager() {
-    return (
-      this.raw as unknown as {
-        connectionManager: { zxid: Buffer; socket?: { destroy(): void }; pendingBuffer: null; connect(): void };
-      }
-    ).connectionManager;
+    return (this.raw as unknown as { connectionManager: ConnectionManager }).connectionManager;
+  }
+
+  private giveUp() {
+    this.hangs++;
+    this.manager.socket?.destroy();
   }
 
   /** The newest transaction that it has seen. */
@@ -102,7 +113,7 @@ export class Client {
   /** Like Java's client, which leaves a server that is silent for two thirds of the session timeout, or of ZKFC's. */
   private async call<T>(start: (done: (error: unknown, result: T) => void) => void): Promise<T> {
     const patience = (Math.min(this.raw.getSessionTimeout(), 10_000) * 2) / 3;
-    const watchdog = setInterval(() => this.manager.socket?.destroy(), patience);
+    const watchdog = setInterval(() => this.giveUp(), patience);
     try {
       return await promisify(start)();
     } catch (error) {

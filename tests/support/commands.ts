@@ -1,23 +1,27 @@
-// The project's commands, run as a user runs them: from the folder that holds the stack file.
+// The project's commands, as the package has them, run from the folder that holds the stack file.
 import { join } from "node:path";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Report } from "../../cli/status/report";
 import type { Listed } from "../../components/contract/backups";
 import { read } from "./api";
-import type { Ensemble } from "./ensemble";
+import type { Config, Ensemble } from "./ensemble";
+import { fetched } from "./fetched";
 import { ROOT, run, until } from "./shell";
-import type { Stack } from "./stack";
+import { quickStart, type Stack } from "./stack";
 
-const npmRun = (stack: Stack, script: string, args: string[]) =>
-  run("npm", ["run", "-s", "--prefix", ROOT, script, "--", ...args], { cwd: stack.folder });
+/** `pulumi-zookeeper NAME`, for this ensemble. */
+export const command = (ensemble: Ensemble, name: string, ...args: string[]) =>
+  run("node", [fetched("projects", "source/dist/cli/main.js"), name, ...ensemble.target, ...args], {
+    cwd: ensemble.folder,
+  });
 
-/** `pulumi-zookeeper`, from this checkout's source. */
-export const command = (stack: Stack, ...args: string[]) =>
-  run(join(ROOT, "node_modules/.bin/tsx"), [join(ROOT, "cli/main.ts"), ...args], { cwd: stack.folder });
+export const backups = (ensemble: Ensemble, ...args: string[]) => command(ensemble, "backups", ...args);
 
-export const backups = (stack: Stack, ...args: string[]) => npmRun(stack, "backups", [stack.automation.name, ...args]);
-export const listBackups = async (stack: Stack) => JSON.parse(await backups(stack, "list", "--json")) as Listed[];
-export const takeBackup = async (stack: Stack) => (JSON.parse(await backups(stack, "take", "--json")) as Listed).name;
+export const listBackups = async (ensemble: Ensemble) =>
+  JSON.parse(await backups(ensemble, "list", "--json")) as Listed[];
+
+export const takeBackup = async (ensemble: Ensemble) =>
+  (JSON.parse(await backups(ensemble, "take", "--json")) as Listed).name;
 
 /** The CronJob's controller makes up for a run that it has missed. */
 export async function runSchedule(ensemble: Ensemble, name = "zookeeper-backup", days = 400) {
@@ -39,15 +43,21 @@ export async function repair(ensemble: Ensemble) {
   return log;
 }
 
-/** By default, for the stack's own name. */
-export function status(stack: Stack, args = [stack.automation.name]) {
-  return npmRun(stack, "status", args).then(
+export function status(ensemble: Ensemble, ...args: string[]) {
+  return command(ensemble, "status", ...args).then(
     (output) => ({ output, exitCode: 0 }),
     (error: Error) => ({ output: error.message, exitCode: (error.cause as { code: number }).code }),
   );
 }
 
-export async function statusReport(stack: Stack, args = [stack.automation.name]) {
-  const { output } = await status(stack, [...args, "--json"]);
+export async function statusReport(ensemble: Ensemble) {
+  const { output } = await status(ensemble, "--json");
   return JSON.parse(output.slice(output.indexOf("{"))) as Report;
+}
+
+/** The comment that the workflow would post. `change` is for this preview alone. */
+export function comment(stack: Stack, change: Config, env: Record<string, string> = {}) {
+  stack.writeConfig({ ...stack.config, ...change });
+  const args = [join(ROOT, "tools/preview-comment.ts"), stack.automation.name];
+  return run(join(ROOT, "node_modules/.bin/tsx"), args, { cwd: stack.folder, env: { ...quickStart(), ...env } });
 }

@@ -1,14 +1,8 @@
 // A namespace as a company would hand it out.
-import { once } from "node:events";
-import { createServer } from "node:https";
-import type { AddressInfo } from "node:net";
-import { json } from "node:stream/consumers";
 import type { Pod } from "kubernetes-types/core/v1";
-import { Authority } from "./pki";
 import { apply, failure, kubectl, until } from "./shell";
+import { changePods } from "./webhook";
 
-/** Where the API server finds a program under `exec`. */
-const HUB = "10.77.0.1";
 export const ASSIGNED_UID = 5002;
 
 /** Its name sorts before ours, so whatever reads a pod's first container reads this one. */
@@ -32,21 +26,6 @@ function changesTo({ metadata, spec }: Pod) {
   ];
 }
 
-async function startWebhook() {
-  const pair = await (await Authority.create()).issue([HUB]);
-  const server = createServer(pair, (request, response) => {
-    void json(request).then((body) => {
-      const { request: asked, ...review } = body as { request: { uid: string; object: Pod } };
-      const patch = btoa(JSON.stringify(changesTo(asked.object)));
-      response.end(
-        JSON.stringify({ ...review, response: { uid: asked.uid, allowed: true, patchType: "JSONPatch", patch } }),
-      );
-    });
-  });
-  await once(server.listen(0, HUB).unref(), "listening");
-  return { url: `https://${HUB}:${(server.address() as AddressInfo).port}`, caBundle: btoa(pair.ca) };
-}
-
 const RULED = `pods persistentvolumeclaims services secrets configmaps serviceaccounts statefulsets jobs cronjobs roles
   rolebindings poddisruptionbudgets networkpolicies`.split(/\s+/);
 
@@ -60,12 +39,7 @@ export async function companyNamespace(name: string) {
   const metadata = { name, namespace: name };
   const admission = (kind: string) => ({ apiVersion: "admissionregistration.k8s.io/v1", kind, metadata: { name } });
   const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": name } };
-  const rule = (resources: string[], ...operations: string[]) => ({
-    apiGroups: ["*"],
-    apiVersions: ["*"],
-    resources,
-    operations,
-  });
+  const rule = { apiGroups: ["*"], apiVersions: ["*"], resources: RULED, operations: ["CREATE", "UPDATE"] };
   const hard = { "requests.cpu": 2, "limits.cpu": 12, "limits.memory": "6Gi", "requests.storage": "4Gi" };
   const validations = [
     { expression: "has(object.metadata.labels) && 'team' in object.metadata.labels", message: "no team label" },
@@ -76,23 +50,11 @@ export async function companyNamespace(name: string) {
     { apiVersion: "v1", kind: "LimitRange", metadata, spec: { limits: [{ type: "Container", min: { cpu: "10m" } }] } },
     {
       ...admission("ValidatingAdmissionPolicy"),
-      spec: { matchConstraints: { namespaceSelector, resourceRules: [rule(RULED, "CREATE", "UPDATE")] }, validations },
+      spec: { matchConstraints: { namespaceSelector, resourceRules: [rule] }, validations },
     },
     { ...admission("ValidatingAdmissionPolicyBinding"), spec: { policyName: name, validationActions: ["Deny"] } },
-    {
-      ...admission("MutatingWebhookConfiguration"),
-      webhooks: [
-        {
-          name: "pods.example.com",
-          clientConfig: await startWebhook(),
-          namespaceSelector,
-          rules: [rule(["pods"], "CREATE")],
-          sideEffects: "None",
-          admissionReviewVersions: ["v1"],
-        },
-      ],
-    },
   );
+  await changePods(name, { namespaceSelector }, changesTo);
   await until("the policy to hold", async () =>
     /no team label/.test(await failure(kubectl(`-n ${name} create configmap plain --dry-run=server`))),
   );

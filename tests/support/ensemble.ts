@@ -1,12 +1,29 @@
-// A deployed stack, and what tests ask of the cluster about it.
+// An ensemble, however it is deployed, and what tests ask of the cluster about it.
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { read } from "./api";
+import type { MemberInfo, TenantAccess } from "../../components";
+import { call, read, unlessMissing } from "./api";
 import { type ClientOptions, fourLetters } from "./client";
 import { kubectl, until } from "./shell";
-import { type Config, Stack } from "./stack";
 import { Writer } from "./writer";
+
+export type Config = Record<string, unknown>;
+
+export interface Outputs {
+  namespace: string;
+  priorityClassName: string;
+  adminSecretName: string;
+  connectString: string;
+  nodePort: number;
+  externalConnectString: string;
+  members: MemberInfo[];
+  hadoopConfig: Record<string, Record<string, string>>;
+  externalHadoopConfig: Record<string, Record<string, string>>;
+  certificateNames: string[];
+  tenants: Record<string, TenantAccess>;
+}
 
 type Stored = { metadata: ObjectMeta };
 
@@ -33,16 +50,51 @@ export async function deletePods(namespace: string, names: string[]) {
       names.includes(metadata!.name!) ? metadata!.uid! : [],
     );
   const old = await uids();
-  await kubectl(`-n ${namespace} delete pod --wait=false`, ...names);
+  for (const name of names) await call("DELETE", `/api/v1/namespaces/${namespace}/pods/${name}`).catch(unlessMissing);
   await until("the old pods to go", async () => !(await uids()).some((uid) => old.includes(uid)));
 }
 
-export class Ensemble extends Stack {
+export abstract class Ensemble {
+  outputs = {} as Outputs;
   /** How the helpers below connect. */
   clientOptions: ClientOptions = {};
+  /** How the writer that `given` starts connects. */
+  writerOptions: ClientOptions & { tenant?: string } = {};
+  private writer?: Writer;
+  /** Where commands run. */
+  abstract readonly folder: string;
+  /** The command's flags that name this ensemble. */
+  abstract readonly target: string[];
 
-  static override async create(name: string, config: Config = {}, base = small(name)) {
-    return new Ensemble(await Stack.prepare(name), { ...base, ...config });
+  /** `config` is what the next update runs with. A key with a colon is another package's. */
+  protected constructor(public config: Config) {}
+
+  /** `change` replaces whole top-level keys, `undefined` removes one, and both stay in the config. */
+  abstract up(change?: Config, options?: { signal?: AbortSignal; refresh?: boolean }): Promise<{ stdout: string }>;
+
+  /**
+   * What a test starts from: a deployed ensemble that has these keys. The first call deploys it, so a test that runs alone
+   * costs one deployment, and a later call runs an update only if the tests before have left other keys.
+   */
+  async deployed(keys: Config = {}) {
+    const hasKeys = Object.entries(keys).every(([key, value]) => isDeepStrictEqual(this.config[key], value));
+    if (!hasKeys || !this.outputs.connectString) await this.up(keys);
+  }
+
+  /** The same, with a client that writes. It is the one from the test before, unless that test has stopped it. */
+  async given(keys: Config = {}) {
+    await this.deployed(keys);
+    const { tenant, ...options } = { ...this.clientOptions, ...this.writerOptions };
+    const [connectString, login] = tenant ? this.tenant(tenant) : [this.outputs.connectString];
+    if (!this.writer?.running || this.writer.client.expired)
+      this.writer = await this.startWriter(connectString, { ...options, ...login });
+    return this.writer;
+  }
+
+  /** A tenant's connect string, and its client's options. */
+  tenant(name: string) {
+    const { connectString, password } = this.outputs.tenants[name]!;
+    return [connectString, { ...this.clientOptions, digest: `${name}:${password}` }] as const;
   }
 
   get name() {
@@ -177,6 +229,10 @@ export class Ensemble extends Stack {
       async () => (await this.steps()).slice(after).some((told) => step.test(told)),
       300,
     );
+  }
+
+  killSteward() {
+    return this.kubectl("delete pod -l app.kubernetes.io/component=steward --field-selector status.phase=Running");
   }
 
   /** Only runs the steward. */

@@ -1,13 +1,19 @@
 // The API server as the steward's client shows it, in memory.
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { JobGoal } from "../../components/contract/goal";
+import { TIMERS } from "../../components/contract/timers";
 import { goal } from "../../components/manifests/steward-goal";
 import { ApiError, type Kube } from "../../components/steward/cluster/kube";
 import { specOf } from "./spec";
 
 type Item = { metadata: ObjectMeta } & Record<string, unknown>;
 
-export const goalOf = (config: object = {}): JobGoal => ({ ...goal(specOf(config)), phase: "converge", update: "now" });
+export const goalOf = (config: object = {}): JobGoal => ({
+  ...goal(specOf(config)),
+  phase: "converge",
+  update: "now",
+  timers: TIMERS,
+});
 
 export class FakeKube {
   readonly objects: Record<string, Item[]> = {

@@ -1,11 +1,11 @@
 // Ways to harm an ensemble in the sandbox.
 import { closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import type { Client } from "./client";
-import { type Ensemble, ZONES } from "./ensemble";
+import type { EnsembleRecord } from "../../components/contract/record";
+import { type Client, withClient } from "./client";
+import { type Config, type Ensemble, ZONES } from "./ensemble";
 import { cordon, uncordonAll } from "./nodes";
 import { failure, run } from "./shell";
-import type { Config } from "./stack";
 import type { Writer } from "./writer";
 
 /** The host's id for a member's JVM, found by what this ensemble put in its environment. */
@@ -75,12 +75,26 @@ export async function createMany(client: Client, prefix: string, count: number, 
   await Promise.all(Array.from({ length: Math.ceil(Math.min(200, 1e6 / bytes)) }, create));
 }
 
+/** With a client of its own, since a writer's may be moving away from a member that has just stopped. */
+export function createUnderNewParent(address: string, count: number) {
+  return withClient(address, {}, async (client) =>
+    createMany(client, `${await client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, count),
+  );
+}
+
+export async function editRecord(ensemble: Ensemble, change: (record: EnsembleRecord) => Partial<EnsembleRecord>) {
+  const name = `configmap ${ensemble.name}-record`;
+  const record = JSON.parse(await ensemble.kubectl(`get ${name} -o jsonpath={.data.state}`)) as EnsembleRecord;
+  const data = { state: JSON.stringify({ ...record, ...change(record) }) };
+  await ensemble.kubectl(`patch ${name} -p`, JSON.stringify({ data }));
+}
+
 /** A follower that was sent a snapshot after an election, so that its logs have a gap. It needs `snapshotSizeFactor: -1`. */
 export async function followerWithGap(ensemble: Ensemble, writer: Writer) {
   const [ordinal] = await ensemble.followers();
   await whileStopped(ensemble, ordinal, async () => {
-    await createMany(writer.client, `${await writer.client.create("/missed-", "", "PERSISTENT_SEQUENTIAL")}/`, 3000);
     const leader = await ensemble.leader();
+    await createUnderNewParent(ensemble.addresses[leader.ordinal]!, 3000);
     await ensemble.deletePods(leader.ordinal);
     await ensemble.untilReady([0, 1, 2].filter((other) => other !== ordinal));
   });

@@ -9,5 +9,6 @@ mount -t proc proc "$root/proc"
 mount -t tmpfs tmpfs "$root/dev"
 for name in null zero random urandom termination-log; do install -m 666 /dev/null "$root/dev/$name"; done
 for name in null zero random urandom; do mount --bind "/dev/$name" "$root/dev/$name"; done
+mount --bind "$1/last-words" "$root/dev/termination-log"
 ln -s /proc/self/fd "$root/dev/fd"
 exec chroot --userspec=1000:1000 "$root" env --chdir=/apache-zookeeper-3.9.6-bin bash /config/start.sh

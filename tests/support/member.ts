@@ -70,6 +70,8 @@ export class Member {
     };
     const namespaces = [`--net=${this.folder}/net`, "unshare", "--mount", "--pid", "--fork"];
     const script = ["bash", join(__dirname, "member.sh"), this.folder, this.layers];
+    fs.writeFileSync(join(this.folder, "last-words"), "");
+    fs.chmodSync(join(this.folder, "last-words"), 0o666);
     this.container = spawn("nsenter", [...namespaces, ...script], { env });
     this.output = "";
     this.lives++;
@@ -93,6 +95,11 @@ export class Member {
 
   private get hasEnded() {
     return (this.container?.exitCode ?? this.container?.signalCode ?? null) !== null;
+  }
+
+  /** The termination log of its last life. */
+  get lastWords() {
+    return fs.readFileSync(join(this.folder, "last-words"), "utf8");
   }
 
   ask(word: string) {

@@ -6,8 +6,7 @@ import { bootFile, EMPTY_RECORD, type EnsembleRecord } from "../../components/co
 import { Session } from "../../components/steward/wire/session";
 import { CACHE } from "./fetched";
 import { GOAL, Member, PASSWORD, shell } from "./member";
-import { scratchFolder } from "./project";
-import { until } from "./shell";
+import { scratchFolder, until } from "./shell";
 
 const ORDINALS = [0, 1, 2];
 
@@ -21,19 +20,25 @@ async function imageLayers() {
 export class Members {
   private record = EMPTY_RECORD;
 
-  private constructor(readonly all: Member[]) {}
+  private constructor(
+    readonly all: Member[],
+    private readonly hostsFile: string,
+  ) {}
 
   /** Founds an ensemble as the steward does. */
   static async found() {
     if (!process.env.OWN_NETWORK) throw new Error("These tests need a network of their own. Run: npm test -- FILE");
     const [folder, layers] = [scratchFolder("members"), await imageLayers()];
-    const members = new Members(ORDINALS.map((ordinal) => new Member(ordinal, join(folder, `${ordinal}`), layers)));
+    const members = new Members(
+      ORDINALS.map((ordinal) => new Member(ordinal, join(folder, `${ordinal}`), layers)),
+      join(folder, "hosts"),
+    );
     const hosts = members.all.map(({ ip, ordinal }) => `${ip} ${memberHost(GOAL, ordinal)}\n`);
-    fs.writeFileSync(join(folder, "hosts"), `127.0.0.1 localhost\n${hosts.join("")}`);
+    fs.writeFileSync(members.hostsFile, `127.0.0.1 localhost\n${hosts.join("")}`);
     await shell(
       `ip link set lo up && ip link add members up type bridge && ip address add 10.79.0.1/24 dev members
       mount --bind "$1" /etc/hosts`,
-      join(folder, "hosts"),
+      members.hostsFile,
     );
     for (const member of members.all) await member.provide();
     members.tell({ epoch: 1000, voters: [0], founding: { founder: 0, announced: true } });
@@ -59,6 +64,20 @@ export class Members {
 
   get connectString() {
     return this.all.map(({ address }) => address).join();
+  }
+
+  /** Returns a function that makes the member's name resolve again. */
+  hideName({ ip }: Member) {
+    const hosts = fs.readFileSync(this.hostsFile, "utf8");
+    // In place, since the file is mounted. The others' names never go missing meanwhile.
+    const write = (text: string) => fs.writeFileSync(this.hostsFile, text, { flag: "r+" });
+    write(hosts.replace(ip, `#${ip.slice(1)}`));
+    return () => write(hosts);
+  }
+
+  /** What a member would read of the record, with this change. */
+  bootFile(change: Partial<EnsembleRecord>) {
+    return bootFile(GOAL, { ...this.record, ...change });
   }
 
   /** Changes the record. */

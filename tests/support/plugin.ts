@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fetched } from "./fetched";
-import { scratchFolder } from "./project";
+import { scratchFolder } from "./shell";
 
 /** Writes a script that does what Pulumi's Node host does for a folder with a PulumiPlugin.yaml, and returns its path. */
 export function pluginScript() {

@@ -1,17 +1,11 @@
 // Programs of a user's, in projects that fetch.sh has installed the package into.
-import { cpSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
 import { fetched } from "./fetched";
-import { assertInSandbox, ROOT } from "./shell";
-import { type Config, quickStart, Stack } from "./stack";
-
-export function scratchFolder(name: string) {
-  const folder = mkdtempSync(join(tmpdir(), `zookeeper-${name}-`));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
+import { assertInSandbox, ROOT, scratchFolder } from "./shell";
+import type { Config } from "./ensemble";
+import { quickStart, Stack } from "./stack";
 
 export class Project extends Stack {
   /** `program` is a folder of this repository. Config keys need their project's prefix. */

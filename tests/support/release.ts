@@ -1,7 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder } from "./project";
-import { ROOT, run } from "./shell";
+import { ROOT, run, scratchFolder } from "./shell";
 
 /** The commit that wrote format 1 of everything that is stored. */
 export const FIRST_RELEASE = "9578167";

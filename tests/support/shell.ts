@@ -1,8 +1,19 @@
 import { execFile } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 
 export const ROOT = join(__dirname, "../..");
+
+const scratchFolders: string[] = [];
+process.once("exit", () => scratchFolders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
+/** A folder that lasts as long as this process. */
+export function scratchFolder(name: string) {
+  scratchFolders.push(mkdtempSync(join(tmpdir(), `zookeeper-${name}-`)));
+  return scratchFolders.at(-1)!;
+}
 
 export interface RunOptions {
   input?: string;
@@ -51,7 +62,7 @@ export async function until<T>(what: string, condition: () => T | Promise<T>, se
       last = error;
     }
     // A quick condition is asked often. One that starts kubectl leaves the cluster most of the CPU.
-    await pause(100 + Math.min(3 * (Date.now() - asked), 1500));
+    await pause(200 + Math.min(3 * (Date.now() - asked), 1500));
   }
   throw new Error(`Waited ${seconds} s for ${what}. ${String(last)}`);
 }

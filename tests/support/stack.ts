@@ -1,28 +1,11 @@
 // The project's own program, driven through the Automation API from a scratch folder.
-import { existsSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LocalWorkspace, type Stack as AutomationStack, type UpOptions } from "@pulumi/pulumi/automation";
 import { parse, stringify } from "yaml";
-import type { MemberInfo, TenantAccess } from "../../components";
+import { type Config, Ensemble, type Outputs, small } from "./ensemble";
 import { fetched } from "./fetched";
-import { assertInSandbox, ROOT, run } from "./shell";
-
-export type Config = Record<string, unknown>;
-
-export interface Outputs {
-  namespace: string;
-  priorityClassName: string;
-  adminSecretName: string;
-  connectString: string;
-  nodePort: number;
-  externalConnectString: string;
-  members: MemberInfo[];
-  hadoopConfig: Record<string, Record<string, string>>;
-  externalHadoopConfig: Record<string, Record<string, string>>;
-  certificateNames: string[];
-  tenants: Record<string, TenantAccess>;
-}
+import { assertInSandbox, ROOT, run, scratchFolder } from "./shell";
 
 /** The config of a committed stack file. */
 export function committed(stack: string, folder = "."): Config {
@@ -42,6 +25,8 @@ function linkProgram(checkout: string, workDir: string) {
 /** Set by tests/run.sh. Compiled, and on a Node that caches its own compiling, a program needs 40% of the CPU. */
 const { QUICK_START } = process.env;
 
+const thisCheckout = () => (QUICK_START ? fetched("projects", "compiled") : ROOT);
+
 export function quickStart(): Record<string, string> {
   if (!QUICK_START) return {};
   return {
@@ -54,36 +39,37 @@ export function quickStart(): Record<string, string> {
 /** For a value that the stack file has without quotes, whatever YAML then makes of it. */
 export const unquoted = (text: string) => `<unquoted>${text}`;
 
-export class Stack {
-  outputs = {} as Outputs;
-
+export class Stack extends Ensemble {
   protected constructor(
     readonly automation: AutomationStack,
-    /** What the next command runs with. A key with a colon is another package's. */
-    public config: Config,
+    config: Config,
   ) {
+    super(config);
     // It would start the CLI once more after each command, for a summary that no test reads.
     automation.info = () => Promise.resolve(undefined);
   }
 
   protected static async prepare(stackName: string) {
     assertInSandbox();
-    const workDir = mkdtempSync(join(tmpdir(), `zookeeper-${stackName}-`));
-    linkProgram(QUICK_START ? fetched("projects", "compiled") : ROOT, workDir);
-    process.once("exit", () => rmSync(workDir, { recursive: true, force: true }));
+    const workDir = scratchFolder(stackName);
+    linkProgram(thisCheckout(), workDir);
     return LocalWorkspace.createStack({ stackName, workDir }, { envVars: quickStart() });
   }
 
-  static async create(name: string, config: Config) {
-    return new Stack(await Stack.prepare(name), config);
+  static async create(name: string, config: Config = {}, base = small(name)) {
+    return new Stack(await Stack.prepare(name), { ...base, ...config });
+  }
+
+  get target() {
+    return ["--stack", this.automation.name];
   }
 
   get folder() {
     return this.automation.workspace.workDir;
   }
 
-  /** The next commands run the program of this checkout. */
-  useProgram(checkout: string) {
+  /** The next commands run the program in that folder. */
+  useProgram(checkout = thisCheckout()) {
     linkProgram(checkout, this.folder);
   }
 
@@ -103,7 +89,6 @@ export class Stack {
     writeFileSync(file, stringify(content, { version: "1.1" }).replaceAll(unquoted(""), ""));
   }
 
-  /** `change` replaces whole top-level keys, `undefined` removes one, and both stay in the config. */
   async up(change: Config = {}, options: UpOptions = {}) {
     this.config = { ...this.config, ...change };
     this.writeConfig();

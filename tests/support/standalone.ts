@@ -8,8 +8,7 @@ import { digestId } from "../../components/contract/digest";
 import { Session } from "../../components/steward/wire/session";
 import { fourLetters } from "./client";
 import { CACHE } from "./fetched";
-import { scratchFolder } from "./project";
-import { run, until } from "./shell";
+import { run, scratchFolder, until } from "./shell";
 
 /** Given the folder of a server that has stopped, it starts from that data. */
 export async function standalone(settings: Record<string, unknown>, folder = scratchFolder("standalone")) {

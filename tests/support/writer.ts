@@ -27,7 +27,7 @@ const numberAfter = (label: string, answer: string) =>
 export class Writer {
   readonly acknowledged: { name: string; time: number }[] = [];
   private sawTwoLeaders = false;
-  private running = true;
+  running = true;
   private judged = { writes: 0, epoch: 0 };
 
   private constructor(

@@ -3,8 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { TOPICS } from "../../components/contract/failure";
 import { generated } from "../../tools/generate";
-import { scratchFolder } from "../support/project";
-import { ROOT, run } from "../support/shell";
+import { ROOT, run, scratchFolder } from "../support/shell";
 
 const read = (path: string) => readFileSync(path, "utf8");
 const pages = ["README.md", "CHANGELOG.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(

@@ -3,7 +3,6 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { type Cause, gravest } from "../../contract/failure";
 import {
   type Evidence,
-  GRACE_SECONDS,
   isOurs,
   latest,
   schedulingFailure,
@@ -40,7 +39,12 @@ function crash(pod: Pod): Cause | undefined {
 
 function provisioning(evidence: Evidence): Cause | undefined {
   const { metadata, spec, status } = evidence.claim ?? {};
-  if (status?.phase === "Pending" && spec && !spec.storageClassName && secondsWaited(evidence) > GRACE_SECONDS) {
+  if (
+    status?.phase === "Pending" &&
+    spec &&
+    !spec.storageClassName &&
+    secondsWaited(evidence) > evidence.graceSeconds
+  ) {
     const advice = "Set storage.provisioner, such as ebs.csi.aws.com, or storage.storageClassName.";
     return ofDisk(`has an unbound claim ${metadata?.name}: the cluster has no default StorageClass. ${advice}`, false);
   }
@@ -50,7 +54,7 @@ function provisioning(evidence: Evidence): Cause | undefined {
   if (status?.phase !== "Pending" || !event) return undefined;
   const { message = "" } = event;
   const hasNoClass = /storageclass.*not found/i.test(message);
-  if (secondsWaited(evidence) <= (hasNoClass ? 3 : GRACE_SECONDS)) return undefined;
+  if (secondsWaited(evidence) <= (hasNoClass ? 3 : evidence.graceSeconds)) return undefined;
   return ofDisk(`has an unbound claim ${metadata?.name}: ${message}`, !hasNoClass && !DRIVER_REFUSES.test(message));
 }
 
@@ -58,7 +62,7 @@ function growth(evidence: Evidence): Cause | undefined {
   const { claim, now, stewardStarted } = evidence;
   const event = latest(evidence, claim?.metadata?.uid, "VolumeResizeFailed", ...RESIZED);
   if (event?.reason !== "VolumeResizeFailed" || timeOf(event) <= stewardStarted) return undefined;
-  if (now - stewardStarted <= GRACE_SECONDS * 1000) return undefined;
+  if (now - stewardStarted <= evidence.graceSeconds * 1000) return undefined;
   return ofDisk(`cannot grow ${claim?.metadata?.name}: ${event.message}`, !DRIVER_REFUSES.test(event.message ?? ""));
 }
 
@@ -68,7 +72,7 @@ function mounting(evidence: Evidence): Cause | undefined {
   const reasons = ["FailedAttachVolume", "FailedMount", "SuccessfulAttachVolume", "Pulling"];
   const { reason = "", message = "" } = latest(evidence, metadata?.uid, ...reasons) ?? {};
   if (status?.phase !== "Pending" || !reason.startsWith("Failed")) return undefined;
-  if (secondsWaited(evidence) <= GRACE_SECONDS) return undefined;
+  if (secondsWaited(evidence) <= evidence.graceSeconds) return undefined;
   return ofDisk(`cannot mount a volume: ${message}`, !SOURCE_IS_MISSING.test(message));
 }
 
@@ -76,7 +80,7 @@ export function diagnose(evidence: Evidence): Cause | undefined {
   const { pod } = evidence;
   if (!pod) return startFailure(evidence);
   if (pod.metadata?.deletionTimestamp) {
-    if (secondsSince(evidence, pod.metadata.deletionTimestamp) < GRACE_SECONDS) return undefined;
+    if (secondsSince(evidence, pod.metadata.deletionTimestamp) < evidence.graceSeconds) return undefined;
     const message = `does not stop on ${pod.spec?.nodeName}. Bring that node back, or delete the Node if it is gone for good.`;
     return { topic: "a-member-does-not-answer", message };
   }

@@ -13,7 +13,7 @@ import { clockAt, decode, type EnsembleRecord } from "../../contract/record";
 import { activeContainer } from "../../contract/start-failure";
 import { begunUndosIn, UNDO_KEYS, type Undone } from "../../contract/undo";
 import { causeOfDifference, type Server, type Servers } from "../ensemble/servers";
-import { type HelperState, type Member, type Observation, SETTLE_SECONDS } from "../plan/observation";
+import type { HelperState, Member, Observation } from "../plan/observation";
 import { Predecessor } from "./adoption/predecessor";
 import { causeInLog, causeOnDisk } from "./crash";
 import { diagnose } from "./diagnose";
@@ -86,7 +86,7 @@ export class Observer {
     const { ready, state } = containerOf(pod) ?? {};
     const seconds = this.secondsAsIs(ordinal, pod, server);
     const topic = "a-member-does-not-answer";
-    if (ready && role === "silent" && seconds > SETTLE_SECONDS + 5) {
+    if (ready && role === "silent" && seconds > this.goal.timers.settleSeconds + 5) {
       return { topic, message: `on ${pod?.spec?.nodeName} does not answer: ${error ?? "it closes the connection"}` };
     }
     if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
@@ -130,7 +130,8 @@ export class Observer {
     const state = servers.map(({ role }, ordinal) => `${memberPods[ordinal]?.metadata?.uid} ${role}`);
     const quietSeconds = this.secondsUnchanged("members", `${leader?.ordinal} ${state.join()}`);
     const now = Date.now();
-    const evidence = { now, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
+    const { graceSeconds, settleSeconds } = goal.timers;
+    const evidence = { now, graceSeconds, stewardStarted: this.started, events: await this.recentEvents(quietSeconds) };
     const restoreName = names.restorePodName(goal);
     const isAboutToCopy = containerOf(pods.get(restoreName))?.ready && !record.founding;
     // An update asks only of a volume that a repair has found lost, because its right to ask may still be on the way.
@@ -142,7 +143,7 @@ export class Observer {
       const [pod, claim] = [memberPods[ordinal], claims.get(names.claimName(goal, ordinal))];
       const started = containerOf(pod)?.state?.running?.startedAt;
       const name = names.podName(goal, ordinal);
-      const isStuck = server.role === "looking" && quietSeconds >= SETTLE_SECONDS && !pod?.metadata?.deletionTimestamp;
+      const isStuck = server.role === "looking" && quietSeconds >= settleSeconds && !pod?.metadata?.deletionTimestamp;
       const [log, disk] = isStuck ? await Promise.all([this.log(name), reportedDisk(kube, name)]) : ["", {}];
       const state = pod && podState(pod, this.jobCreated, now, claim);
       // A sidecar is no reason why a member that serves is not synced.

@@ -13,7 +13,7 @@ import {
   nameOf,
   type PlanContext,
 } from "./context";
-import { type Member, SETTLE_SECONDS } from "./observation";
+import type { Member } from "./observation";
 
 const DAY_SECONDS = 86_400;
 /** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
@@ -28,8 +28,8 @@ export const isWell = (context: PlanContext, member: Member): boolean =>
 export const patienceSeconds = ({ goal }: PlanContext): number =>
   Math.min(goal.timeoutSeconds / 2, WATCH_SECONDS - 300);
 
-export const awaitsOldClaim = ({ quietSeconds }: PlanContext, member: Member): boolean =>
-  hasSwappedClaim(member) || (mayAwaitOldClaim(member) && quietSeconds > SETTLE_SECONDS);
+export const awaitsOldClaim = ({ quietSeconds, goal }: PlanContext, member: Member): boolean =>
+  hasSwappedClaim(member) || (mayAwaitOldClaim(member) && quietSeconds > goal.timers.settleSeconds);
 
 /** With no leader there is nothing to rejoin, so looking for one is no fault of the member's. */
 export const neverRejoins = (context: PlanContext, { role, cause }: Member): boolean =>

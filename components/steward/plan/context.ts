@@ -33,6 +33,10 @@ export const isVoter = ({ leader }: PlanContext, { ordinal }: Member): boolean =
   leader?.voters.includes(ordinal) ?? false;
 export const isHealthy = (context: PlanContext, member: Member): boolean => member.synced && isVoter(context, member);
 
+/** The StatefulSet no longer has this member. Its pod may linger, and the disruption budget counts it only if it is ready. */
+export const isSurplus = ({ statefulSet }: PlanContext, { ordinal }: Member): boolean =>
+  ordinal >= (statefulSet?.replicas ?? 0);
+
 export function isOutdated({ statefulSet }: PlanContext, { pod }: Member): boolean {
   return pod !== undefined && pod.revision !== statefulSet?.revision;
 }

@@ -2,7 +2,7 @@
 import { majority } from "../../contract/quorum";
 import { rebuildAdvice } from "../../contract/rebuild";
 import { causesOf, isDamaged, nameOf, namesOf, type Rule, type PlanContext, waitFor } from "./context";
-import { LONG_ELECTION_SECONDS, type Member } from "./observation";
+import type { Member } from "./observation";
 import { fail, type Step } from "./step";
 
 const votersOf = ({ members, record }: PlanContext): Member[] =>
@@ -38,7 +38,7 @@ function mayElect(context: PlanContext): boolean {
 
 /** A large tree makes an election slow, and any restart would begin it anew. */
 export function isElecting(context: PlanContext): boolean {
-  return !context.leader && mayElect(context) && context.quietSeconds < LONG_ELECTION_SECONDS;
+  return !context.leader && mayElect(context) && context.quietSeconds < context.goal.timers.longElectionSeconds;
 }
 
 export const ELECTION = {

@@ -139,8 +139,3 @@ export interface Observation {
   readonly quietSeconds: number;
   readonly clock: number;
 }
-
-/** After this long with no change, the members are no longer just starting. */
-export const SETTLE_SECONDS = 10;
-/** A new leader writes a snapshot before it serves, and its followers wait this long by default. */
-export const LONG_ELECTION_SECONDS = 60;

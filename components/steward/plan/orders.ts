@@ -22,7 +22,7 @@ import {
 } from "./context";
 import { adviceOnLeftOut, ELECTION, isElecting } from "./election";
 import { growDisks } from "./growth";
-import { type Member, SETTLE_SECONDS } from "./observation";
+import type { Member } from "./observation";
 import { fail, type Step } from "./step";
 
 /** The id under which the restore pod serves its data. */
@@ -122,7 +122,7 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
     (member) => record.voters.includes(member.ordinal) && member.pod && member.role === "silent" && mayStart(member),
   );
   if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
-  if (!context.leader && quietSeconds < SETTLE_SECONDS) return ELECTION;
+  if (!context.leader && quietSeconds < goal.timers.settleSeconds) return ELECTION;
   if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
   const leftOut = adviceOnLeftOut(context);
   if (leftOut) return refuse(`${leftOut}. The order then runs only if none forms.`);

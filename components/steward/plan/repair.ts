@@ -7,7 +7,7 @@ import { provideClaims, setOwners } from "./claims";
 import { causesOf, isFull, isOutdated, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
 import { lostMajority } from "./election";
 import { beginRepair, deleteLostClaim, endRepair, inHealingOrder, restartToHeal } from "./healing";
-import { LONG_ELECTION_SECONDS, type Member, SETTLE_SECONDS } from "./observation";
+import type { Member } from "./observation";
 import { fail, type Step } from "./step";
 import { addVoter, recordVoters } from "./voters";
 
@@ -83,9 +83,10 @@ function report(context: PlanContext, troubled: readonly Member[]): Step {
 
 function examine(context: PlanContext, troubled: readonly Member[]): Step {
   const { quietSeconds } = context;
+  const { settleSeconds, longElectionSeconds } = context.goal.timers;
   const waiting = { do: "wait", why: `${namesOf(context, troubled)} to be synced`, topic: "no-spare-member" } as const;
   // A member that a drain or a crash has just restarted comes back by itself.
-  if (quietSeconds <= SETTLE_SECONDS) return waiting;
+  if (quietSeconds <= settleSeconds) return waiting;
   const loss = lostMajority(context);
   if (loss) return loss;
   for (const member of inHealingOrder(troubled)) {
@@ -95,7 +96,7 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
       return beginRepair(context, member, ailment);
   }
   const mayRejoin = troubled.some(({ cause }) => !cause || cause.mayPass);
-  const patience = Math.min(ailments.patienceSeconds(context), mayRejoin ? Infinity : LONG_ELECTION_SECONDS);
+  const patience = Math.min(ailments.patienceSeconds(context), mayRejoin ? Infinity : longElectionSeconds);
   const isClear = troubled.every((member) => ailments.ailmentOf(context, member));
   return quietSeconds < patience && !isClear ? waiting : report(context, troubled);
 }

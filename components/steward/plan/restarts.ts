@@ -12,6 +12,7 @@ import {
   isOutdated,
   isReady,
   isServing,
+  isSurplus,
   isMarkedForRestart,
   nameOf,
   passesProbe,
@@ -22,18 +23,19 @@ import {
   waitFor,
 } from "./context";
 import { isElecting } from "./election";
-import { type Member, SETTLE_SECONDS } from "./observation";
+import type { Member } from "./observation";
 import type { Step } from "./step";
 
-export const awaitRevision: Rule = ({ statefulSet }) =>
-  statefulSet?.revision
+/** A surplus pod that is still ready would let a drain take a second member. */
+export const awaitRevision: Rule = (context) =>
+  context.statefulSet?.revision && !context.members.some((member) => isSurplus(context, member) && isReady(member))
     ? undefined
     : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
 /** A member that serves nobody can be restarted at no cost, and may come back whole. */
 export const repairBroken: Rule = (context) => {
-  const { wanted, quietSeconds } = context;
-  const isQuiet = quietSeconds > SETTLE_SECONDS && !isElecting(context);
+  const { wanted, quietSeconds, goal } = context;
+  const isQuiet = quietSeconds > goal.timers.settleSeconds && !isElecting(context);
   const templateFails = wanted.some((member) => member.cause && !isOutdated(context, member));
   const broken = wanted.find((member) => {
     const { pod } = member;

@@ -10,6 +10,7 @@ import {
   isHealthy,
   isReady,
   isServing,
+  isSurplus,
   isVoter,
   nameOf,
   namesOf,
@@ -67,9 +68,9 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
     const isTie = !member.synced && behind.some(({ differs }) => differs);
     return waitFor(context, isTie ? [...behind, member] : behind, "to catch up");
   }
-  const isBudgetSpent = context.members.some(
-    (other) => other.pod && !isReady(other) && (other.pod.sidecarIsDown || !isHealthy(context, other)),
-  );
+  const isBudgetSpent = context.members
+    .filter((other) => !isSurplus(context, other))
+    .some((other) => other.pod && !isReady(other) && (other.pod.sidecarIsDown || !isHealthy(context, other)));
   // An eviction would be refused, and so would a drain's.
   const how = isBudgetSpent ? "stop" : "restart";
   const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);

@@ -3,8 +3,7 @@ import { chmodSync, cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:f
 import { delimiter, join } from "node:path";
 import { findTarget, type Where } from "../../../cli/target";
 import { COMPONENT_TYPE } from "../../../components/contract/names";
-import { scratchFolder } from "../../support/project";
-import { ROOT } from "../../support/shell";
+import { ROOT, scratchFolder } from "../../support/shell";
 
 const place = async (folder: string, where: Where) => {
   const { name, namespace, context, kubeconfig } = await findTarget(folder, where);

@@ -5,8 +5,7 @@ import { mock } from "node:test";
 import { withProgress } from "../../../cli/backups/progress";
 import { redacted } from "../../../cli/bundle";
 import { commandLine } from "../../../cli/shell";
-import { scratchFolder } from "../../support/project";
-import { until } from "../../support/shell";
+import { scratchFolder, until } from "../../support/shell";
 
 describe("the command's text", () => {
   afterEach(() => mock.restoreAll());

@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder } from "../../support/project";
-import { ROOT, run } from "../../support/shell";
+import { ROOT, run, scratchFolder } from "../../support/shell";
 
 describe("a program that has nothing left to wait for but kubectl", () => {
   function output(kubectl: string, options: string) {

@@ -1,56 +1,22 @@
 // Preview's words against what the real policy does to a simulated ensemble.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { stringify } from "yaml";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { fingerprint } from "../../../components/manifests/common";
+import { TIMERS } from "../../../components/contract/timers";
 import { goal } from "../../../components/manifests/steward-goal";
 import { changeProblems } from "../../../components/preview/change";
 import { restarts } from "../../../components/preview/restarts";
 import type { Spec } from "../../../components/spec/schema";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import { change, stateOf } from "../../support/preview";
+import { SAMPLES } from "../../support/samples";
 import { SEED, specOf } from "../../support/spec";
 import { act } from "../steward/simulation/act";
 import { Cluster, ORDINALS } from "../steward/simulation/cluster";
 import { Observer } from "../steward/simulation/observer";
+import { revisionOf } from "../steward/simulation/spec-file";
 
-const CHOICES = {
-  replicas: [3, 5, 1, 2, 4],
-  image: ["zookeeper:3.9.6", "zookeeper:3.8.6"],
-  stewardImage: ["node:24-slim", "node:22-slim"],
-  imagePullSecrets: [[], ["mirror"]],
-  heap: ["1536Mi", "1Gi"],
-  resources: [{ requests: { memory: "2Gi" } }, { limits: { memory: "4Gi" } }, { requests: { cpu: 2 } }],
-  storage: [{ reclaimPolicy: "Delete" }, { topologyKey: "rack" }],
-  external: [false, { perMember: true }, { type: "LoadBalancer" }],
-  priorityClass: [{ value: 5 }, { name: "high" }],
-  placement: [{ allowSharedHosts: true }, { nodeSelector: { a: "b" } }, { tolerations: [{ operator: "Exists" }] }],
-  podLabels: [{ a: "b" }],
-  podAnnotations: [{ a: "b" }],
-  settings: [{ tickTime: 500 }, { clientPort: 2181 }, { snapCount: 9 }, { "znode.container.maxPerMinute": 1 }],
-  logLevel: ["info", "warn"],
-  labels: [{ a: "b" }, { a: "c", d: "e" }],
-  annotations: [{ a: "b" }],
-  env: [{ A: "b" }, { A: "" }],
-  jvmFlags: [["-Xss1m"], ["-XX:+UseZGC"]],
-  podSpec: [{}, { dnsPolicy: "None" }, { containers: [{ name: "logs", image: "logs" }] }],
-  runAsUser: [1000, 7, "auto"],
-  serviceAccount: [{}, { name: "own" }, { annotations: { a: "b" } }],
-  jobs: [{ allowSidecars: true }],
-  logFormat: ["text", "json"],
-  audit: [true],
-  protect: [true],
-  rollout: [{ canary: 0 }, { canary: 1 }, { canary: 2 }, { canary: 4 }, { restartedAt: "a" }, { changeCause: "a" }],
-  backup: [{}, { schedule: "@daily" }],
-  tenants: [{ hdfs: {} }, { hdfs: { quota: { znodes: 5 } } }],
-  tls: [{ secretName: "a" }, { secretName: "a", enabled: false }, { secretName: "b", allowPlaintext: true }],
-  kerberos: [{ principal: "zk/zk@A", keytabSecretName: "k", krb5Conf: "x" }],
-  networkPolicy: [{}],
-  metrics: [true, { enabled: false, dashboard: true }],
-};
 const edit = fc.oneof(
-  ...Object.entries(CHOICES).map(([key, values]) => ({
+  ...Object.entries(SAMPLES).map(([key, values]) => ({
     weight: key === "rollout" || key === "replicas" ? 5 : 1,
     arbitrary: fc.constantFrom<unknown>(undefined, ...values).map((value) => [key, value] as const),
   })),
@@ -61,11 +27,8 @@ const edits = (maxLength: number) => fc.array(edit, { minLength: 1, maxLength })
 function up(cluster: Cluster, spec: Spec) {
   const before = cluster.pods.slice(0, spec.replicas).map((pod) => pod?.uid);
   const asked = { ...goal(spec), backup: spec.backup && { beforeUpdates: true }, update: cluster.newUid() };
-  const stored = stringify(memberTemplate(spec), { sortMapEntries: true, aliasDuplicateObjects: false });
-  // The simulation reads "bad" and "certificate" in a revision's name.
-  const revision = `${BigInt(`0x${fingerprint(stored)}`)}${spec.tls ? "-certificate" : ""}`;
   const run = (phase: "prepare" | "converge") => {
-    const jobGoal = { ...asked, phase };
+    const jobGoal = { ...asked, phase, timers: TIMERS };
     const observer = new Observer(cluster, jobGoal);
     for (const deadline = cluster.time + 1000; ++cluster.time < deadline;) {
       for (const ordinal of ORDINALS) cluster.advance(ordinal);
@@ -81,7 +44,11 @@ function up(cluster: Cluster, spec: Spec) {
     return assert.fail("the update did not end");
   };
   run("prepare");
-  cluster.statefulSet = { replicas: spec.replicas, revision, deletesClaims: asked.deleteDisksWithStack };
+  cluster.statefulSet = {
+    replicas: spec.replicas,
+    revision: revisionOf(spec),
+    deletesClaims: asked.deleteDisksWithStack,
+  };
   const { paused } = run("converge");
   return { paused, restarted: before.filter((uid, ordinal) => uid && uid !== cluster.pods[ordinal]?.uid).length };
 }

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Pod, Service } from "kubernetes-types/core/v1";
 import { EMPTY_RECORD } from "../../../components/contract/record";
+import { TIMERS } from "../../../components/contract/timers";
 import { goal } from "../../../components/manifests/steward-goal";
 import { parse } from "../../../components/spec/parse";
 import { settingsIn } from "../../../components/steward/cluster/adoption/inspect";
@@ -59,7 +60,7 @@ function firstStep({ config, settings, server, claim, member, twin, seen, phase 
   };
   return nextStep(
     { ...observation, ...seen },
-    { ...goal(specOf({ ...ORDER, ...config })), phase: phase ?? "prepare", update: "" },
+    { ...goal(specOf({ ...ORDER, ...config })), phase: phase ?? "prepare", update: "", timers: TIMERS },
   );
 }
 

@@ -162,6 +162,7 @@ describe("a disk that is to grow", () => {
       events,
       now: Date.parse(LATER),
       stewardStarted: 0,
+      graceSeconds: 15,
     });
 
   it("counts the time that its file system has waited, unless the kubelet says that waiting is no use", () => {

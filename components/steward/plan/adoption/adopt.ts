@@ -8,7 +8,7 @@ import { claimBucket } from "../bucket";
 import * as claims from "../claims";
 import { causesOf, firstOf, nameOf, type PlanContext, type Rule, waitFor } from "../context";
 import { growFullDisks } from "../growth";
-import { type Member, SETTLE_SECONDS } from "../observation";
+import type { Member } from "../observation";
 import { withDone } from "../orders";
 import { awaitHealth, awaitRevision, repairBroken, replaceSidecar } from "../restarts";
 import { fail, refuse, type Step } from "../step";
@@ -131,7 +131,10 @@ const replaceMember: Rule = (context) => {
   const stopping = old.filter(({ pod }) => pod?.terminating);
   if (stopping[0]) return waitFor(context, stopping, "to stop");
   const isStuck = (member: Member): boolean =>
-    !member.synced && quietSeconds > SETTLE_SECONDS && isDispensable(context, member) && mayEvict(context, member);
+    !member.synced &&
+    quietSeconds > context.goal.timers.settleSeconds &&
+    isDispensable(context, member) &&
+    mayEvict(context, member);
   const stuck = old.find(isStuck);
   const next = stuck ?? old.find(({ role }) => role !== "leader") ?? old[0];
   // An old member that is down is no reason to give up, since it is about to be replaced.

@@ -4,7 +4,6 @@
 import { untimelyProblem } from "../../../contract/adoption";
 import { when } from "../../../contract/problems";
 import { firstOf, isServing, nameOf, namesOf, type PlanContext, type Rule } from "../context";
-import { SETTLE_SECONDS } from "../observation";
 import { refuse, type Step } from "../step";
 import { ofConnections, ofPolicies } from "./network-checks";
 import { ofOurServices, ofSharedObjects } from "./object-checks";
@@ -28,7 +27,7 @@ function verdict(context: PlanContext, verdicts: readonly Verdict[]): Step | und
 
 function waitOrRefuse(context: PlanContext, why: string, verdicts: readonly Verdict[]): Step | undefined {
   if (!verdicts.some(Boolean)) return undefined;
-  return context.quietSeconds <= SETTLE_SECONDS
+  return context.quietSeconds <= context.goal.timers.settleSeconds
     ? { do: "wait", why, topic: "an-adoption-stalls" }
     : verdict(context, verdicts);
 }

@@ -29,7 +29,7 @@ export function act(cluster: Cluster, step: Action, seen: Observation) {
       if (claim && pod?.scheduled && !pod.isForeign) return void (claim.terminating = true);
       return void (claims[ordinal] = cluster.newClaim({ disk: step.disk, recordCopy: step.recordCopy }));
     case "growClaim":
-      return void (claim && (claim.disk = { size: step.size }));
+      return void (claim && (claim.disk = { ...claim.disk, size: step.size }));
     case "stampClaim":
       return void (claim && (claim.recordCopy = step.recordCopy));
     case "ownClaim":

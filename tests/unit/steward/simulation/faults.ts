@@ -20,8 +20,10 @@ function drain(cluster: Cluster, ordinal: number, replicas: number) {
   const { servers, pods } = cluster;
   if (!pods[ordinal] || !cluster.mayEvict(ordinal)) return;
   const ready = ORDINALS.filter((other) => cluster.isReady(other));
-  // A probe that has yet to notice another fault misleads the budget, and the steward cannot help that.
+  // A probe that has yet to notice another fault misleads the budget, and the steward cannot help that. Nor can the budget
+  // count voters that have had no pod since a destroy, when the stack comes back with fewer replicas.
   if (
+    servers.voters.every((voter) => voter < cluster.statefulSet!.replicas) &&
     ready.includes(ordinal) &&
     ready.every((other) => pods[other]?.server?.leader) &&
     replicas >= 3 &&

@@ -42,7 +42,9 @@ export class Judge {
     const { servers, claims } = this.cluster;
     const whole = servers.syncedVoters().filter((server) => server.ordinal !== ordinal && !server.disk.hole);
     assert.ok(isMajority(whole.length, servers.voters), "data was set aside while no majority held all of it");
-    assert.ok(claims[ordinal]?.data.hole ?? claims[ordinal]?.data.isDamaged, "whole data was set aside");
+    // A disk that was wiped a moment ago has nothing to set aside.
+    const { hole, isDamaged, writes } = claims[ordinal]?.data ?? {};
+    assert.ok(hole ?? isDamaged ?? writes === undefined, "whole data was set aside");
   }
 
   /** The voters that cannot load their data while all the others serve all of theirs, on a template that starts. */
@@ -127,7 +129,7 @@ export class Judge {
     const { servers, pods, claims, record, statefulSet } = this.cluster;
     this.judgeGrowth(step);
     this.judgeGivingUp(step);
-    this.cluster.old?.judge(step, this.goal.update);
+    this.cluster.old?.judge(step, this.goal);
     if (step.do === "fail" && step.topic === "the-bucket-cannot-be-used" && record.epoch > 0 && !record.founding) {
       const isServed = (voter: number) => servers.isSynced(pods[voter]?.server);
       assert.ok(servers.voters.every(isServed), "the bucket stood in the way of a repair");

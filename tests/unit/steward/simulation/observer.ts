@@ -4,7 +4,7 @@ import type { JobGoal } from "../../../../components/contract/goal";
 import { EXIT_CODES } from "../../../../components/contract/names";
 import { causeOfCrash } from "../../../../components/steward/cluster/crash";
 import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
-import { type Member, type Observation, SETTLE_SECONDS } from "../../../../components/steward/plan/observation";
+import type { Member, Observation } from "../../../../components/steward/plan/observation";
 import { type Cluster, hasDeadSidecar, type Helper, isBad, isTight, ORDINALS } from "./cluster";
 import { growthOf } from "./volumes";
 
@@ -76,7 +76,7 @@ export class Observer {
       const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
       const isLost = claim?.lostAt && !claim.terminating;
       const writes = pod?.server?.disk.writes;
-      const isStuck = !leader && answer.role === "looking" && quietSeconds >= SETTLE_SECONDS;
+      const isStuck = !leader && answer.role === "looking" && quietSeconds >= goal.timers.settleSeconds;
       // Spreading these objects would take most of the simulation's time.
       return {
         ordinal,

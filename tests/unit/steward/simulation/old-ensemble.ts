@@ -1,5 +1,6 @@
 // A model of an ensemble that something else made. Its log is in its containers, so a member that stops loses its writes.
 import assert from "node:assert/strict";
+import type { JobGoal } from "../../../../components/contract/goal";
 import type { OldEnsemble as Seen, OldServer } from "../../../../components/steward/plan/adoption/old";
 import type { Step } from "../../../../components/steward/plan/step";
 import { type Cluster, ORDINALS } from "./cluster";
@@ -95,7 +96,7 @@ export class OldEnsemble {
     };
   }
 
-  judge(step: Step, update: string) {
+  judge(step: Step, { update, backup }: JobGoal) {
     const { servers, pods, record, statefulSet, backupsFail } = this.cluster;
     this.isAboutToStop = step.do === "restart";
     if (!this.remains) return;
@@ -113,7 +114,7 @@ export class OldEnsemble {
       isMajority(others.length, this.voters),
       "an old member was stopped while the others were no synced majority",
     );
-    assert.ok(record.backedUp === update || backupsFail, "an old member was stopped before the backup");
+    assert.ok(record.backedUp === update || backupsFail || !backup, "an old member was stopped before the backup");
     const isLast = pods.filter((pod) => pod?.isForeign).length === 1;
     assert.ok(servers.leader?.ordinal !== step.member || isLast, "the old leader did not go last");
   }

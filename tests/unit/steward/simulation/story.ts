@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import type { dissenters } from "../../../../components/contract/agreement";
 import type { Goal, JobGoal } from "../../../../components/contract/goal";
 import { EMPTY_RECORD, updateBegins } from "../../../../components/contract/record";
+import { TIMERS } from "../../../../components/contract/timers";
 import type { Observation } from "../../../../components/steward/plan/observation";
 import { fail, type Step } from "../../../../components/steward/plan/step";
 import { handOverFor } from "../../../../components/undo/owners";
@@ -28,12 +29,13 @@ export interface Rules {
 }
 
 const MOST_STEPS = 1500;
+const MOST_RED_UPDATES = 6;
 
 export class Story {
   readonly log: string[] = [];
-  private readonly cluster = new Cluster();
+  readonly cluster = new Cluster();
   private readonly backups = new Backups(this.cluster);
-  private readonly file = new StackFile(this.backups.nameFor);
+  private readonly file: StackFile;
   /** When each order to replace disks was first given. */
   private readonly ordered = new Map<string, number>();
   private current: Update & { began: number } = { began: 0 };
@@ -47,7 +49,9 @@ export class Story {
   private seed = 0;
   private readonly tenant: Tenant;
 
-  constructor(private readonly rules: Rules) {
+  constructor(
+ private readonly rules: Rules, file?: StackFile) {
+    this.file = file ?? new StackFile(this.backups.nameFor);
     this.tenant = new Tenant(this.cluster, rules.handOverFor ?? handOverFor);
   }
 
@@ -172,7 +176,7 @@ export class Story {
   }
 
   /** One `pulumi up`. Returns nothing if it is green, and otherwise what the user reads. */
-  private update(troubles: Update = {}): string | undefined {
+  update(troubles: Update = {}): string | undefined {
     const { cluster, file } = this;
     const { goal, template } = file;
     const update = file.newId();
@@ -182,9 +186,9 @@ export class Story {
     const wasUntroubled = this.isUntroubled;
     if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
       this.ordered.set(goal.replaceDisk.key, cluster.time);
-    this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined })}`);
+    this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined, made: undefined })}`);
     for (const phase of ["prepare", "converge"] as const) {
-      const end = this.job({ ...goal, phase, update });
+      const end = this.job({ ...goal, phase, update, timers: TIMERS });
       const isGreen = phase === "converge" && end?.do === "finish" && !end.paused;
       const holder = { job: update, since: "", finished: true };
       if (end) cluster.record = { ...cluster.record, holder, green: isGreen ? update : undefined };
@@ -203,7 +207,7 @@ export class Story {
       cluster.statefulSet = { replicas: file.replicas, revision: template, deletesClaims: file.deleteDisks };
     }
     this.tenant.apply(file.login);
-    this.scheduled = { ...goal, phase: "repair", update };
+    this.scheduled = { ...goal, phase: "repair", update, timers: TIMERS };
     this.assertOrdersRan(goal);
     assert.ok(!file.bucket || cluster.proved.has(file.bucket), "an update was green with a bucket that was not proved");
     return undefined;
@@ -217,15 +221,28 @@ export class Story {
     for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
     if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;
-    // Each standing fault may take an update of its own, but no advice may be needed again and again.
-    const told: (string | undefined)[] = [];
-    for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas; told.push(message)) {
-      const isProgress = told.length < 9 && told.filter((earlier) => earlier === message).length < 2;
-      assert.ok(isProgress, `the update did not converge: ${message}`);
-      if (message) followAdvice(cluster, file, message);
-      else file.replicas = replicas;
+    // An update names one cause, so each standing fault may take one of its own. No advice may be needed again and again.
+    const told: string[] = [];
+    for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas; ) {
+      // The advice may have kept another size for a while. The green update that ends that is no further try.
+      if (!message) {
+        file.replicas = replicas;
+        continue;
+      }
+      const isProgress = told.length < MOST_RED_UPDATES && told.filter((earlier) => earlier === message).length < 2;
+      assert.ok(isProgress, `the update did not converge: ${[...told, message].join("
+")}`);
+      told.push(message);
+      followAdvice(cluster, file, message);
     }
-    const wanted = ORDINALS.slice(0, replicas);
+    this.assertMeetsGoal();
+    cluster.backup = cluster.servers.acknowledged;
+    this.isUntroubled = true;
+  }
+
+  assertMeetsGoal() {
+    const { cluster, file } = this;
+    const wanted = ORDINALS.slice(0, file.replicas);
     assert.deepEqual(cluster.servers.voters, wanted);
     for (const ordinal of wanted) {
       const [pod, claim] = [cluster.pods[ordinal], cluster.claims[ordinal]];
@@ -234,8 +251,6 @@ export class Story {
         [file.template, file.tls ? 3 : 0, `${file.gibibytes}Gi`, file.deleteDisks, true],
       );
     }
-    cluster.backup = cluster.servers.acknowledged;
-    this.isUntroubled = true;
   }
 
   /** No empty ensemble may form, and the order that the steward names must work. */

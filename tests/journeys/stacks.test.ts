@@ -1,0 +1,115 @@
+import assert from "node:assert/strict";
+import type { PersistentVolume } from "kubernetes-types/core/v1";
+import { Client, withClient } from "../support/client";
+import { ZONES } from "../support/ensemble";
+import { failure, kubectl, ROOT, run, until } from "../support/shell";
+import { committed, Stack } from "../support/stack";
+
+describe("the committed dev and prod stacks, side by side", () => {
+  let dev: Stack, prod: Stack;
+  const clusterScoped = () => kubectl("get storageclasses,priorityclasses,namespaces,persistentvolumes -o name");
+  const asHdfs = () => {
+    const { password, externalConnectString = "" } = prod.outputs.tenants.hdfs!;
+    return { connectString: externalConnectString, options: { digest: `hdfs:${password}` } };
+  };
+
+  before(async () => {
+    dev = await Stack.create("dev", {}, committed("dev"));
+    prod = await Stack.create("prod", {}, committed("prod"));
+    await Promise.all([dev.up(), prod.up()]);
+  });
+
+  it("take writes through their NodePorts, and keep them apart", async () => {
+    const { connectString, options } = asHdfs();
+    await withClient(connectString, options, (client) => client.create("/where", "prod"));
+    await withClient(dev.outputs.externalConnectString, {}, async (client) => {
+      await client.create("/where", "dev");
+      assert.deepEqual((await client.children("/")).sort(), ["where", "zookeeper"]);
+    });
+    assert.equal(await withClient(connectString, options, (client) => client.read("/where")), "prod");
+  });
+
+  it("pin each prod member and its volume to its own zone", async () => {
+    assert.deepEqual(
+      prod.outputs.members.map(({ zone }) => zone),
+      ZONES,
+    );
+    for (const [ordinal, zone] of ZONES.entries()) {
+      assert.equal(await prod.zoneOf(ordinal), zone);
+      const volume = await prod.get<PersistentVolume>(`pv ${(await prod.claim(ordinal)).spec?.volumeName}`);
+      assert.deepEqual(volume.spec?.nodeAffinity?.required?.nodeSelectorTerms[0]?.matchExpressions?.[0]?.values, [
+        zone,
+      ]);
+      assert.equal((await prod.pod(ordinal)).spec?.priorityClassName, "hadoop-namenode-high");
+    }
+  });
+
+  it("spread the dev members over the zones, though none are named", async () => {
+    assert.deepEqual((await Promise.all([0, 1, 2].map((ordinal) => dev.zoneOf(ordinal)))).sort(), ZONES);
+  });
+
+  it("show no drift on refresh, and change nothing on a second up", async () => {
+    await Promise.all(
+      [dev, prod].map(async (stack) => {
+        const outputs = stack.outputs;
+        await stack.automation.refresh({ expectNoChanges: true });
+        await stack.up({}, { expectNoChanges: true });
+        assert.deepEqual(stack.outputs, outputs);
+      }),
+    );
+  });
+
+  it("answer to npm run status and npm run backups, which find them by their stack files", async () => {
+    const npmRun = (stack: Stack, ...args: string[]) =>
+      run("npm", ["run", "-s", "--prefix", ROOT, ...args], { cwd: stack.folder });
+    assert.match(await npmRun(dev, "status", "--", "dev"), /State: healthy/);
+    assert.match(await npmRun(prod, "backups", "--", "prod", "list"), /^(There are no backups yet|NAME)/i);
+  });
+
+  it("grant HBase's 90 s session", async () => {
+    const granted = await withClient(dev.outputs.connectString, { sessionTimeout: 90_000 }, (client) =>
+      Promise.resolve(client.raw.getSessionTimeout()),
+    );
+    assert.equal(granted, 90_000);
+  });
+
+  it("accept 200 sessions through one NodePort", async () => {
+    const [address = ""] = dev.outputs.externalConnectString.split(",");
+    const clients = await Promise.all(
+      Array.from({ length: 200 }, () => Client.connect(address, { sessionTimeout: 60_000 })),
+    );
+    assert.equal(new Set(clients.map(({ raw }) => raw.getSessionId().toString("hex"))).size, 200);
+    await Promise.all(clients.map((client) => client.close()));
+  });
+
+  it("move a NodePort client's session when its server is killed", async () => {
+    const writer = await dev.startWriter(dev.outputs.externalConnectString);
+    // A session's id starts with that of the server which opened it.
+    await dev.deletePods(writer.client.raw.getSessionId()[0]! - 1);
+    await writer.nextWrite();
+    await dev.untilReady();
+    await writer.assertIntact(dev.outputs.connectString, { elections: 1 });
+    await writer.stop();
+  });
+
+  it("refuse to destroy prod, and delete nothing of it", async () => {
+    const kinds = "statefulsets,services,pdb,secrets,configmaps,jobs,cronjobs,roles,rolebindings,pvc";
+    // A schedule's Jobs come and go by the clock.
+    const objects = async () =>
+      (await prod.kubectl(`get ${kinds} -o name`))
+        .split("\n")
+        .filter((name) => !/^job.*-(repair|backup)-\d+$/.test(name));
+    const before = await objects();
+    assert.match(await failure(prod.automation.destroy()), /protected/);
+    assert.deepEqual(await objects(), before);
+  });
+
+  it("leave nothing of dev behind on destroy, and leave prod running", async () => {
+    const volumes = await Promise.all([0, 1, 2].map(async (ordinal) => (await dev.claim(ordinal)).spec!.volumeName!));
+    await dev.automation.destroy();
+    const gone = new RegExp(["hadoop-dev", ...volumes].join("|"));
+    await until("dev's objects to go", async () => !gone.test(await clusterScoped()));
+    const { connectString, options } = asHdfs();
+    await withClient(connectString, options, (client) => client.write("/where", "still prod"));
+  });
+});

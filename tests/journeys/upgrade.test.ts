@@ -1,0 +1,132 @@
+import assert from "node:assert/strict";
+import { withClient } from "../support/client";
+import { listBackups, repair, takeBackup } from "../support/commands";
+import { damage, whileStopped } from "../support/faults";
+import { Authority, putTlsSecret } from "../support/pki";
+import { checkOut, FIRST_RELEASE, SECOND_RELEASE } from "../support/release";
+import { failure, kubectl } from "../support/shell";
+import { Stack, unquoted } from "../support/stack";
+import type { Writer } from "../support/writer";
+
+/** What no upgrade may change. The outputs name the nodes that the members are on, which it may. */
+async function lasting(zk: Stack) {
+  const secrets = await zk.kubectl("get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data}");
+  return JSON.stringify({ uids: await zk.uids(), outputs: zk.outputs, secrets }).replace(/10\.77\.0\.\d+/g, "node");
+}
+
+describe("an upgrade from the first release, with tenants, TLS, a backup and orders that have run", function () {
+  this.bail(true);
+  let zk: Stack, writer: Writer, backup: string;
+
+  const hdfs = () => zk.outputs.tenants.hdfs!;
+  const asHdfs = () => ({ ...zk.clientOptions, digest: `hdfs:${hdfs().password}` });
+  const dated = (spell: (text: string) => string) => ({
+    recovery: { restore: { id: spell("2026-01-02"), backup }, replaceDisk: { id: spell("2026-01-03"), member: 1 } },
+    rollout: { restartedAt: spell("2026-01-02T03:04:05+02:00") },
+  });
+
+  before(async () => {
+    await kubectl("create namespace upgrade");
+    const pair = await (await Authority.create()).issue(["*.upgrade.svc.cluster.local"]);
+    await putTlsSecret("upgrade", "tls", pair);
+    zk = await Stack.create("upgrade", {
+      createNamespace: false,
+      repair: undefined,
+      tenants: { hdfs: {} },
+      tls: { secretName: "tls", requireClientCertificate: true },
+      backup: { keep: 5 },
+      rollout: dated(unquoted).rollout,
+    });
+    zk.clientOptions = { tls: pair };
+    zk.useProgram(await checkOut(FIRST_RELEASE));
+    await zk.up();
+    await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
+    backup = await takeBackup(zk);
+    await zk.up(dated(unquoted));
+    writer = await zk.startWriter(hdfs().connectString, asHdfs());
+  });
+
+  // Its pods would slow the next ensemble down.
+  after(() => kubectl("delete namespace upgrade --wait=false"));
+
+  it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
+    const before = await lasting(zk);
+    assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.5/);
+    zk.useProgram();
+    const { stdout } = await zk.preview();
+    assert.match(
+      [...new Set(stdout.match(/Effect: .*/g))].join("\n"),
+      /^Effect: a backup first; rolling restart of 3 members, because `image`, [^;\n]* the component's release changed$/,
+    );
+    await zk.up();
+    assert.equal(await lasting(zk), before);
+    assert.match(await zk.ask(0, "srvr"), /version: 3\.9\.6/);
+    await writer.assertIntact(hdfs().connectString, { elections: 1 });
+  });
+
+  it("changes nothing when a formatter puts the dates in quotes", async () => {
+    const { stdout, changeSummary } = await zk.preview(dated(String));
+    assert.doesNotMatch(stdout, /Effect/);
+    assert.deepEqual(Object.keys(changeSummary), ["same"]);
+  });
+
+  it("refuses in preview another order under an id that the first release ran, even after that has left the config", async () => {
+    await zk.up({ recovery: undefined });
+    const message = await failure(zk.preview({ recovery: { restore: { id: "2026-01-02", backup: "latest" } } }));
+    assert.match(message, /recovery\.restore\.id: 2026-01-02 has run already, as another order/);
+    assert.doesNotMatch((await zk.preview(dated(String))).stdout, /Effect/);
+  });
+
+  it("restores the first release's backup", async () => {
+    assert.equal((await listBackups(zk)).find(({ name }) => name === backup)?.zookeeperVersion, "3.9.5");
+    await writer.stop();
+    await zk.up({ recovery: { restore: { id: "after-the-upgrade", backup } } });
+    await withClient(hdfs().connectString, asHdfs(), async (client) => {
+      assert.deepEqual([await client.children("/"), await client.read("/early")], [["early"], "in the backup"]);
+    });
+  });
+});
+
+describe("an upgrade from the second release, with a tenant, a backup, an undo that has run and a repaired member", function () {
+  this.bail(true);
+  let zk: Stack, writer: Writer, backup: string;
+
+  const hdfs = () => zk.outputs.tenants.hdfs!;
+  const asHdfs = () => ({ digest: `hdfs:${hdfs().password}` });
+  const children = () => withClient(hdfs().connectString, asHdfs(), (client) => client.children("/"));
+
+  before(async () => {
+    zk = await Stack.create("second", { tenants: { hdfs: {}, hbase: {} }, backup: { keep: 5 } });
+    zk.useProgram(await checkOut(SECOND_RELEASE));
+    await zk.up();
+    await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
+    backup = await takeBackup(zk);
+    await zk.up({ recovery: { undo: { id: "before-the-upgrade", tenant: "hdfs", to: backup } } });
+    const [ordinal] = await zk.followers();
+    await whileStopped(zk, ordinal, (disk) => damage(disk, "snapshot"));
+    assert.match(await repair(zk), /is mended/);
+    await zk.untilReady();
+    writer = await zk.startWriter(hdfs().connectString, asHdfs());
+  });
+
+  it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
+    const before = await lasting(zk);
+    zk.useProgram();
+    const { stdout } = await zk.preview();
+    assert.deepEqual(
+      [...new Set(stdout.match(/Effect: .*/g))],
+      [
+        "Effect: a backup first; rolling restart of 3 members, because `settings.4lw.commands.whitelist` and the component's release changed",
+      ],
+    );
+    await zk.up();
+    assert.equal(await lasting(zk), before);
+    await writer.assertIntact(hdfs().connectString, { elections: 1 });
+  });
+
+  it("restores the second release's backup", async () => {
+    await writer.stop();
+    await zk.up({ recovery: { restore: { id: "after-the-upgrade", backup } } });
+    assert.deepEqual(await children(), ["early"]);
+  });
+});

@@ -1,0 +1,26 @@
+// Other waits for the steward and the members, however they are deployed. The journeys run with the product's own.
+import { type Timers, TIMERS_VARIABLE } from "../../components/contract/timers";
+import { changePods } from "./webhook";
+
+/** It looks less often, since its looks are a third of a test's CPU time. */
+export const SHORT_TIMERS: Timers = { pollMs: 500, settleSeconds: 6, longElectionSeconds: 30, graceSeconds: 8 };
+
+/** As `labels`, for an ensemble that needs the product's own. */
+export const OWN_TIMERS = { "example.com/own-timers": "true" };
+
+const STEWARD = { name: TIMERS_VARIABLE, value: JSON.stringify(SHORT_TIMERS) };
+/** A member's look at its disk starts some forty processes. tests/member/ has it at the product's own pace. */
+const MEMBER = { name: "DISK_WATCH_SECONDS", value: "8" };
+
+export function shortenTimers() {
+  const matchExpressions = [
+    { key: "app.kubernetes.io/component", operator: "In", values: ["steward", "repair", "member"] },
+    ...Object.keys(OWN_TIMERS).map((key) => ({ key, operator: "DoesNotExist" })),
+  ];
+  return changePods("timers", { objectSelector: { matchExpressions } }, ({ spec }) =>
+    spec!.containers.flatMap(({ name }, index) => {
+      const value = { steward: STEWARD, zookeeper: MEMBER }[name];
+      return value ? { op: "add", path: `/spec/containers/${index}/env/-`, value } : [];
+    }),
+  );
+}

@@ -1,0 +1,36 @@
+// An admission webhook that changes pods as they are created. It lasts as long as this process.
+import { once } from "node:events";
+import { createServer } from "node:https";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import type { Pod } from "kubernetes-types/core/v1";
+import { Authority } from "./pki";
+import { apply } from "./shell";
+
+/** Where the API server finds a program under `exec`. */
+const HUB = "10.77.0.1";
+
+/** `selectors` say which pods it sees, and `changesTo` returns a JSON patch. */
+export async function changePods(name: string, selectors: object, changesTo: (pod: Pod) => object[]) {
+  const pair = await (await Authority.create()).issue([HUB]);
+  const server = createServer(pair, (request, response) => {
+    void json(request).then((body) => {
+      const { request: asked, ...review } = body as { request: { uid: string; object: Pod } };
+      const patch = btoa(JSON.stringify(changesTo(asked.object)));
+      response.end(
+        JSON.stringify({ ...review, response: { uid: asked.uid, allowed: true, patchType: "JSONPatch", patch } }),
+      );
+    });
+  });
+  await once(server.listen(0, HUB).unref(), "listening");
+  const webhook = {
+    name: `${name}.example.com`,
+    clientConfig: { url: `https://${HUB}:${(server.address() as AddressInfo).port}`, caBundle: btoa(pair.ca) },
+    rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"] }],
+    sideEffects: "None",
+    admissionReviewVersions: ["v1"],
+    ...selectors,
+  };
+  const kind = { apiVersion: "admissionregistration.k8s.io/v1", kind: "MutatingWebhookConfiguration" };
+  await apply({ ...kind, metadata: { name }, webhooks: [webhook] });
+}
