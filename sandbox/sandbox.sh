@@ -58,6 +58,7 @@ boot() {
   say "starting ${#NODES[@]} nodes (about 10 s)"
   cd "$STATE"
   env -i HOME="$STATE" PATH="$CLUSTER_PATH" SANDBOX_NAME="$SANDBOX_NAME" SANDBOX_CACHE="$SANDBOX_CACHE" \
+    GOMAXPROCS="${GOMAXPROCS:-}" \
     setsid unshare --net --mount --propagation slave --pid --fork --kill-child \
     bash "$STATE/code/cluster/hub.sh" </dev/null >logs/hub.log 2>&1 9>&- &
   wait_for 600 "the cluster" has_booted $!

@@ -24,6 +24,8 @@ on_fresh_sandbox() {
   # These two run their programs as a user does, from source on the machine's own Node.
   [[ $1 =~ /(stacks|package)\.test ]] || export QUICK_START=1
   [[ ! $1 =~ extra/(enforcer|yaml)\. ]] || bash tests/support/fetch.sh "${BASH_REMATCH[1]}" || return
+  # With every core busy, a second thread in each Go program only adds the cost of waking it.
+  export GOMAXPROCS=1
   bash sandbox/sandbox.sh down 2>/dev/null
   bash sandbox/sandbox.sh up && bash sandbox/sandbox.sh exec mocha -r tsx/cjs -r tests/support/cluster-hooks.ts "$1" || status=$?
   bash sandbox/sandbox.sh down
@@ -38,6 +40,7 @@ on_own_network() {
 if [[ ${1:-} == --one ]]; then
   runner=(mocha --recursive)
   [[ ! $2 =~ $ON_CLUSTER ]] || runner=(on_fresh_sandbox)
+  [[ ! $2 =~ extra/seeds\. ]] || runner=(mocha)
   [[ ! $2 =~ tests/member/ ]] || runner=(on_own_network)
   name=${2#*tests/}
   suite "${name%.test.ts}" "${runner[@]}" "$2"

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { EXIT_CODES } from "../../components/contract/names";
+import { failedToLoad } from "../../components/steward/cluster/crash";
 import { createUnderNewParent, newestFile, newestSnapshot } from "../support/faults";
 import type { Member } from "../support/member";
 import { Members } from "../support/members";
@@ -88,7 +89,8 @@ describe("a member whose files are harmed", () => {
       it(`does not fall back on an older snapshot when the one that it was sent is ${how}`, async () => {
         damage(newestSnapshot(member.disk));
         assert.equal(await member.outcomeOfStart(), "exit 1");
-        assert.match(member.output, /Unable to load database on disk/);
+        // The steward has only the end of the log to go by, as the kubelet keeps it.
+        assert.ok(failedToLoad({ exitCode: 1, message: member.output.slice(-2048) }), member.output.slice(-2048));
       });
     }
 

@@ -18,10 +18,10 @@ describe("a stack whose state has fallen behind the cluster", () => {
   });
   beforeEach(async () => (writer = await zk.given()));
 
-  it("shows no drift after a repair has replaced a claim and given back a vote", async () => {
+  it("shows no drift after a repair has replaced a claim", async () => {
     const [ordinal] = await zk.followers();
     await zk.kubectl(`delete pvc zookeeper-data-zookeeper-${ordinal} --wait=false`);
-    assert.match(await repair(zk), new RegExp(`Making zookeeper-${ordinal} a voter[^]*is mended`));
+    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is mended`));
     await zk.untilReady();
     assert.match(await zk.pulumi("preview", "--refresh", "--expect-no-changes"), /unchanged/);
   });

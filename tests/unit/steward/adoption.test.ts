@@ -1,23 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { nextStep } from "../../../components/steward/plan/next-step";
-import { lasting, script } from "./simulation/script";
+import { adoptionScript, lasting, layout } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";
 import type { Rules } from "./simulation/story";
-
-const layout = fc.record({ replicas: fc.constantFrom(3, 5), isChart: fc.boolean() });
-/** Most mixes are refused at once, so every other story leaves the config alone until its faults are over. */
-const scripts = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPlain]) => {
-  const [first, second] = drawn.rounds;
-  const plain = first!.updates.map(({ faults, killedAt, haltedAt, blurred, template }) => ({
-    faults,
-    killedAt,
-    haltedAt,
-    blurred,
-    template,
-  }));
-  return { ...drawn, adopts, rounds: [isPlain ? { ...first, updates: plain } : first!, ...(second ? [second] : [])] };
-});
 
 const lagging = fc
   .tuple(fc.nat(2), layout, fc.nat())
@@ -31,7 +17,7 @@ describe("an adoption, against a simulated ensemble", () => {
       taken.add(step.do);
       return step;
     };
-    const failure = shortestFailure({ ...RULES, policy }, /./, false, scripts);
+    const failure = shortestFailure({ ...RULES, policy }, /./, false, adoptionScript);
     assert.ok(!failure, failure);
     assert.deepEqual(
       ["labelPod", "redirectService", "deleteBudget", "orphanPods", "createPod"].filter((kind) => !taken.has(kind)),
@@ -66,7 +52,7 @@ describe("an adoption, against a simulated ensemble", () => {
   for (const [bug, verdict, policy, narrowed] of planted) {
     it(`is caught ${bug}`, () => {
       assert.ok(
-        shortestFailure({ ...RULES, policy }, verdict, true, narrowed ?? scripts),
+        shortestFailure({ ...RULES, policy }, verdict, true, narrowed ?? adoptionScript),
         `no story ended in ${verdict}`,
       );
     });

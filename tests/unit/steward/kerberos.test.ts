@@ -1,4 +1,4 @@
-// That a server takes the steward's ticket is shown in tests/cluster/secured.test.ts.
+// That a server takes the steward's ticket is shown in tests/pulumi/secured.test.ts.
 import assert from "node:assert/strict";
 import { pbkdf2Sync } from "node:crypto";
 import { memberTemplate } from "../../../components/manifests/stateful-set";

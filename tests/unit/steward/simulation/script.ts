@@ -93,6 +93,20 @@ export const script = fc.record({
   pace: fc.noShrink(fc.nat()),
 });
 
+export const layout = fc.record({ replicas: fc.constantFrom(3, 5), isChart: fc.boolean() });
+/** Most mixes are refused at once, so every other story leaves the config alone until its faults are over. */
+export const adoptionScript = fc.tuple(script, layout, fc.boolean()).map(([drawn, adopts, isPlain]) => {
+  const [first, second] = drawn.rounds;
+  const plain = first!.updates.map(({ faults, killedAt, haltedAt, blurred, template }) => ({
+    faults,
+    killedAt,
+    haltedAt,
+    blurred,
+    template,
+  }));
+  return { ...drawn, adopts, rounds: [isPlain ? { ...first, updates: plain } : first!, ...(second ? [second] : [])] };
+});
+
 type Drawn<T> = T extends fc.Arbitrary<infer Value> ? Value : never;
 export type Update = Partial<Drawn<typeof update>>;
 export type Night = Partial<Drawn<typeof night>>;

@@ -25,6 +25,7 @@ export function shortestFailure(
   verdict = /./,
   endOnFailure = false,
   scripts: fc.Arbitrary<Script> = script,
+  seed = Number(process.env.STORY_SEED ?? SEED),
 ) {
   const holds = fc.property(scripts, (drawn) => {
     const story = new Story(rules);
@@ -38,7 +39,7 @@ export function shortestFailure(
   // A planted bug ends the search, so a longer one costs nothing.
   const numRuns = endOnFailure ? 5 * STORIES : STORIES;
   const result = fc.check(holds, {
-    seed: Number(process.env.STORY_SEED ?? SEED),
+    seed,
     numRuns,
     endOnFailure,
   });

@@ -50,7 +50,9 @@ export class Story {
   private readonly tenant: Tenant;
 
   constructor(
- private readonly rules: Rules, file?: StackFile) {
+    private readonly rules: Rules,
+    file?: StackFile,
+  ) {
     this.file = file ?? new StackFile(this.backups.nameFor);
     this.tenant = new Tenant(this.cluster, rules.handOverFor ?? handOverFor);
   }
@@ -223,15 +225,14 @@ export class Story {
     if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;
     // An update names one cause, so each standing fault may take one of its own. No advice may be needed again and again.
     const told: string[] = [];
-    for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas; ) {
+    for (let message: string | undefined; (message = this.update()) || file.replicas !== replicas;) {
       // The advice may have kept another size for a while. The green update that ends that is no further try.
       if (!message) {
         file.replicas = replicas;
         continue;
       }
       const isProgress = told.length < MOST_RED_UPDATES && told.filter((earlier) => earlier === message).length < 2;
-      assert.ok(isProgress, `the update did not converge: ${[...told, message].join("
-")}`);
+      assert.ok(isProgress, `the update did not converge: ${[...told, message].join("\n")}`);
       told.push(message);
       followAdvice(cluster, file, message);
     }
