@@ -115,7 +115,7 @@ describe("a member that starts", () => {
   it("founds nothing for an order that has been withdrawn, and keeps its data in place", async () => {
     const { epoch, founding } = asFounder({ kind: "restore" });
     const withdrawn = { ...founding, withdrawn: true, previous: { epoch: 1000, voters: EVERYONE } };
-    member.mountRecord(members.bootFile({ epoch, founding: withdrawn as never }));
+    member.mountRecord(members.bootFile({ epoch, founding: withdrawn }));
     assert.equal(await member.outcomeOfStart(), `exit ${EXIT_CODES.NOT_FOUNDED}`);
     assert.deepEqual([fs.readFileSync(path("epoch"), "utf8"), member.setAside], ["1000\n", []]);
   });
