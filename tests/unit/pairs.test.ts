@@ -103,6 +103,10 @@ function simulate(kind: string, from: Spec | undefined, to: Spec) {
   file.write({ ...to, rollout: { ...to.rollout, canary: undefined } });
   assert.equal(story.update(), undefined);
   story.assertMeetsGoal();
+  const { replaceDisk, restore, undo } = to.recovery;
+  assert.ok((replaceDisk?.member ?? 0) < to.replicas, "an order for no member counted as run");
+  assert.ok(!restore || to.backup, "a restore ran with no backups");
+  assert.ok(!undo || !file.goal.founding, "an undo ran on data that another order had replaced");
   return "carried out";
 }
 
