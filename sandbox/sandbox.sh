@@ -77,7 +77,7 @@ up() {
   bash "$here/install/install.sh" 9>&-
   ln -s "$TOOLS/pulumi/plugins" "$STATE/pulumi-home/plugins"
   [[ ${SANDBOX_TIMERS:-} != short ]] || touch "$STATE/short-timers"
-  # The cluster has no IPv6. Without this program, kube-proxy keeps no second set of rules for it.
+  # The cluster has no IPv6. With an ip6tables that always fails, kube-proxy keeps no second set of rules.
   mkdir "$STATE/bin"
   ln -s /bin/false "$STATE/bin/ip6tables"
   copy_code

@@ -15,7 +15,7 @@ if [[ -e dns.pid ]]; then
 fi
 [[ $1 == start ]] || exit 0
 
-# Records live for 30 s, as with kubeadm. There is no upstream, so no other name exists.
+# By default records live for 30 s, as with kubeadm. There is no upstream, so no other name exists.
 cat >Corefile <<COREFILE
 $domain in-addr.arpa {
   bind $HUB_ADDRESS

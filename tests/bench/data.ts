@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { withClient } from "../support/client";
-import { POD_FACING, Store } from "../support/store";
+import { Store } from "../support/store";
+import { POD_FACING } from "../support/shell";
 import { measured, rows } from "./cpu";
 import { type Figures, type Project, stewardMemory } from "./measures";
 import { thisProject } from "./subjects";

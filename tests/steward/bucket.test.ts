@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { withClient } from "../support/client";
 import { backups, status, takeBackup } from "../support/commands";
 import { Direct } from "../support/direct";
-import { failure, kubectl } from "../support/shell";
-import { KEYS, POD_FACING, Store } from "../support/store";
+import { failure, kubectl, POD_FACING } from "../support/shell";
+import { KEYS, Store } from "../support/store";
 
 const NAMESPACE = "bucket";
 

@@ -29,7 +29,7 @@ describe("disks that grow in use", () => {
 });
 
 describe("disks that do not grow in use", () => {
-  // It gives the kubelet half of its timeout to grow a disk in use.
+  // The steward gives the kubelet half of its timeout to grow a disk in use.
   const rollout = { timeoutSeconds: 60 };
   const zk = new Direct("offline", { storage: block("1Gi", { expansion: "detached" }), rollout });
 

@@ -7,7 +7,7 @@ import type { Writer } from "../support/writer";
 
 const upTo = (count: number) => [...Array(count).keys()];
 
-describe("resizing, disks and drift, under a client that writes throughout", () => {
+describe("resizing and disks, under a client that writes throughout", () => {
   const zk = new Direct("resize", { placement: { allowSharedHosts: true } });
   const writers = new Set<Writer>();
   let writer: Writer;

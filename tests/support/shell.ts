@@ -6,6 +6,9 @@ import { setTimeout as pause } from "node:timers/promises";
 
 export const ROOT = join(__dirname, "../..");
 
+/** Where pods and the API server reach what runs under `sandbox exec`. */
+export const POD_FACING = "10.77.0.1";
+
 const scratchFolders: string[] = [];
 process.once("exit", () => scratchFolders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
 

@@ -11,8 +11,6 @@ import { fetched } from "./fetched";
 import { Authority } from "./pki";
 import { apply, run, until } from "./shell";
 
-/** Where pods reach what runs under `sandbox exec`. */
-export const POD_FACING = "10.77.0.1";
 export const KEYS = {
   AWS_ACCESS_KEY_ID: "test-key-id",
   AWS_SECRET_ACCESS_KEY: "test-key-secret",

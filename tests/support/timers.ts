@@ -2,7 +2,7 @@
 import { type Timers, TIMERS_VARIABLE } from "../../components/contract/timers";
 import { changePods } from "./webhook";
 
-/** It looks less often, since its looks are a third of a test's CPU time. */
+/** The steward looks less often, since its looks are a third of a test's CPU time. */
 export const SHORT_TIMERS: Timers = { pollMs: 500, settleSeconds: 6, longElectionSeconds: 30, graceSeconds: 8 };
 
 /** As `labels`, for an ensemble that needs the product's own. */

@@ -5,14 +5,11 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { Pod } from "kubernetes-types/core/v1";
 import { Authority } from "./pki";
-import { apply } from "./shell";
-
-/** Where the API server finds a program under `exec`. */
-const HUB = "10.77.0.1";
+import { apply, POD_FACING } from "./shell";
 
 /** `selectors` say which pods it sees, and `changesTo` returns a JSON patch. */
 export async function changePods(name: string, selectors: object, changesTo: (pod: Pod) => object[]) {
-  const pair = await (await Authority.create()).issue([HUB]);
+  const pair = await (await Authority.create()).issue([POD_FACING]);
   const server = createServer(pair, (request, response) => {
     void json(request).then((body) => {
       const { request: asked, ...review } = body as { request: { uid: string; object: Pod } };
@@ -22,10 +19,10 @@ export async function changePods(name: string, selectors: object, changesTo: (po
       );
     });
   });
-  await once(server.listen(0, HUB).unref(), "listening");
+  await once(server.listen(0, POD_FACING).unref(), "listening");
   const webhook = {
     name: `${name}.example.com`,
-    clientConfig: { url: `https://${HUB}:${(server.address() as AddressInfo).port}`, caBundle: btoa(pair.ca) },
+    clientConfig: { url: `https://${POD_FACING}:${(server.address() as AddressInfo).port}`, caBundle: btoa(pair.ca) },
     rules: [{ apiGroups: [""], apiVersions: ["v1"], resources: ["pods"], operations: ["CREATE"] }],
     sideEffects: "None",
     admissionReviewVersions: ["v1"],

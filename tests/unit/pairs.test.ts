@@ -13,6 +13,7 @@ import { SEED, specOf } from "../support/spec";
 import { OldEnsemble } from "./steward/simulation/old-ensemble";
 import { RULES } from "./steward/simulation/search";
 import { SpecFile } from "./steward/simulation/spec-file";
+import { TIMEOUT_SECONDS } from "./steward/simulation/stack-file";
 import { Story } from "./steward/simulation/story";
 
 const keysOf = (section: z.ZodType) => {
@@ -23,7 +24,7 @@ const keysOf = (section: z.ZodType) => {
 /** It suits the simulation's hand-written ensemble, which only `adopt` finds. */
 const BASE = {
   ...{ name: "zk", namespace: "ns", external: { enabled: false }, backup: { beforeUpdates: false } },
-  ...{ storage: { size: "1Gi" }, rollout: { timeoutSeconds: 100, minReadySeconds: 0 } },
+  ...{ storage: { size: "1Gi" }, rollout: { timeoutSeconds: TIMEOUT_SECONDS, minReadySeconds: 0 } },
 };
 
 const SURVIVOR = 2;
@@ -70,6 +71,7 @@ const TROUBLES = fc.sample(
   { seed: SEED, numRuns: 101 },
 );
 
+/** Counts the updates of one test, so that a test meets the same troubles when it runs alone. */
 let updates = 0;
 
 /** Runs the update from one spec to the other, or from the hand-written ensemble. The story asserts each promise. */
@@ -117,6 +119,8 @@ function outcomeOf(kind: string, before: object | undefined, after: object) {
 }
 
 describe("each kind of order, beside each key of the config", () => {
+  beforeEach(() => (updates = 0));
+
   it("has a sample of every order and every key in the schema", () => {
     assert.deepEqual(Object.keys(ORDERS).sort(), keysOf(recovery).sort());
     assert.deepEqual(Object.keys(VALUES).sort(), keysOf(schema).sort());

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import type { Pod, Service } from "kubernetes-types/core/v1";
 import { EMPTY_RECORD } from "../../../components/contract/record";
-import { TIMERS } from "../../../components/contract/timers";
 import { goal } from "../../../components/manifests/steward-goal";
 import { parse } from "../../../components/spec/parse";
 import { settingsIn } from "../../../components/steward/cluster/adoption/inspect";
@@ -10,6 +9,7 @@ import { selects } from "../../../components/steward/plan/adoption/labels";
 import type { OldServer } from "../../../components/steward/plan/adoption/old";
 import { nextStep } from "../../../components/steward/plan/next-step";
 import type { Member, Observation } from "../../../components/steward/plan/observation";
+import { goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 import { suitedServer } from "./simulation/old-ensemble";
 
@@ -60,7 +60,7 @@ function firstStep({ config, settings, server, claim, member, twin, seen, phase 
   };
   return nextStep(
     { ...observation, ...seen },
-    { ...goal(specOf({ ...ORDER, ...config })), phase: phase ?? "prepare", update: "", timers: TIMERS },
+    { ...goalOf({ ...ORDER, ...config }), phase: phase ?? "prepare", update: "" },
   );
 }
 
