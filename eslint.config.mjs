@@ -16,14 +16,15 @@ const MAY_IMPORT = {
   "components/manifests": [...SPEC, ...under("preview", "member")],
   "components/engine": [...SPEC, ...under("preview", "clients", "manifests"), "@pulumi"],
   "components/catalog": under("contract"),
+  "components/findings": under("contract"),
   "components/steward/wire": [],
   "components/steward/plan": under("contract"),
   "components/steward/ensemble": under("contract", "steward/wire", "steward/plan"),
-  "components/steward/cluster": under("contract", "steward/wire", "steward/plan", "steward/ensemble"),
+  "components/steward/cluster": under("contract", "steward/wire", "steward/plan", "steward/ensemble", "findings"),
   "components/undo": under("contract", "steward"),
-  "components/steward": under("contract"),
+  "components/steward": under("contract", "findings"),
   components: ["@pulumi"],
-  cli: under("contract", "steward", "undo"),
+  cli: under("contract", "findings", "steward", "undo", "spec/undo"),
 };
 /** The program only ships these, as text. */
 const SHIPPED = under("steward", "catalog", "undo");

@@ -3,7 +3,8 @@ import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { type Goal, GOAL_FILE, TENANTS_FILE } from "../components/contract/goal";
-import { instanceSelector } from "../components/contract/names";
+import { instanceSelector, recordName } from "../components/contract/names";
+import { decode, type EnsembleRecord } from "../components/contract/record";
 import type { Kubectl } from "./kubectl";
 
 export function newest<Item extends { metadata?: ObjectMeta }>(items: readonly Item[]): Item | undefined {
@@ -30,6 +31,14 @@ export async function statefulSetOf(kubectl: Kubectl): Promise<StatefulSet> {
   throw new Error(
     `There is no StatefulSet ${name} in the namespace ${namespace}. Run pulumi up, or give --name, --namespace or --context.`,
   );
+}
+
+/** A damaged record is the steward's to name, and no reason to hide the members' state. */
+export async function recordOf(kubectl: Kubectl): Promise<EnsembleRecord | undefined> {
+  const object = await kubectl.get<ConfigMap>("configmap", recordName(kubectl.target));
+  return Promise.resolve(object?.data?.state)
+    .then(decode)
+    .catch(() => undefined);
 }
 
 const configMapsOf = (kubectl: Kubectl): Promise<ConfigMap[]> =>

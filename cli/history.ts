@@ -3,11 +3,12 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { containerOf } from "../components/contract/member";
 import { roleSelector } from "../components/contract/names";
 import { missesNoWrite } from "../components/undo/elections";
-import { foldersIn, type Shell } from "../components/undo/folders";
-import { outputOf } from "../components/undo/local-shell";
+import { foldersIn } from "../components/undo/folders";
 import { earliestTime, provenStarts, survey, type Timeline } from "../components/undo/timeline";
 import { statefulSetOf } from "./ensemble";
 import { type Burst, Bursts } from "./history/bursts";
+import { readOrder, rehearse, renderRehearsal } from "./history/rehearsal";
+import { type Who, withClients } from "./history/sessions";
 import type { Kubectl } from "./kubectl";
 import { table } from "./table";
 
@@ -15,7 +16,7 @@ export interface History {
   readonly member?: string;
   /** The earliest moment that an undo can reach. */
   readonly since: string;
-  readonly bursts: readonly Burst[];
+  readonly bursts: readonly (Burst & Who)[];
   /** How many older ones are left out. */
   readonly omitted: number;
 }
@@ -27,22 +28,8 @@ interface Log {
 }
 
 async function logOf(kubectl: Kubectl, member: string, path: string): Promise<Log> {
-  const shell: Shell = (script, ...args) =>
-    outputOf("kubectl", [
-      ...kubectl.place,
-      "exec",
-      member,
-      "-c",
-      "zookeeper",
-      "--",
-      "bash",
-      "-c",
-      script,
-      "bash",
-      ...args,
-    ]);
   const bursts = new Bursts(path);
-  const timeline = await survey((await foldersIn(shell, "/data"))[0], Infinity, bursts.add);
+  const timeline = await survey((await foldersIn(kubectl.shellIn(member), "/data"))[0], Infinity, bursts.add);
   return { member, timeline, bursts };
 }
 
@@ -55,22 +42,30 @@ async function historyIn({ member, timeline, bursts }: Log, all: readonly Log[],
 }
 
 function render({ member, since, bursts, omitted }: History, path: string): string {
-  const rows = bursts.map(({ time, before, session, operations, path: changed }) => {
+  const rows = bursts.map(({ time, before, session, address, pod, operations, path: changed }) => {
     const words = Object.entries(operations).map(([op, count]) => (count > 1 ? `${op} ×${count}` : op));
-    return [time, session, words.join(", "), changed, before];
+    return [time, session, address, pod, words.join(", "), changed, before];
   });
   return [
     ...(omitted > 0 ? [`${omitted} older lines are left out. Name a deeper path.`] : []),
-    rows[0] ? table(["TIME", "SESSION", "OPERATIONS", "PATH", "BEFORE"], rows) : `Nothing has changed under ${path}.`,
+    rows[0]
+      ? table(["TIME", "SESSION", "CLIENT", "POD", "OPERATIONS", "PATH", "BEFORE"], rows)
+      : `Nothing has changed under ${path}.`,
     "",
     `${member}'s logs reach back to ${since}.`,
     ...(rows[0]
-      ? [`To take a line back, with all after it: recovery.undo: {id: <new id>, path: <path>, to: "<BEFORE>"}`]
+      ? ["To see what it would take to undo a line and all after it, run this again with --undo-to <BEFORE>."]
       : []),
   ].join("\n");
 }
 
-export async function history(kubectl: Kubectl, typed: string, { json }: { json?: boolean }): Promise<void> {
+interface Flags {
+  readonly json?: boolean;
+  readonly undoTo?: string;
+}
+
+export async function history(kubectl: Kubectl, typed: string, { json, undoTo }: Flags): Promise<void> {
+  const order = undoTo === undefined ? undefined : readOrder(typed, undoTo);
   const path = typed.replace(/(?<=.)\/+$/, "");
   if (!path.startsWith("/")) throw new Error(`"${typed}" is not a znode's path. Write it like /yarn/rmstore.`);
   await statefulSetOf(kubectl);
@@ -78,6 +73,10 @@ export async function history(kubectl: Kubectl, typed: string, { json }: { json?
   const running = pods.filter((pod) => containerOf(pod)?.state?.running);
   // One that does not serve may lack the latest writes.
   const ready = running.filter((pod) => containerOf(pod)?.ready);
+  if (order) {
+    const rehearsal = await rehearse(kubectl, ready, pods.length, order);
+    return console.log(json ? JSON.stringify(rehearsal, undefined, 2) : renderRehearsal(rehearsal));
+  }
   const names = (ready[0] ? ready : running).map(({ metadata }) => metadata?.name ?? "");
   const answers = await Promise.allSettled(names.map((name) => logOf(kubectl, name, path)));
   const logs = answers.flatMap((answer) => (answer.status === "fulfilled" ? answer.value : []));
@@ -88,5 +87,6 @@ export async function history(kubectl: Kubectl, typed: string, { json }: { json?
       `${names[index]}: ${(answer as { reason?: Error }).reason?.message ?? "it has no snapshot from which its logs are shown to be whole"}`,
   );
   if (!longest) throw new Error(["No member can be read. See pulumi-zookeeper status.", ...reasons].join("\n"));
-  console.log(json ? JSON.stringify(longest, undefined, 2) : render(longest, path));
+  const found = { ...longest, bursts: await withClients(kubectl, running, longest.bursts) };
+  console.log(json ? JSON.stringify(found, undefined, 2) : render(found, path));
 }

@@ -6,6 +6,8 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { recordName } from "../components/contract/names";
+import type { Shell } from "../components/undo/folders";
+import { outputOf } from "../components/undo/local-shell";
 import type { Target } from "./target";
 
 interface Streams {
@@ -71,6 +73,12 @@ export class Kubectl {
   create(object: object): Promise<string> {
     const input = Readable.from([JSON.stringify(object)]);
     return this.run(["create", "-f", "-", "-o=jsonpath={.metadata.name}"], { input });
+  }
+
+  /** Streams what a line of bash prints in a pod, however long that is. */
+  shellIn(pod: string): Shell {
+    const exec = [...this.place, "exec", pod, "-c", "zookeeper", "--", "bash", "-c"];
+    return (script, ...args) => outputOf("kubectl", [...exec, script, "bash", ...args]);
   }
 
   /** Runs local scripts in a pod, as one. That needs no open port, so TLS and network policies do not matter. */

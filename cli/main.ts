@@ -3,6 +3,7 @@
 import { Command, type CommanderError } from "commander";
 import { backups, BACKUPS_HELP, splitWords } from "./backups";
 import { bundle } from "./bundle";
+import { doctor } from "./doctor";
 import { halt } from "./halt";
 import { history } from "./history";
 import { Kubectl } from "./kubectl";
@@ -11,7 +12,7 @@ import { status } from "./status";
 import { findTarget, type Where } from "./target";
 import { top } from "./top";
 
-type Flags = Where & { json?: boolean; watch?: boolean; tenant?: string; output?: string };
+type Flags = Where & { json?: boolean; watch?: boolean; tenant?: string; output?: string; undoTo?: string };
 
 const STACK = "the Pulumi stack, of the project in this folder. Not needed with --namespace";
 const JSON_HELP = "print JSON";
@@ -47,6 +48,11 @@ command(
   .option("-w, --watch", "print it again whenever it changes")
   .action(async (stack: string | undefined, flags: Flags) => status(await connect(stack, flags), flags));
 
+command("doctor", "List what is nearing a limit, each with its cure. Exits 1 if there is anything")
+  .argument("[stack]", STACK)
+  .option("--json", JSON_HELP)
+  .action(async (stack: string | undefined, flags: Flags) => doctor(await connect(stack, flags), flags));
+
 // What follows `--` is ZooKeeper's, and must not be taken for a stack.
 const dashes = process.argv[2] === "shell" && process.argv.includes("--") ? process.argv.indexOf("--") : Infinity;
 command("shell", "Open ZooKeeper's own shell, logged in, or run one of its commands")
@@ -76,6 +82,7 @@ command("history", "List who changed what under a path, and when, to choose a mo
   .usage("[options] [stack] PATH")
   .argument("<stack-or-path>", STACK)
   .argument("[path]")
+  .option("--undo-to <moment>", "say what an undo to this time, zxid or backup would do, and change nothing")
   .option("--json", JSON_HELP)
   .action(async (first: string, second: string | undefined, flags: Flags) =>
     history(await connect(second && first, flags), second ?? first, flags),

@@ -8,7 +8,7 @@ import { type Report, report } from "./status/report";
 const WATCH_MS = 2000;
 
 /** Without the figures that change all the time. */
-const essence = ({ state, members, steward, repair }: Report): string =>
+const essence = ({ state, members, steward, repair, findings }: Report): string =>
   JSON.stringify([
     state,
     members.map(({ role, voter, revision, problem }) => [role, voter, revision, problem]),
@@ -16,6 +16,7 @@ const essence = ({ state, members, steward, repair }: Report): string =>
     steward?.steps,
     repair?.repairs.map(({ isMended }) => isMended),
     repair?.failure,
+    findings.map(({ topic }) => topic),
   ]);
 
 /** On a bad night the API server may fail to answer now and then, so an error is shown and ends nothing. */

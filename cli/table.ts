@@ -6,11 +6,6 @@ export function table(header: string[], rows: (string | number | undefined)[][])
   return cells.map((row) => line(row).trimEnd()).join("\n");
 }
 
-export function size(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${Number((bytes / 1024 ** power).toFixed(1))}${["B", "Ki", "Mi", "Gi", "Ti"][power]}`;
-}
-
 export function age(seconds: number): string {
   if (seconds < 120) return `${Math.floor(seconds)} s`;
   if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)} min`;

@@ -2,18 +2,19 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { containerOf } from "../components/contract/member";
 import { roleSelector } from "../components/contract/names";
+import { aboutBytes } from "../components/contract/quantity";
+import { type Answers, busiestClients, type Client, MOST_LISTED_WATCHES } from "../components/findings/clients";
 import { ask, type Endpoint } from "../components/steward/wire/connection";
+import { podAt } from "./clients";
 import { statefulSetOf } from "./ensemble";
 import type { Kubectl } from "./kubectl";
-import { size, table } from "./table";
-import { type Answers, busiestClients, type Client } from "./top/clients";
+import { table } from "./table";
 import { asAdmin, connections, forward } from "./top/members";
 import { largestSubtrees, type Subtree } from "./top/subtrees";
 
 const ROWS = 10;
 const ANSWER_MS = 10_000;
-/** A member lists its watches under a lock that writes need. */
-const MOST_WATCHES = 100_000;
+const SHOWN_SESSIONS = 2;
 
 export interface Top {
   readonly subtrees: readonly Subtree[];
@@ -31,9 +32,9 @@ async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Pr
   const metric = (name: string): string | undefined => new RegExp(`^zk_${name}\t(.*)`, "m").exec(mntr)?.[1];
   const [role, watches] = [metric("server_state"), Number(metric("watch_count"))];
   if (!role) throw new Error("it is not serving");
-  const wchc = watches <= MOST_WATCHES ? await ask(endpoint, "wchc", ANSWER_MS) : undefined;
+  const wchc = watches <= MOST_LISTED_WATCHES ? await ask(endpoint, "wchc", ANSWER_MS) : undefined;
   const answers = {
-    cons: await connections(kubectl, member, endpoint, ANSWER_MS),
+    cons: await connections(kubectl, member),
     wchc: wchc?.startsWith("wchc ") ? undefined : wchc,
   };
   return {
@@ -45,15 +46,6 @@ async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Pr
     watches,
     dataBytes: Number(metric("approximate_data_size")),
   };
-}
-
-/** A user may have rights in the namespace alone. Pods on a node's network share its address. */
-async function named(kubectl: Kubectl, client: Client): Promise<Client> {
-  const find = (...scope: string[]): Promise<Pod[]> =>
-    kubectl.list<Pod>("pods", ...scope, `--field-selector=status.podIP=${client.address},status.phase=Running`);
-  const pods = await find("--all-namespaces").catch(() => find());
-  const { namespace, name } = pods.find(({ spec }) => !spec?.hostNetwork)?.metadata ?? {};
-  return { ...client, pod: name && `${namespace}/${name}` };
 }
 
 async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
@@ -76,7 +68,9 @@ async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
   const { subtrees, unopened, uncounted } = await asAdmin(kubectl, counter.member, counter.endpoint, (session) =>
     largestSubtrees(session, ROWS),
   );
-  const clients = await Promise.all(busiestClients(asked, ROWS).map((client) => named(kubectl, client)));
+  const clients = await Promise.all(
+    busiestClients(asked, ROWS).map(async (client) => ({ ...client, pod: await podAt(kubectl, client.address) })),
+  );
 
   if (unopened[0]) notes.push(`To spare the member, it did not look into: ${unopened.join(", ")}.`);
   if (uncounted > 0)
@@ -85,10 +79,15 @@ async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
     notes.push("Members list their clients after the next pulumi up.");
   if (asked.some(({ wchc }) => wchc === undefined))
     notes.push(
-      `Watches by client need wchc in settings.4lw.commands.whitelist, and at most ${MOST_WATCHES} on a member.`,
+      `Watches by client need wchc in settings.4lw.commands.whitelist, and at most ${MOST_LISTED_WATCHES} on a member.`,
     );
   const members = asked.map(({ pod, role, watches, dataBytes }) => ({ pod, role, watches, dataBytes }));
   return { subtrees, clients, members, notes };
+}
+
+function someSessions({ sessions }: Client): string {
+  const more = sessions.length - SHOWN_SESSIONS;
+  return sessions.slice(0, SHOWN_SESSIONS).join(" ") + (more > 0 ? ` and ${more} more` : "");
 }
 
 function render({ subtrees, clients, members, notes }: Top): string {
@@ -98,12 +97,12 @@ function render({ subtrees, clients, members, notes }: Top): string {
       subtrees.map((one) => [one.path, `${one.znodes}${one.isExact ? "" : "+"}`, one.children]),
     ),
     table(
-      ["CLIENT", "POD", "CONNECTIONS", "REQUESTS", "WATCHES"],
-      clients.map((one) => [one.address, one.pod, one.connections, one.requests, one.watches]),
+      ["CLIENT", "POD", "CONNECTIONS", "REQUESTS", "WATCHES", "SESSIONS"],
+      clients.map((one) => [one.address, one.pod, one.connections, one.requests, one.watches, someSessions(one)]),
     ),
     table(
       ["MEMBER", "ROLE", "WATCHES", "DATA"],
-      members.map((one) => [one.pod, one.role, one.watches, size(one.dataBytes)]),
+      members.map((one) => [one.pod, one.role, one.watches, aboutBytes(one.dataBytes)]),
     ),
     notes.join("\n"),
   ]

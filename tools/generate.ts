@@ -12,6 +12,7 @@ interface Node {
   type?: string | string[];
   default?: unknown;
   enum?: string[];
+  pattern?: string;
   minimum?: number;
   maximum?: number;
   required?: string[];
@@ -109,6 +110,7 @@ function asTyped(node: Node): Node {
         : properties?.enabled
           ? ["object", "boolean"]
           : node.type,
+    ...(node.title === "Quota" && { type: ["object", "boolean", "string"], pattern: "^none$" }),
     required: properties && children.filter(([key, child]) => isRequired(node, key, child)).map(([key]) => key),
     properties: properties && Object.fromEntries(children.map(([key, child]) => [key, asTyped(child)])),
     items: items && asTyped(items),

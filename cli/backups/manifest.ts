@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { aboutBytes } from "../../components/contract/quantity";
 import { z } from "zod";
 import {
   ARCHIVE,
@@ -12,7 +13,7 @@ import {
   MANIFEST,
   type Manifest,
 } from "../../components/contract/backups";
-import { size, table } from "../table";
+import { table } from "../table";
 
 const schema = z.object({
   format: z.literal(BACKUP_FORMAT),
@@ -52,7 +53,7 @@ export function backupTable(backups: readonly Placed[]): string {
         time ?? "unreadable",
         zxid,
         znodes,
-        bytes && size(bytes),
+        bytes && aboutBytes(bytes),
         zookeeperVersion,
         ...(places ? [places.join(", ")] : []),
       ];

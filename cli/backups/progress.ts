@@ -1,5 +1,5 @@
 import type { ReadStream, WriteStream } from "node:fs";
-import { size } from "../table";
+import { aboutBytes } from "../../components/contract/quantity";
 
 const EVERY_MS = 2000;
 
@@ -7,7 +7,7 @@ const EVERY_MS = 2000;
 export function withProgress<File extends ReadStream | WriteStream>(file: File, total = 0, everyMs = EVERY_MS): File {
   const timer = setInterval(() => {
     const done = "bytesRead" in file ? file.bytesRead : file.bytesWritten;
-    console.error(`Copied ${size(done)} of ${size(total)}`);
+    console.error(`Copied ${aboutBytes(done)} of ${aboutBytes(total)}`);
   }, everyMs);
   timer.unref();
   (file as NodeJS.EventEmitter).once("close", () => clearInterval(timer));

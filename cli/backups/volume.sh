@@ -1,5 +1,5 @@
 #!/bin/bash
-# list | read NAME FILE | write NAME MANIFEST SHA256. Runs in a pod that has the backup volume.
+# list | read NAME FILE | unpack NAME | write NAME MANIFEST SHA256. Runs in a pod that has the backup volume.
 # shellcheck source=components/member/archive.sh
 source /config/archive.sh
 
@@ -11,6 +11,10 @@ case $1 in
     ;;
   read)
     cat "/backups/$2/$3"
+    ;;
+  unpack)
+    [[ -e /backups/$2/data.tar.gz ]] || fail "The volume holds no backup named $2. If only the bucket does, export it and import it."
+    tar -xzf "/backups/$2/data.tar.gz" -C /scratch version-2
     ;;
   write)
     lock_volume

@@ -102,7 +102,7 @@ async function templateOf(kubectl: Kubectl): Promise<{ template?: PodTemplateSpe
 /** Gives `work` a way to run volume.sh, and any bucket. It needs no member, so it works before a restore and without a quorum. */
 export async function withVolume<Result>(
   kubectl: Kubectl,
-  work: (volume: Volume, bucket?: Bucket) => Promise<Result>,
+  work: (volume: Volume, bucket: Bucket | undefined, pod: string) => Promise<Result>,
 ): Promise<Result> {
   const { template: { metadata, spec } = {}, own } = await templateOf(kubectl);
   const idle = {
@@ -124,6 +124,7 @@ export async function withVolume<Result>(
     work(
       (args, streams) => kubectl.script(name, [join(__dirname, "volume.sh")], args, streams),
       catalog && bucketOf(kubectl, name),
+      name,
     ),
   );
 }

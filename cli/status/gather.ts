@@ -5,24 +5,30 @@ import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1"
 import { containerOf, plaintextPort, protocolOf } from "../../components/contract/member";
 import { backupName, BUCKET_KEY, claimName, podName, roleSelector, ZONE_KEY } from "../../components/contract/names";
 import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
+import { MOST_LISTED_WATCHES } from "../../components/findings/clients";
+import { suspects } from "../../components/findings/findings";
+import type { Vitals } from "../../components/findings/vitals";
 import { causeOfCrash, failedToLoad } from "../../components/steward/cluster/crash";
-import { statefulSetOf } from "../ensemble";
+import { podAt } from "../clients";
+import { recordOf, statefulSetOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
+import { certificateIn, vitalsIn, withoutSections } from "./answer";
 import { repairWork } from "./repair";
 import type { Facts, MemberFacts } from "./report";
 import { stewardWork } from "./steward";
 
-async function ask(kubectl: Kubectl, pod: Pod | undefined): Promise<Pick<MemberFacts, "answer" | "problem">> {
+async function ask(
+  kubectl: Kubectl,
+  pod: Pod | undefined,
+  listsWatches: boolean,
+): Promise<Pick<MemberFacts, "answer" | "problem">> {
   if (!pod) return { problem: "it has no pod" };
   const state = containerOf(pod)?.state;
   if (!state?.running) return { problem: state?.waiting?.reason ?? state?.terminated?.reason ?? pod.status?.phase };
   try {
     const script = [join(__dirname, "../../components/contract/digest.sh"), join(__dirname, "member.sh")];
-    return {
-      answer: await kubectl.script(pod.metadata?.name ?? "", script, [`${plaintextPort(protocolOf(pod))}`], {
-        timeoutSeconds: 30,
-      }),
-    };
+    const args = [plaintextPort(protocolOf(pod)), ...(listsWatches ? [MOST_LISTED_WATCHES] : [])].map(String);
+    return { answer: await kubectl.script(pod.metadata?.name ?? "", script, args, { timeoutSeconds: 60 }) };
   } catch (error) {
     // That says nothing about the member.
     if (/forbidden/i.test((error as Error).message)) throw error;
@@ -47,13 +53,24 @@ async function newestCopy(kubectl: Kubectl, cronJob: CronJob): Promise<NonNullab
   };
 }
 
-export async function gather(kubectl: Kubectl): Promise<Facts> {
+async function vitalsOf(kubectl: Kubectl, pods: readonly Pod[], facts: readonly MemberFacts[]): Promise<Vitals> {
+  const asked = facts.flatMap(({ pod: name, answer }) =>
+    pods.filter(({ metadata }) => metadata?.name === name).map((pod) => [pod, answer] as const),
+  );
+  const members = asked.map((one) => vitalsIn(...one));
+  const named = suspects({ members }).map(async (address) => [address, await podAt(kubectl, address)] as const);
+  const certificate = asked.map((one) => certificateIn(...one)).find(Boolean);
+  return { members, certificate, podsByAddress: new Map(await Promise.all(named)), now: Date.now() };
+}
+
+export async function gather(kubectl: Kubectl, { listsWatches = false } = {}): Promise<Facts> {
   const { target } = kubectl;
   const selector = `--selector=app=${target.name}`;
+  const record = await recordOf(kubectl);
   const [statefulSet, steward, repair, cronJob, pods, claims, nodes] = await Promise.all([
     statefulSetOf(kubectl),
     stewardWork(kubectl),
-    repairWork(kubectl),
+    repairWork(kubectl, record),
     kubectl.get<CronJob>("cronjob", backupName(target)),
     kubectl.list<Pod>("pods", selector),
     kubectl.list<PersistentVolumeClaim>("pvc", selector),
@@ -74,14 +91,17 @@ export async function gather(kubectl: Kubectl): Promise<Facts> {
       node: pod?.spec?.nodeName,
       zone: pinned ?? named(nodes, pod?.spec?.nodeName)?.metadata?.labels?.["topology.kubernetes.io/zone"],
       revision: pod?.metadata?.labels?.["controller-revision-hash"],
-      ...(await ask(kubectl, pod)),
+      ...(await ask(kubectl, pod, listsWatches)),
     };
   };
   const present = ordinals(MOST_MEMBERS).filter(
     (ordinal) => ordinal < (statefulSet.spec?.replicas ?? 0) || named(pods, podName(target, ordinal)),
   );
+  const members = await Promise.all(present.map(member));
   return {
-    members: await Promise.all(present.map(member)),
+    members: members.map((one) => ({ ...one, answer: withoutSections(one.answer) })),
+    vitals: await vitalsOf(kubectl, pods, members),
+    quotasSet: record?.quotas,
     revision: statefulSet.status?.updateRevision,
     backup: cronJob && { last: cronJob.status?.lastSuccessfulTime, remote: await newestCopy(kubectl, cronJob) },
     steward,

@@ -1,4 +1,7 @@
-import { age, size, table } from "../table";
+import { plural } from "../../components/contract/problems";
+import { aboutBytes } from "../../components/contract/quantity";
+import { withRunbook } from "../../components/findings/vitals";
+import { age, table } from "../table";
 import type { MemberReport, Report } from "./report";
 
 const LAST_STEPS = 4;
@@ -16,7 +19,7 @@ function row(member: MemberReport): (string | number | undefined)[] {
     revision && `${revision.split("-").at(-1)}${outdated ? " (old)" : ""}`,
     lag,
     clients,
-    disk && `${Math.round((100 * disk.usedBytes) / disk.sizeBytes)}% of ${size(disk.sizeBytes)}`,
+    disk && `${Math.round((100 * disk.usedBytes) / disk.sizeBytes)}% of ${aboutBytes(disk.sizeBytes)}`,
   ];
 }
 
@@ -70,14 +73,22 @@ function repairLines({ state, repairs, failure }: NonNullable<Report["repair"]>,
   return [`Repair: ${REPAIR_STATES[state]}`, ...[...done, ...cleared, ...failed].map((line) => `  ${line}`)];
 }
 
-function quotaLine({ tenant, znodes, bytes }: Report["quotas"][number]): string {
+function quotaLine({ tenant, znodes, bytes, isByHand }: Report["quotas"][number]): string {
   const of = ({ used, limit }: typeof bytes, show: (amount: number) => string): string =>
-    show(used) + (limit === undefined ? "" : ` of ${show(limit)} (${Math.floor((100 * used) / limit)}%)`);
-  return `Quota of ${tenant}: znodes ${of(znodes, String)}, data ${of(bytes, size)}`;
+    show(used) + (limit === undefined ? "" : ` of ${show(limit)} (${Math.floor((100 * used) / Math.max(1, limit))}%)`);
+  return `Quota of ${tenant}: znodes ${of(znodes, String)}, data ${of(bytes, aboutBytes)}${isByHand ? ", set by hand" : ""}`;
+}
+
+function stateInWords({ state, members, findings }: Report): string {
+  if (state === "healthy" && findings.length > 0) return `serving, with ${plural(findings.length, "warning")}`;
+  // A member's own cause has a better cure than the state's.
+  const hasOwnCure =
+    members.some(({ cause, differs }) => cause ?? differs) || findings[0]?.topic === "the-leader-commits-nothing";
+  return hasOwnCure ? state : STATES[state];
 }
 
 export function render(report: Report): string {
-  const { state, members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward, repair } = report;
+  const { members, canLoseMember, canLoseZone, criticalZones, backup, quotas, steward, repair } = report;
   const critical = criticalZones.length > 0 ? ` (it needs ${criticalZones.join(" and ")})` : "";
   const ago = (seconds?: number): string => (seconds === undefined ? "none yet" : `${age(seconds)} ago`);
   return [
@@ -87,8 +98,8 @@ export function render(report: Report): string {
     ),
     "",
     ...troubles(report),
-    // A member's own cause has a better cure than the state's.
-    `State: ${members.some(({ cause, differs }) => cause ?? differs) ? state : STATES[state]}`,
+    ...report.findings.map((finding) => `Warning: ${withRunbook(finding)}`),
+    `State: ${stateInWords(report)}`,
     `Can lose a member: ${yesOrNo(canLoseMember)}`,
     `Can lose a zone: ${canLoseZone === null ? "not known" : yesOrNo(canLoseZone)}${critical}`,
     `Last backup: ${backup.enabled ? ago(backup.ageSeconds) : "backups are off"}`,

@@ -1,8 +1,8 @@
 // What the repair has done, and what its last run could not do.
 import type { CronJob } from "kubernetes-types/batch/v1";
-import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
-import { podName, recordName, repairName, roleSelector } from "../../components/contract/names";
-import { clockAt, decode } from "../../components/contract/record";
+import type { Pod } from "kubernetes-types/core/v1";
+import { podName, repairName, roleSelector } from "../../components/contract/names";
+import { clockAt, type EnsembleRecord } from "../../components/contract/record";
 import { AILMENTS } from "../../components/contract/repair";
 import { newest } from "../ensemble";
 import type { Kubectl } from "../kubectl";
@@ -16,17 +16,12 @@ export interface RepairWork {
   readonly failure?: readonly string[];
 }
 
-export async function repairWork(kubectl: Kubectl): Promise<RepairWork> {
+export async function repairWork(kubectl: Kubectl, record?: EnsembleRecord): Promise<RepairWork> {
   const { target } = kubectl;
-  const [cronJob, object, pods] = await Promise.all([
+  const [cronJob, pods] = await Promise.all([
     kubectl.get<CronJob>("cronjob", repairName(target)),
-    kubectl.get<ConfigMap>("configmap", recordName(target)),
     kubectl.list<Pod>("pods", `--selector=${roleSelector(target, "repair")}`),
   ]);
-  // A damaged record is the steward's to name, and no reason to hide the members' state.
-  const record = await Promise.resolve(object?.data?.state)
-    .then(decode)
-    .catch(() => undefined);
   const ended = (pod?: Pod): { exitCode: number; message?: string } | undefined =>
     pod?.status?.containerStatuses?.find(({ name }) => name === "steward")?.state?.terminated;
   const last = ended(newest(pods.filter(ended)));

@@ -2,10 +2,14 @@
 import { digestsIn, dissenters } from "../../components/contract/agreement";
 import type { Cause } from "../../components/contract/failure";
 import { membershipIn } from "../../components/contract/membership";
+import { quotasIn, type QuotaUse } from "../../components/contract/metrics";
 import { majority } from "../../components/contract/quorum";
 import { rebuildAdvice } from "../../components/contract/rebuild";
+import type { EnsembleRecord } from "../../components/contract/record";
+import { findings } from "../../components/findings/findings";
+import type { Finding, Vitals } from "../../components/findings/vitals";
 import { causeOnDisk } from "../../components/steward/cluster/crash";
-import { quotasIn, type QuotaUse } from "./quotas";
+import { diskIn, fieldIn } from "./answer";
 import type { RepairWork } from "./repair";
 import type { StewardWork } from "./steward";
 
@@ -26,6 +30,8 @@ export interface MemberFacts {
 
 export interface Facts {
   readonly members: readonly MemberFacts[];
+  readonly vitals: Vitals;
+  readonly quotasSet?: EnsembleRecord["quotas"];
   /** The newest pod template's. */
   readonly revision?: string;
   /** Absent while backups are off. */
@@ -70,13 +76,14 @@ export interface Report {
     readonly ageSeconds?: number;
     readonly remote?: { readonly url: string; readonly last?: string; readonly ageSeconds?: number };
   };
-  readonly quotas: readonly QuotaUse[];
+  readonly quotas: readonly (QuotaUse & { readonly isByHand?: true })[];
+  /** Those that are cheap to find. `doctor` has all. */
+  readonly findings: readonly Finding[];
   readonly steward?: StewardWork & { readonly ageSeconds?: number };
   readonly repair?: RepairWork;
 }
 
-const field = ({ answer }: MemberFacts, key: string): string | undefined =>
-  new RegExp(`^${key}: +(.*)$`, "m").exec(answer ?? "")?.[1];
+const field = ({ answer }: MemberFacts, key: string): string | undefined => fieldIn(answer, key);
 const zxidOf = (member: MemberFacts): bigint => BigInt(field(member, "Zxid") ?? 0);
 
 function roleOf(member: MemberFacts): MemberReport["role"] {
@@ -95,7 +102,6 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   const { answer, problem, ordinal, pod, zone, node, revision } = member;
   const role = roleOf(member);
   const connections = field(member, "Connections");
-  const [usedBytes, sizeBytes] = field(member, "Disk")?.split(/ +/).map(Number) ?? [];
   const [time, percent, folder] = field(member, "Cleared")?.split(" ") ?? [];
   const isServing = role === "leader" || role === "follower";
   return {
@@ -115,7 +121,7 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
     lag: leader && field(member, "Zxid") ? lag(zxidOf(leader), zxidOf(member)) : undefined,
     // One of them is the question itself.
     clients: connections ? Math.max(0, Number(connections) - 1) : undefined,
-    disk: usedBytes !== undefined && sizeBytes ? { usedBytes, sizeBytes } : undefined,
+    disk: diskIn(answer),
     ...(folder && {
       cleared: { folder, usedPercent: Number(percent), ageSeconds: Math.max(0, facts.now / 1000 - Number(time)) },
     }),
@@ -140,6 +146,15 @@ function adviceOnLostMajority(members: readonly MemberFacts[]): string | undefin
   return `Only ${names} have whole data. Run pulumi up with a new rollout.reconciledAt, which names the one to give to recovery.fromMember.`;
 }
 
+function quotasOf({ quotasSet, vitals }: Facts, leader?: MemberFacts): Report["quotas"] {
+  return quotasIn(vitals.members.find(({ pod }) => pod === leader?.pod)?.mntr).map((quota) => {
+    const isByHand = (["znodes", "bytes"] as const).some(
+      (unit) => (quota[unit].limit ?? -1) !== (quotasSet?.[quota.tenant]?.[unit] ?? -1),
+    );
+    return { ...quota, ...(isByHand && { isByHand }) };
+  });
+}
+
 export function report(facts: Facts): Report {
   // A leader that has been cut off says so for a few seconds more.
   const [leader] = facts.members
@@ -159,8 +174,10 @@ export function report(facts: Facts): Report {
     ...describe(facts, member, leader, voters),
     ...(odd.includes(member.ordinal) && { differs: true }),
   }));
+  const isStuck = facts.vitals.members.some(({ pod, commitsNothing }) => commitsNothing && pod === leader?.pod);
   const serving = members.filter(
-    ({ voter, role, ordinal, differs }) => voter && !differs && (role === "follower" || ordinal === leader?.ordinal),
+    ({ voter, role, ordinal, differs }) =>
+      voter && !differs && !isStuck && (role === "follower" || ordinal === leader?.ordinal),
   );
   const needed = majority(voters?.length ?? 0);
   const zones = [...new Set(serving.flatMap(({ zone }) => zone ?? []))];
@@ -185,7 +202,8 @@ export function report(facts: Facts): Report {
       ageSeconds: secondsSince(last),
       ...(remote && { remote: { ...remote, ageSeconds: secondsSince(remote.last) } }),
     },
-    quotas: quotasIn(leader?.answer),
+    quotas: quotasOf(facts, leader),
+    findings: findings(facts.vitals),
     repair: facts.repair,
     ...(facts.steward && { steward: { ...facts.steward, ageSeconds: secondsSince(facts.steward.since) } }),
   };

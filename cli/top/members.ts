@@ -8,7 +8,7 @@ import { STEWARD_USER } from "../../components/contract/logins";
 import { plaintextPort, protocolOf, requiredPrincipal, requiresPassword } from "../../components/contract/member";
 import { adminSecretName, PORTS } from "../../components/contract/names";
 import { loginKey } from "../../components/steward/ensemble/service-keys";
-import { ask, type Endpoint } from "../../components/steward/wire/connection";
+import type { Endpoint } from "../../components/steward/wire/connection";
 import { readKeytab } from "../../components/steward/wire/kerberos/keytab";
 import { Session } from "../../components/steward/wire/session";
 import type { Kubectl } from "../kubectl";
@@ -21,18 +21,18 @@ export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): 
     `pod/${pod.metadata?.name}`,
     `:${plaintextPort(protocolOf(pod))}`,
   ];
-  const child = await kubectl.start(args, 120);
+  const child = await kubectl.start(args);
   signal.addEventListener("abort", () => child.kill());
   const failed = text(child.stderr).then((words) => Promise.reject(new Error(words.trim() || "port-forward ended")));
   const [line] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];
   return { host: "127.0.0.1", port: Number(/:(\d+) /.exec(line)?.[1]) };
 }
 
-/** A port lists only its own connections. The TLS port is asked from within the pod, so that its key stays there. */
-export function connections(kubectl: Kubectl, pod: Pod, endpoint: Endpoint, timeoutMs: number): Promise<string> {
-  if (protocolOf(pod) !== "tls") return ask(endpoint, "cons", timeoutMs);
-  const limit = { timeoutSeconds: timeoutMs / 1000 };
-  return kubectl.script(pod.metadata?.name ?? "", [join(__dirname, "cons.sh")], [`${PORTS.client}`], limit);
+/** The answer to `cons`. A port lists only its own connections, and the TLS port is asked from within the pod, so that its key stays there. */
+export function connections(kubectl: Kubectl, pod: Pod): Promise<string> {
+  const scripts = [join(__dirname, "../../components/contract/digest.sh"), join(__dirname, "cons.sh")];
+  const args = [protocolOf(pod) === "tls" ? "over_tls" : "in_plaintext", `${PORTS.client}`];
+  return kubectl.script(pod.metadata?.name ?? "", scripts, args, { timeoutSeconds: 30 });
 }
 
 async function secret(kubectl: Kubectl, name: string, key: string): Promise<Buffer> {

@@ -2,6 +2,7 @@ import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { Adoption } from "./adoption";
 import type { Remote } from "./backups";
+import type { Amounts } from "./heap";
 import type { Identity } from "./names";
 import type { Orders } from "./orders";
 import type { Timers } from "./timers";
@@ -21,7 +22,8 @@ export interface TenantGoal {
   readonly mayOpen?: boolean;
   readonly principals: readonly string[];
   readonly copyFrom: readonly string[];
-  readonly quota?: { readonly znodes?: number; readonly bytes?: number };
+  /** A limit that is absent has the default. */
+  readonly quota?: Partial<Amounts> | "none";
 }
 
 /** An order that replaces the ensemble's data. */

@@ -56,6 +56,10 @@ export function settingsOf(pod: Pod | undefined): Map<string, string> {
   ]);
 }
 
+/** Of a pod or a template. NaN for one that something else has made. */
+export const heapMiBOf = (pod: Pod | undefined): number =>
+  Number(/-Xmx(\d+)m/.exec(annotation(pod, fileKey("jvm.args")) ?? "")?.[1]);
+
 /** Whether its clients need a password to log in, and not a Kerberos ticket or nothing. */
 export const requiresPassword = (pod: Pod | undefined): boolean =>
   settingsOf(pod).get("sessionRequireClientSASLAuth") === "true" && !requiredPrincipal(pod);

@@ -2,6 +2,7 @@
 import type { Pin } from "./backups";
 import { Failure } from "./failure";
 import type { FoundingOrder, Goal, TenantGoal } from "./goal";
+import type { Amounts } from "./heap";
 import { type Identity, serverId, serverLine } from "./names";
 import { orderKey, type Orders } from "./orders";
 import type { Repair } from "./repair";
@@ -81,6 +82,8 @@ export interface EnsembleRecord extends RecordCopy {
   /** When each tenant's subtree was last cleared of an old password. */
   readonly sweeps?: Readonly<Record<string, string>>;
   readonly tenants?: Readonly<Record<string, KnownTenant>>;
+  /** The limits that the steward has set, by tenant, so that `status` can tell which were set by hand. */
+  readonly quotas?: Readonly<Record<string, Amounts>>;
   /** The last update, if it met its goal. */
   readonly green?: string;
   /** The latest, oldest first. */

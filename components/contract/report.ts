@@ -2,8 +2,8 @@
 import { REPORT_KEY } from "./names";
 import type { Orders } from "./orders";
 
-/** Of the Events for each step of an update, for each of its long waits, and for all that a repair says. */
-export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits", repair: "Repair" };
+/** Of the Events for each step of an update, for each of its long waits, for all that a repair does, and for each finding. */
+export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits", repair: "Repair", finding: "Finding" };
 
 /** Where `rollout.canary` has stopped a roll. */
 export interface Pause {

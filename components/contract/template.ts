@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import { givenIn } from "./given";
-import { loginVersions, requiresPassword, serverOf, settingsOf } from "./member";
+import { heapMiBOf, loginVersions, requiresPassword, serverOf, settingsOf } from "./member";
 import { DEFAULT_USER, fileKey, KEY_PREFIX, OS_LABEL, PROTOCOL_KEY, RESTARTED_AT_KEY } from "./names";
 import { defaultHeapMiB, toBytes } from "./quantity";
 
@@ -73,7 +73,7 @@ export function partsOf(template: PodTemplateSpec): Parts {
   const settings = settingsOf(template);
   const file = (name: string): string | undefined => annotations[fileKey(name)];
   const secret = (volume: string): unknown => volumes?.find(({ name }) => name === volume)?.secret?.secretName;
-  const heap = Number(/-Xmx(\d+)m/.exec(file("jvm.args") ?? "")?.[1]);
+  const heap = heapMiBOf(template);
   const needsTicket = file("jaas.conf") && settings.get("sessionRequireClientSASLAuth");
   const given = givenIn(template.metadata);
   const { [OS_LABEL]: os, ...selector } = nodeSelector ?? {};

@@ -10,6 +10,12 @@ export interface UndoOrder {
   readonly auth?: TenantGoal["auth"];
 }
 
+/** A tenant that is open only by default keeps its own ACLs, so an undo writes those as they were. */
+export function authOfUndo(tenants: readonly TenantGoal[], path: string): UndoOrder["auth"] {
+  const { auth, mayOpen } = tenants.find(({ name }) => name === path.split("/")[1]) ?? {};
+  return auth === "open" && !mayOpen ? undefined : auth;
+}
+
 /** The undo pod's environment variable that holds its order, as JSON. */
 export const ORDER_VARIABLE = "UNDO_ORDER";
 

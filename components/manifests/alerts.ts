@@ -1,7 +1,12 @@
 // The alerts. They select by namespace and pod name, so they work with any scrape config that sets those labels.
+import { manyWatches, NEARLY_FULL } from "../contract/heap";
+import { DEFAULT_MAX_BUFFER } from "../contract/member";
 import { backupName, DATA_VOLUME, repairName } from "../contract/names";
+import { MiB } from "../contract/quantity";
 import { WATCH_SECONDS } from "../contract/repair";
+import { heapMiB } from "../spec/derived";
 import type { Spec } from "../spec/schema";
+import { DEFAULT_SETTINGS } from "../spec/settings";
 import type { Strings } from "./common";
 
 export interface Alert {
@@ -19,8 +24,10 @@ interface Draft extends Pick<Alert, "alert" | "expr" | "for"> {
   readonly topic: string;
 }
 
-function memberAlerts({ name, namespace, replicas }: Spec): Draft[] {
-  const members = `namespace="${namespace}",pod=~"${name}-[0-9]"`;
+const membersOf = ({ name, namespace }: Spec): string => `namespace="${namespace}",pod=~"${name}-[0-9]"`;
+
+function memberAlerts(spec: Spec): Draft[] {
+  const [members, { replicas }] = [membersOf(spec), spec];
   const of = (metric: string): string => `${metric}{${members}}`;
   const heap = (metric: string): string => `jvm_memory_bytes_${metric}{${members},area="heap"}`;
   // Only a leader has this gauge and those of its followers.
@@ -73,6 +80,76 @@ function memberAlerts({ name, namespace, replicas }: Spec): Draft[] {
       for: "10m",
       summary: "{{ $labels.pod }} cannot free a fifth of its heap.",
       topic: "the-heap-is-nearly-full",
+    },
+    {
+      alert: "ZooKeeperCommitsNothing",
+      expr: `max by (pod) (${leads} and rate(${of("commit_count")}[2m]) == 0) and on () max(min_over_time(${of("outstanding_requests")}[2m])) > 0`,
+      for: "1m",
+      severity: "critical",
+      summary: "The leader {{ $labels.pod }} commits nothing, while requests wait.",
+      topic: "the-leader-commits-nothing",
+    },
+    {
+      alert: "ZooKeeperMemberRestarted",
+      expr: `max by (pod) (increase(kube_pod_container_status_restarts_total{${members},container="zookeeper"}[1h])) > 0`,
+      for: "1m",
+      summary: "{{ $labels.pod }} has crashed or been killed in the last hour. pulumi-zookeeper status says why.",
+      topic: "a-member-crashes",
+    },
+  ];
+}
+
+/** Each is relative to the limit that the config sets. The label `key` is the name of a top znode, and so of a tenant. */
+function clientAlerts(spec: Spec): Draft[] {
+  const of = (metric: string): string => `${metric}{${membersOf(spec)}}`;
+  const share = (unit: string): string =>
+    `max by (key) (${of(`quota_${unit}_usage_per_namespace`)} / (${of(`quota_${unit}_limit_per_namespace`)} >= 0))`;
+  const maxBuffer = Number(spec.settings["jute.maxbuffer"] ?? DEFAULT_MAX_BUFFER);
+  const [connections, watches] = [
+    { ...DEFAULT_SETTINGS, ...spec.settings }.maxClientCnxns,
+    manyWatches(heapMiB(spec) * MiB),
+  ];
+  const topic = "a-client-has-too-many-connections-or-watches";
+  const manyConnections = {
+    alert: "ZooKeeperManyConnections",
+    // The limit is for each address, and no series is. So this fires if one client could be near it.
+    expr: `max by (pod) (${of("num_alive_connections")}) > ${Math.floor(NEARLY_FULL * Number(connections))}`,
+    for: "5m",
+    summary: `{{ $labels.pod }} has {{ $value }} connections, and refuses a client more than ${connections}.`,
+    topic,
+  };
+  return [
+    {
+      alert: "ZooKeeperQuotaNearlyFull",
+      expr: `${share("count")} > ${NEARLY_FULL} or ${share("bytes")} > ${NEARLY_FULL}`,
+      for: "5m",
+      summary: "The tenant {{ $labels.key }} uses {{ $value | humanizePercentage }} of its quota.",
+      topic: "a-client-floods",
+    },
+    {
+      alert: "ZooKeeperQuotaExceeded",
+      // The series begins with the first refusal, which is no increase.
+      expr: `max by (key) (increase(${of("quota_exceeded_error_per_namespace")}[10m]) > 0 or (${of("quota_exceeded_error_per_namespace")} unless ${of("quota_exceeded_error_per_namespace")} offset 10m))`,
+      for: "1m",
+      severity: "critical",
+      summary: "The tenant {{ $labels.key }} is at its quota, so it can neither write nor fail over.",
+      topic: "a-client-floods",
+    },
+    {
+      alert: "ZooKeeperLargeResponse",
+      expr: `max by (pod) (${of("max_client_response_size")}) > ${Math.floor(NEARLY_FULL * maxBuffer)}`,
+      for: "1m",
+      summary:
+        "{{ $labels.pod }} has sent a znode or a list of children that is near jute.maxbuffer. pulumi-zookeeper doctor names it.",
+      topic: "a-znode-is-too-large",
+    },
+    ...(connections === "0" ? [] : [manyConnections]),
+    {
+      alert: "ZooKeeperManyWatches",
+      expr: `max by (pod) (${of("watch_count")}) > ${watches}`,
+      for: "10m",
+      summary: `{{ $labels.pod }} holds {{ $value }} watches, and more than ${watches} are a risk to its heap.`,
+      topic,
     },
   ];
 }
@@ -139,6 +216,7 @@ function backupAlert(spec: Spec): Draft {
 export function alerts(spec: Spec): Alert[] {
   const drafts = [
     ...memberAlerts(spec),
+    ...clientAlerts(spec),
     diskAlert(spec),
     ...(spec.backup?.schedule ? [backupAlert(spec)] : []),
     ...(spec.repair.enabled ? repairAlerts(spec) : []),
@@ -146,6 +224,6 @@ export function alerts(spec: Spec): Alert[] {
   return drafts.map(({ severity = "warning", summary, topic, ...rule }) => ({
     ...rule,
     labels: { severity, namespace: spec.namespace, ensemble: spec.name },
-    annotations: { summary, runbook_url: `docs/runbook.md#${topic}` },
+    annotations: { summary, runbook_url: `${spec.metrics.runbookUrl ?? "docs/runbook.md"}#${topic}` },
   }));
 }

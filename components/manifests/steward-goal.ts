@@ -1,5 +1,6 @@
 // The Spec as the steward reads it, and as the next preview compares it.
 import type { Goal, TenantGoal } from "../contract/goal";
+import { defaultQuota } from "../contract/heap";
 import { externalName } from "../contract/names";
 import { foundingIn, orderKey, ordersIn, undonePath } from "../contract/orders";
 import { fromBytes, MiB, toBytes } from "../contract/quantity";
@@ -10,6 +11,7 @@ import {
   disks,
   externalOrdinals,
   hasExternal,
+  heapMiB,
   isAccessUndecided,
   jobResources,
   minReadySeconds,
@@ -47,7 +49,8 @@ function backup(spec: Spec): Goal["backup"] {
   };
 }
 
-function quotaOf({ quota: { znodes, bytes } = {} }: Tenant): TenantGoal["quota"] {
+function quotaOf({ settings }: Spec, { quota: { enabled, znodes, bytes } = {} }: Tenant): TenantGoal["quota"] {
+  if (enabled === false || settings.enforceQuota === "false") return "none";
   return (znodes ?? bytes) ? { znodes, bytes: bytes ? toBytes(bytes) : undefined } : undefined;
 }
 
@@ -99,7 +102,7 @@ export function goal(spec: Spec): Goal {
     isAccessUndecided: isAccessUndecided(spec) || undefined,
     tenants: tenants(spec).map((tenant) => {
       const { name, auth, mayOpen, principals, copyFrom } = tenant;
-      return { name, auth, mayOpen, principals, copyFrom, quota: quotaOf(tenant) };
+      return { name, auth, mayOpen, principals, copyFrom, quota: quotaOf(spec, tenant) };
     }),
     labels: spec.labels,
     annotations: spec.annotations,
@@ -159,6 +162,7 @@ export function applied(spec: Spec): Applied {
       ]),
     ),
     quotas: Object.fromEntries(tenants(spec).flatMap(({ name, quota }) => (quota ? [[name, quota]] : []))),
+    defaultQuota: spec.settings.enforceQuota === "false" ? undefined : defaultQuota(heapMiB(spec) * MiB),
     access: access(spec),
     network: network(spec),
     tls: tls ? (tls.enabled ? "on" : "off") : "absent",

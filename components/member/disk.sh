@@ -15,12 +15,20 @@ last_zxid() {
   printf 0x%x $((snapshot > ${logged:-0} ? snapshot : ${logged:-0}))
 }
 
+# The repair may not run commands in this pod, so it learns from the log that the disk is over 80% full.
+report_full_disk() {
+  local used size
+  read -r used size < <(df --block-size=1 --output=used,size /data | tail -n 1)
+  ((5 * used <= 4 * size)) || printf '{"diskNearlyFull":{"usedBytes":%d,"sizeBytes":%d}}\n' "$used" "$size"
+}
+
 # watch_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.
 watch_disk() {
-  local answer tries=0 listing read_at="" zxid
+  local answer tries=0 rounds=0 listing read_at="" zxid
   while sleep "${DISK_WATCH_SECONDS:-4}"; do
     answer=$(ask "$1" srvr) || answer=
     read_record
+    ((rounds++ % 5)) || report_full_disk || true
     if [[ $answer == *"Mode: "* ]]; then
       take_inventory running || true
       clear_set_aside || true

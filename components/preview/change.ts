@@ -1,5 +1,6 @@
 // Rules for a change from one Spec to the next.
 import type { Disk } from "../contract/goal";
+import type { Amounts } from "../contract/heap";
 import { ACCESS_UNDECIDED } from "../contract/logins";
 import type { Identity } from "../contract/names";
 import { orderKey, type Orders, ordersIn } from "../contract/orders";
@@ -55,6 +56,8 @@ export interface Applied {
   readonly tenants: Readonly<Record<string, string>>;
   readonly logins?: Readonly<Record<string, TenantLogin>>;
   readonly quotas?: Readonly<Record<string, Spec["tenants"][string]["quota"]>>;
+  /** Absent in the state of releases that had none. */
+  readonly defaultQuota?: Amounts;
   /** Absent in the state of releases whose members and clients had no login. */
   readonly access?: {
     /** The key that lets in clients without a login. */

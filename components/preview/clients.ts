@@ -1,5 +1,6 @@
 // What a change does to clients: who is locked out, and by which key.
 import { isDeepStrictEqual } from "node:util";
+import { fromBytes } from "../contract/quantity";
 import type { Applied, TenantLogin } from "./change";
 import type { Summary } from "./template";
 
@@ -68,13 +69,25 @@ function byLogin(name: string, old: TenantLogin, next: TenantLogin): string | un
 }
 
 function byQuota(old: Applied, next: Applied, name: string): string | undefined {
-  const limits = ({ quotas }: Applied): string => {
-    const { znodes, bytes } = quotas?.[name] ?? {};
-    return present([znodes !== undefined && `${znodes} znodes`, bytes && `${bytes} of data`]).join(" or ");
+  const effect = ({ quotas }: Applied): string => {
+    const { enabled, znodes, bytes } = quotas?.[name] ?? {};
+    if (enabled === false) return `tenant ${name}'s quota is lifted`;
+    const limits = present([znodes !== undefined && `${znodes} znodes`, bytes && `${bytes} of data`]).join(" or ");
+    return limits
+      ? `\`tenants.${name}.quota\` refuses the tenant's writes past ${limits}`
+      : `tenant ${name} gets the default quota`;
   };
-  if (limits(old) === limits(next)) return undefined;
-  if (!limits(next)) return `tenant ${name}'s quota is lifted`;
-  return `\`tenants.${name}.quota\` refuses the tenant's writes past ${limits(next)}`;
+  return effect(old) === effect(next) ? undefined : effect(next);
+}
+
+function byDefaultQuota(old: Applied, { tenants, quotas, defaultQuota }: Applied): string | undefined {
+  const isAffected = Object.keys(tenants).some((name) => {
+    const { enabled, znodes, bytes } = quotas?.[name] ?? {};
+    return old.tenants[name] && enabled !== false && !(znodes && bytes);
+  });
+  if (!isAffected || !defaultQuota || isDeepStrictEqual(old.defaultQuota, defaultQuota)) return undefined;
+  const limits = `${defaultQuota.znodes} znodes and ${fromBytes(defaultQuota.bytes)} of data`;
+  return `the default \`quota\` of a tenant becomes ${limits}, though a tenant that holds more keeps room to write`;
 }
 
 export function byTenants(old: Applied, next: Applied): string[] {
@@ -94,6 +107,7 @@ export function byTenants(old: Applied, next: Applied): string[] {
   return present([
     ...changes,
     ...Object.keys(next.tenants).map((name) => byQuota(old, next, name)),
+    byDefaultQuota(old, next),
     isFirst && "the root is locked, so clients need a tenant's settings",
   ]);
 }

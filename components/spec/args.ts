@@ -101,9 +101,11 @@ export interface MetricsArgs {
   readonly podMonitor?: boolean;
   /** Makes a PrometheusRule with the alerts. @default false */
   readonly prometheusRule?: boolean;
+  /** Where your people can open docs/runbook.md. Each alert's `runbook_url` is this address and a heading. */
+  readonly runbookUrl?: string;
   /** Makes a ConfigMap with a dashboard, labelled for Grafana's sidecar. @default false */
   readonly dashboard?: boolean;
-  /** Labels on those three, for your Prometheus's selectors. */
+  /** Labels on the PodMonitor, the PrometheusRule and the dashboard, for your Prometheus's selectors. */
   readonly labels?: Record<string, string>;
 }
 
@@ -166,14 +168,16 @@ export interface TenantArgs {
   readonly acceptPrevious?: boolean;
   /** Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`. */
   readonly copyFrom?: string[];
-  /** ZooKeeper refuses a write that would go past it. */
+  /** ZooKeeper refuses a write that would go past it. By default it follows from the heap. `none` lifts it. */
   readonly quota?: QuotaArgs;
 }
 
 export interface QuotaArgs {
-  /** The most znodes, counting the top one. */
+  /** `false` means `quota: none`, for programs whose types allow no text there. */
+  readonly enabled?: boolean;
+  /** The most znodes, counting the top one. By default it follows from the heap. */
   readonly znodes?: number;
-  /** The most data in them, such as `64Mi`. */
+  /** The most data in them, such as `64Mi`. By default it follows from the heap. */
   readonly bytes?: string;
 }
 

@@ -175,7 +175,8 @@ const settings: Rule = (spec) => {
       return when(problem, `settings.${key}`, `${value} ${problem}`);
     }),
     when(
-      spec.settings.enforceQuota === "false" && tenants(spec).some(({ quota }) => quota),
+      spec.settings.enforceQuota === "false" &&
+        tenants(spec).some(({ quota }) => quota?.enabled !== false && (quota?.znodes ?? quota?.bytes)),
       "settings.enforceQuota",
       "false would leave the tenants' quotas without effect. Remove it, or them.",
     ),

@@ -163,6 +163,26 @@ const znode = v
   .text(/^(\/\w[-\w.]*)+$/, "is not a plain znode path. Write it like /rmstore.")
   .refine((path) => !/^\/zookeeper(\/|$)/.test(path), "belongs to ZooKeeper. Name a path of the tenant's.");
 
+const quota = z.preprocess(
+  (value, context) => {
+    if (typeof value === "string" && value.trim().toLowerCase() === "none") return false;
+    if (value === null || value === "" || v.isMap(value) || typeof v.asTruth(value) === "boolean") return value;
+    const message = "is not a quota. Write none, or a map like {znodes: 200000, bytes: 64Mi}.";
+    context.issues.push({ code: "custom", input: value, message });
+    return {};
+  },
+  v.section("Quota", {
+    enabled: v.flag.optional().describe("`false` means `quota: none`, for programs whose types allow no text there."),
+    znodes: v
+      .wholeNumber(1, 2 ** 31 - 1)
+      .optional()
+      .describe("The most znodes, counting the top one. By default it follows from the heap."),
+    bytes: v.byteCount
+      .optional()
+      .describe("The most data in them, such as `64Mi`. By default it follows from the heap."),
+  }),
+);
+
 export const tenants = v.map(
   z
     .string()
@@ -191,16 +211,11 @@ export const tenants = v.map(
       .list(znode)
       .default([])
       .describe("Znodes copied to the same path in the subtree when it is first made, such as `/rmstore`."),
-    quota: v
-      .section("Quota", {
-        znodes: v
-          .wholeNumber(1, 2 ** 31 - 1)
-          .optional()
-          .describe("The most znodes, counting the top one."),
-        bytes: v.byteCount.optional().describe("The most data in them, such as `64Mi`."),
-      })
+    quota: quota
       .optional()
-      .describe("ZooKeeper refuses a write that would go past it."),
+      .describe(
+        "ZooKeeper refuses a write that would go past it. By default it follows from the heap. `none` lifts it.",
+      ),
   }),
 );
 
@@ -260,6 +275,15 @@ export const metrics = v.section("Metrics", {
     .describe("Serves metrics on port 7000. True once the section is set. A change restarts the members."),
   podMonitor: v.flag.default(false).describe("Makes a PodMonitor for the Prometheus Operator."),
   prometheusRule: v.flag.default(false).describe("Makes a PrometheusRule with the alerts."),
+  runbookUrl: v
+    .text(
+      /^https?:\/\/[^\s#{}]+$/,
+      "is not the address of a page. Write it like https://example.com/runbook.md, with no #.",
+    )
+    .optional()
+    .describe("Where your people can open docs/runbook.md. Each alert's `runbook_url` is this address and a heading."),
   dashboard: v.flag.default(false).describe("Makes a ConfigMap with a dashboard, labelled for Grafana's sidecar."),
-  labels: v.labels.default({}).describe("Labels on those three, for your Prometheus's selectors."),
+  labels: v.labels
+    .default({})
+    .describe("Labels on the PodMonitor, the PrometheusRule and the dashboard, for your Prometheus's selectors."),
 });

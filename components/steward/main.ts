@@ -8,12 +8,15 @@ import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../contract/names";
 import { decode } from "../contract/record";
 import { TIMERS, TIMERS_VARIABLE } from "../contract/timers";
 import { UNDO_KEYS } from "../contract/undo";
+import { findings } from "../findings/findings";
+import type { Finding } from "../findings/vitals";
 import { Actor } from "./cluster/act";
 import { loadAccess } from "./cluster/credentials";
 import { Journal } from "./cluster/journal";
 import { Kube } from "./cluster/kube";
 import { Lease } from "./cluster/lease";
 import { Observer } from "./cluster/observe";
+import { gatherVitals } from "./cluster/vitals";
 import { Servers } from "./ensemble/servers";
 import { Repairer } from "./repairer";
 import { retry, Steward } from "./steward";
@@ -74,7 +77,8 @@ async function repair(): Promise<void> {
   if (!looking) return;
   const observer = new Observer(goal, kube, new Servers(goal, looking), now);
   const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), looking.guardedBy(lease.confirm), helpers);
-  await new Repairer({ goal, kube, lease, observer, actor, journal }).work();
+  const examine = async (): Promise<Finding[]> => findings(await gatherVitals(kube, looking, goal));
+  await new Repairer({ goal, kube, lease, observer, actor, journal }, examine).work();
 }
 
 /** `pulumi up` and `status` print the termination log. */

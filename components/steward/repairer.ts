@@ -2,6 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../contract/failure";
 import { WATCH_SECONDS, workSeconds } from "../contract/repair";
+import { type Finding, withRunbook } from "../findings/vitals";
 import { nextStep } from "./plan/next-step";
 import { type Parts, retry } from "./steward";
 
@@ -16,13 +17,28 @@ export class Repairer {
   private hasLease = false;
   private isAtWork = false;
   private lastProgress = Date.now();
+  private hasWarned = false;
 
-  constructor(private readonly parts: Omit<Parts, "access">) {}
+  constructor(
+    private readonly parts: Omit<Parts, "access">,
+    private readonly examine: () => Promise<Finding[]>,
+  ) {}
+
+  /** Once in each run, before a cure can hide a cause. A failure to examine must not hold the cure up. */
+  private async warn(): Promise<void> {
+    this.hasWarned = true;
+    for (const finding of (await this.examine().catch(console.log)) ?? [])
+      await this.parts.journal.finding(withRunbook(finding));
+  }
 
   /** Resolves to whether the run is over. */
   private async turn(): Promise<boolean> {
     const { goal, kube, lease, observer, actor, journal } = this.parts;
     const { run = "", timeoutSeconds } = goal;
+    if (!this.hasWarned) {
+      journal.follow(await observer.observe());
+      await this.warn();
+    }
     const cluster = await observer.observe();
     const { holder, repairs } = cluster.observation.record;
     journal.follow(cluster);

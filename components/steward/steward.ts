@@ -4,7 +4,9 @@ import { setTimeout as pause } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Failure, type Topic } from "../contract/failure";
 import type { JobGoal } from "../contract/goal";
+import { heapMiBOf } from "../contract/member";
 import { memberHost, podName } from "../contract/names";
+import { MiB } from "../contract/quantity";
 import type { Report } from "../contract/report";
 import type { Actor } from "./cluster/act";
 import { balancerAddresses } from "./cluster/balancers";
@@ -102,16 +104,20 @@ export class Steward {
     const { goal, access, actor, journal } = this.parts;
     const { pods, observation } = cluster;
     const { record } = observation;
-    const { epoch, sweeps: before = {} } = record;
+    const { epoch, sweeps = {}, quotas = {} } = record;
+    // While a roll is paused, the members' heaps may differ.
+    const heaps = goal.disks.map((_, ordinal) => heapMiBOf(pods.get(podName(goal, ordinal))));
+    const heapBytes = Math.min(...heaps.filter(Boolean)) * MiB;
     await access.asAdmin(access.withLogin(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
       // First, since it also makes a local session one that any leader knows.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
       const warn = (warning: string): unknown => this.notes.includes(warning) || this.notes.push(warning);
       const removed = tenantsToClose(record, goal.tenants);
       for (const tenant of removed) await closeTenant(session, tenant);
-      const sweeps = await applyTenants(session, goal.tenants, `${epoch} ${goal.reconciledAt ?? ""}`, before, warn);
-      if (removed.length > 0 || !isDeepStrictEqual(sweeps, before))
-        await actor.act({ do: "writeRecord", change: { sweeps, tenants: withClosed(record, removed) } }, cluster);
+      const occasion = `${epoch} ${goal.reconciledAt ?? ""}`;
+      const applied = await applyTenants(session, goal.tenants, occasion, sweeps, { heapBytes, warn });
+      if (removed.length > 0 || !isDeepStrictEqual(applied, { sweeps, quotas }))
+        await actor.act({ do: "writeRecord", change: { ...applied, tenants: withClosed(record, removed) } }, cluster);
     });
     await journal.step(`The ensemble ${isPaused ? "is paused by rollout.canary," : "meets its spec"} and takes writes`);
     return goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal))?.status?.hostIP ?? "");

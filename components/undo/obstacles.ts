@@ -1,6 +1,7 @@
 // What would stop an undo half way, and can be known before its first write. Each check resolves to a refusal's words.
 import { randomUUID } from "node:crypto";
 import { plural } from "../contract/problems";
+import { FIELDS, LIMITS, QUOTAS, readFields, STATS } from "../steward/ensemble/quotas";
 import { OPEN, spell } from "../steward/ensemble/tenants";
 import { type Acl, CODES, type Session, unless, ZooKeeperError } from "../steward/wire/session";
 import type { Write } from "./differences";
@@ -9,8 +10,6 @@ import { succeeds } from "./rewind";
 
 type Check = (session: Session, writes: readonly Write[]) => Promise<string | undefined>;
 
-const QUOTAS = "/zookeeper/quota";
-const [LIMITS, STATS] = ["zookeeper_limits", "zookeeper_stats"];
 export const THEN_AGAIN = "in an update without recovery.undo, and then add it again.";
 
 /** A server checks a request's size, ACL and mode before it looks for the parent, so a write here only asks. */
@@ -45,16 +44,13 @@ function peakUse(used: number, writes: readonly Write[], unit: "znode" | "byte")
 const fullQuota: Check = async (session, writes) => {
   for (const path of await pathsWithQuota(session)) {
     const inside = writes.filter((write) => isWithin(write.path, path));
-    const read = async (leaf: string, field: string): Promise<number> => {
-      const { data } = await session.read(`${QUOTAS}${path}/${leaf}`);
-      return Number(new RegExp(`\\b${field}=(\\d+)`).exec(data.toString())?.[1]);
-    };
-    for (const [unit, use, limit] of [
-      ["znode", "count", "countHardLimit"],
-      ["byte", "bytes", "byteHardLimit"],
-    ] as const) {
-      const [needed, allowed] = [peakUse(await read(STATS, use), inside, unit), await read(LIMITS, limit)];
-      if (needed > allowed)
+    const [limits, stats] = await Promise.all(
+      [LIMITS, STATS].map((leaf) => readFields(session, `${QUOTAS}${path}/${leaf}`)),
+    );
+    for (const unit of ["znode", "byte"] as const) {
+      const { use, limit } = FIELDS[`${unit}s`];
+      const [needed, allowed = -1] = [peakUse(stats?.[use] ?? 0, inside, unit), limits?.[limit]];
+      if (allowed >= 0 && needed > allowed)
         return `The quota of ${path} allows ${plural(allowed, unit)}, and the undo needs ${needed}. Raise the quota ${THEN_AGAIN}`;
     }
   }

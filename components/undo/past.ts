@@ -94,7 +94,7 @@ async function fromSnapshot(
   return reached >= last ? past : undefined;
 }
 
-function unlessDamaged(error: NodeJS.ErrnoException): undefined {
+export function unlessDamaged(error: NodeJS.ErrnoException): undefined {
   if (!(error instanceof DamagedFile || error.code?.startsWith("Z_"))) throw error;
 }
 

@@ -30,8 +30,12 @@ export interface Ensemble extends Members {
   readonly onProgress: (words: string) => void;
 }
 
+/** What it needs to list its writes, which a rehearsal does too. */
+export type Reader = Omit<Ensemble, "epoch" | "begun" | "note">;
+type Wish = Omit<UndoOrder, "key">;
+
 /** The zxid of a write of its own, which every synced member's log must reach. */
-function presentZxid({ asAdmin }: Ensemble): Promise<bigint> {
+function presentZxid({ asAdmin }: Reader): Promise<bigint> {
   return asAdmin(async (session) => {
     const path = `/zookeeper/undo-${randomUUID()}`;
     await session.create(path, null, OPEN, "ephemeral");
@@ -39,7 +43,7 @@ function presentZxid({ asAdmin }: Ensemble): Promise<bigint> {
   });
 }
 
-async function readPast(ensemble: Ensemble, { path, to }: UndoOrder): Promise<Past> {
+async function readPast(ensemble: Reader, { path, to }: Wish): Promise<Past> {
   let bytes = 0;
   const counted = (source: Source): Source => ({
     ...source,
@@ -57,7 +61,7 @@ async function readPast(ensemble: Ensemble, { path, to }: UndoOrder): Promise<Pa
 }
 
 /** Absent if the present owner cannot be told. */
-async function handedToOwner(session: Session, past: Past, { path, auth }: UndoOrder): Promise<Past | undefined> {
+async function handedToOwner(session: Session, past: Past, { path, auth }: Wish): Promise<Past | undefined> {
   const top = topOf(path);
   const present = await session.acl(top).catch(unless(CODES.NoNode));
   if (auth && !present && past.mayLackOwners) return undefined;
@@ -69,7 +73,7 @@ async function handedToOwner(session: Session, past: Past, { path, auth }: UndoO
   return { ...past, znodes };
 }
 
-async function checkedDifferences(ensemble: Ensemble, order: UndoOrder): Promise<Differences> {
+export async function checkedDifferences(ensemble: Reader, order: Wish): Promise<Differences> {
   const asItWas = await readPast(ensemble, order);
   const onProgress = (znodes: number): void => ensemble.onProgress(`has compared ${plural(znodes, "znode")}`);
   const found = await ensemble.asAdmin(async (session): Promise<Differences | string> => {

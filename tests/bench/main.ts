@@ -7,6 +7,7 @@ import { withAdoption } from "./adoption";
 import { calibrate } from "./cpu";
 import { withBucket, withData } from "./data";
 import { type Figures, ownFigures, type Trace, trial } from "./measures";
+import { withQuota } from "./quota";
 import { chart, table } from "./report";
 import { handWritten, release, type Subject, thisProject, tuned, tunedByPulumi } from "./subjects";
 import { tunedWithTree, withTop, withTree } from "./trees";
@@ -18,6 +19,8 @@ const { values: options } = parseArgs({
     rolls: { type: "string", default: "3" },
     sizes: { type: "string", default: "50,500" },
     znodes: { type: "string", default: "1000000" },
+    memory: { type: "string", default: "512Mi,2Gi" },
+    bytes: { type: "string", default: "450,5000,530000" },
     only: { type: "string" },
     chart: { type: "string" },
   },
@@ -111,6 +114,13 @@ const PARTS: Record<string, () => Promise<Columns>> = {
   },
   data: () => each(sizes, "MB", withData),
   top: () => each(trees.slice(1), "znodes", withTop),
+  async quota() {
+    const columns: Columns = {};
+    for (const memory of options.memory.split(","))
+      for (const bytes of options.bytes.split(","))
+        columns[`${memory}, ${bytes} B`] = [await withQuota(memory, Number(bytes))];
+    return columns;
+  },
   bucket: () => each(sizes, "MB", withBucket),
   undo: () => each(trees, "znodes", withUndo),
 };

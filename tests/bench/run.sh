@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# npm run bench [-- --only PART,PART --runs N --rolls N --sizes MB,MB --znodes N --chart FILE]: runs the benchmark on a sandbox of its own.
+# npm run bench [-- --only PART,PART --runs N --rolls N --sizes MB,MB --znodes N --memory SIZE,SIZE --bytes N,N --chart FILE]: runs the benchmark on a sandbox of its own.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 export SANDBOX_NAME=bench

@@ -119,3 +119,24 @@ export async function failsAtTheStop(
   await finalizers("null");
   return update;
 }
+
+/**
+ * Writes znodes of that size, on paths of about 110 characters, as fast as it can, and goes on for `refusals` writes
+ * after the first that is refused. Resolves to how many it has made.
+ */
+export async function flood(client: Client, bytes: number, refusals = 100) {
+  const parent = await client.create("/flood-", "", "PERSISTENT_SEQUENTIAL");
+  const perWrite = Math.ceil(Math.min(100, 50_000 / bytes));
+  let [next, made] = [0, 0];
+  const write = async () => {
+    while (refusals > 0) {
+      const paths = Array.from({ length: perWrite }, () => `${parent}/${String(next++).padStart(85, "0")}`);
+      await client.createAll(paths, "PERSISTENT", bytes).then(
+        () => (made += perWrite),
+        (error: Error) => (/QUOTA_EXCEEDED/.test(error.message) ? refusals-- : Promise.reject(error)),
+      );
+    }
+  };
+  await Promise.all(Array.from({ length: 8 }, write));
+  return made;
+}

@@ -22,6 +22,23 @@ function certificatesIn(pem: string): X509Certificate[] {
   );
 }
 
+const signersOf = (chain: X509Certificate[], roots: X509Certificate[]): X509Certificate[] =>
+  roots.filter((root) => chain.some((link) => link.verify(root.publicKey)));
+
+/** When the chain stops being valid, in milliseconds. Of several CAs that have signed it, one is enough. */
+export function expiryOf({ cert, ca }: Omit<KeyPair, "key">): number {
+  const ends = (certificates: X509Certificate[]): number[] => certificates.map(({ validTo }) => Date.parse(validTo));
+  const chain = certificatesIn(cert);
+  const signers = ends(signersOf(chain, certificatesIn(ca)));
+  return Math.min(...ends(chain), signers.length > 0 ? Math.max(...signers) : Infinity);
+}
+
+export async function readKeyPair(kube: Kube, secretName: string): Promise<KeyPair | undefined> {
+  const secret = await kube.get<Secret>("secrets", secretName);
+  const read = (file: string): string => Buffer.from(secret?.data?.[file] ?? "", "base64").toString();
+  return secret && { cert: read("tls.crt"), key: read("tls.key"), ca: read("ca.crt") };
+}
+
 /** Why members could not serve with this key pair. */
 export function certificateProblems({ cert, key, ca }: KeyPair, names: readonly string[], now: number): string[] {
   let chain, roots, privateKey;
@@ -38,7 +55,7 @@ export function certificateProblems({ cert, key, ca }: KeyPair, names: readonly 
   // Node calls the extended usages `keyUsage`, and leaves them out when any use is allowed.
   const usages = leaf.keyUsage as readonly string[] | undefined;
   const unusable = Object.entries(USAGES).filter(([oid]) => usages?.includes(oid) === false);
-  const signers = roots.filter((root) => chain.some((link) => link.verify(root.publicKey)));
+  const signers = signersOf(chain, roots);
   const isExpired = ({ validTo }: X509Certificate): boolean => Date.parse(validTo) < now;
   const expired = chain.find(isExpired) ?? (signers.every(isExpired) ? signers[0] : undefined);
   const keyType = privateKey.asymmetricKeyType;
@@ -58,10 +75,8 @@ export async function loadCertificate(kube: Kube, tls: NonNullable<Goal["tls"]>)
   // An issuer takes a moment over a new or changed Certificate.
   const deadline = Date.now() + (tls.issued ? ISSUE_SECONDS * 1000 : 0);
   for (;;) {
-    const secret = await kube.get<Secret>("secrets", tls.secretName);
-    const read = (file: string): string => Buffer.from(secret?.data?.[file] ?? "", "base64").toString();
-    const pair = { cert: read("tls.crt"), key: read("tls.key"), ca: read("ca.crt") };
-    const problems = secret ? certificateProblems(pair, tls.enabled ? tls.names : [], Date.now()) : ["does not exist"];
+    const pair = await readKeyPair(kube, tls.secretName);
+    const problems = pair ? certificateProblems(pair, tls.enabled ? tls.names : [], Date.now()) : ["does not exist"];
     // Like Java, trust a ca.crt that is only an intermediate.
     if (problems.length === 0) return createSecureContext({ ...pair, allowPartialTrustChain: true });
     if (Date.now() >= deadline) {

@@ -49,7 +49,7 @@ export class Journal {
       source: { component: "zookeeper-steward" },
       firstTimestamp: time,
       lastTimestamp: time,
-      reason: this.goal.run ? EVENT_REASONS.repair : reason,
+      reason: this.goal.run && reason !== EVENT_REASONS.finding ? EVENT_REASONS.repair : reason,
       type,
       message,
     };
@@ -74,6 +74,11 @@ export class Journal {
     const { name, namespace } = this.goal;
     const message = `Ctrl-C does not stop this update. This does: npx pulumi-zookeeper halt --namespace ${namespace} --name ${name}`;
     if (!Object.values(this.steps).includes(message)) await this.step(message);
+  }
+
+  async finding(message: string): Promise<void> {
+    this.log(message);
+    await this.tell(EVENT_REASONS.finding, message, "Warning");
   }
 
   async failure(message: string): Promise<void> {

@@ -2,13 +2,14 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { type DataSample, DIGEST_INTERVAL, digestsIn, newestZxid } from "../../contract/agreement";
 import { hasLocalSessions } from "../../contract/member";
+import { metricIn } from "../../contract/metrics";
 import { ask } from "../wire/connection";
 import { CODES, Session, unless } from "../wire/session";
 import type { Access } from "./access";
 import { OPEN } from "./tenants";
 
 /** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
-const makeGlobal = (session: Session): Promise<unknown> =>
+export const makeGlobal = (session: Session): Promise<unknown> =>
   session.create("/zookeeper", Buffer.alloc(0), OPEN, "ephemeral").catch(unless(CODES.NodeExists));
 
 /** What is known of a member's data holds until the member restarts or another leader is elected. */
@@ -34,8 +35,8 @@ export class Comparison {
   }
 
   private async countsMismatch(pod: Pod | undefined): Promise<boolean> {
-    const count = async (): Promise<string> => {
-      const found = /^zk_digest_mismatches_count\t(\d+)/m.exec(await ask(this.access.endpoint(pod), "mntr"))?.[1];
+    const count = async (): Promise<number> => {
+      const found = metricIn(await ask(this.access.endpoint(pod), "mntr"), "digest_mismatches_count");
       return found ?? Promise.reject(new Error("it has stopped serving"));
     };
     const before = await count();

@@ -6,6 +6,7 @@ import type { Cause } from "../../contract/failure";
 import type { JobGoal } from "../../contract/goal";
 import { containerOf, isForeign } from "../../contract/member";
 import { membershipIn } from "../../contract/membership";
+import { treeIn } from "../../contract/metrics";
 import { memberHost } from "../../contract/names";
 import { ordinals } from "../../contract/quorum";
 import type { Leader } from "../plan/observation";
@@ -87,11 +88,8 @@ export class Servers {
 
   /** The room that a member needs for a copy of this one's data. */
   async snapshotBytes(pod: Pod | undefined): Promise<number> {
-    const answer = await ask(this.access.endpoint(pod), "mntr");
-    const metric = (name: string): number => Number(new RegExp(`^zk_${name}\\t(\\d+)`, "m").exec(answer)?.[1] ?? 0);
-    return (
-      Math.ceil(ROOM.factor * (metric("approximate_data_size") + BYTES_PER_ZNODE * metric("znode_count"))) + ROOM.bytes
-    );
+    const { znodes, bytes } = treeIn(await ask(this.access.endpoint(pod), "mntr"));
+    return Math.ceil(ROOM.factor * (bytes + BYTES_PER_ZNODE * znodes)) + ROOM.bytes;
   }
 
   /** Followers that differ from the leader are also compared with each other. */

@@ -2,11 +2,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { digestId } from "../../contract/digest";
 import type { Goal } from "../../contract/goal";
+import type { EnsembleRecord } from "../../contract/record";
 import type { RemovedTenant } from "../plan/tenants";
 import { type Acl, CODES, type Session, unless } from "../wire/session";
 import { closed, isClosed, reopened } from "./closed-acl";
 import { checkCopy, checkSkippedCopy, copyIn } from "./copy-from";
-import { applyQuotas } from "./quotas";
+import { applyQuotas, type QuotaSetting } from "./quotas";
 import { walk } from "./subtree";
 
 type Tenant = Goal["tenants"][number];
@@ -127,14 +128,17 @@ function sharedAcl(acl: readonly Acl[], hasTenants: boolean): readonly Acl[] {
   return acl.map((entry) => (entry.scheme === ANYONE.scheme ? { ...entry, perms: entry.perms & READ } : entry));
 }
 
+/** What the record keeps of it. */
+type Applied = Required<Pick<EnsembleRecord, "sweeps" | "quotas">>;
+
 /** Every tenant is checked before the first one is changed. */
 export async function applyTenants(
   session: Session,
   tenants: Goal["tenants"],
   occasion: string,
-  before: Sweeps = {},
-  warn: (warning: string) => void = console.log,
-): Promise<Sweeps> {
+  before: Sweeps,
+  { heapBytes, warn }: QuotaSetting,
+): Promise<Applied> {
   const warnings: string[] = [];
   for (const tenant of tenants) warnings.push(...(await checkTenant(session, tenant)));
   const sweeps: Record<string, string> = {};
@@ -142,7 +146,7 @@ export async function applyTenants(
     const sweep = await applyTenant(session, tenant, occasion, before[tenant.name]);
     if (sweep) sweeps[tenant.name] = sweep;
   }
-  await applyQuotas(session, tenants, LOCKED);
+  const quotas = await applyQuotas(session, tenants, LOCKED, { heapBytes, warn: (one) => warnings.push(one) });
   for (const path of SHARED_PATHS) {
     const { acl } = await session.acl(path);
     const next = sharedAcl(acl, tenants.length > 0);
@@ -151,5 +155,5 @@ export async function applyTenants(
   for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
   if (warnings.length > MOST_WARNINGS)
     warn(`tenants: ${warnings.length - MOST_WARNINGS} more such warnings are left out.`);
-  return sweeps;
+  return { sweeps, quotas };
 }

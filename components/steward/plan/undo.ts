@@ -1,19 +1,13 @@
 // Making one subtree as it was. A pod of its own does the work, and no member stops.
 import type { Goal } from "../../contract/goal";
 import { plural } from "../../contract/problems";
-import type { BegunUndo, UndoOrder, Undone } from "../../contract/undo";
-import { pendingUndo, type PlanContext, type Rule, waitFor } from "./context";
+import { authOfUndo, type BegunUndo, type UndoOrder, type Undone } from "../../contract/undo";
+import { pendingUndo, type Rule, waitFor } from "./context";
 import type { Observation } from "./observation";
 import { withDone } from "./orders";
 import { fail } from "./step";
 
 const topic = "an-undo-fails";
-
-/** A tenant that is open only by default keeps its own ACLs, so an undo writes those as they were. */
-function withAuth({ goal }: PlanContext, order: UndoOrder): UndoOrder {
-  const { auth, mayOpen } = goal.tenants.find(({ name }) => name === order.path.split("/")[1]) ?? {};
-  return { ...order, auth: auth === "open" && !mayOpen ? undefined : auth };
-}
 
 function serves(text: string | undefined, order: UndoOrder | undefined): boolean {
   const { key, path, to } = JSON.parse(text ?? "{}") as Partial<UndoOrder>;
@@ -78,7 +72,7 @@ export const undo: Rule = (context) => {
       .map(({ ordinal }) => ordinal);
     if (members.length === 0) return waitFor(context, context.wanted, "to be synced");
     const why = `Making ${order.path} as it was at ${order.to}`;
-    return { do: "startUndo", order: withAuth(context, order), members, why };
+    return { do: "startUndo", order: { ...order, auth: authOfUndo(context.goal.tenants, order.path) }, members, why };
   }
   if (pod.undone) {
     const own = context.begunUndos?.find(({ key, path }) => key === order.key && path === order.path);

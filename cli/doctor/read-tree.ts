@@ -1,0 +1,28 @@
+// Reads a member's newest snapshot and the logs after it. The server itself is asked nothing.
+import type { TenantGoal } from "../../components/contract/goal";
+import type { TreeSummary } from "../../components/findings/vitals";
+import { readSnapshot } from "../../components/steward/wire/files/snapshot";
+import type { DataFile, Folder } from "../../components/undo/folders";
+import { unlessDamaged } from "../../components/undo/past";
+import { transactionsAfter } from "../../components/undo/timeline";
+import { Census } from "./census";
+
+async function fromSnapshot(folder: Folder, snapshot: DataFile, tenants: readonly TenantGoal[]): Promise<TreeSummary> {
+  const census = new Census(tenants);
+  // A snapshot also holds some of what was written while it was taken. The log has those znodes too, so they are left to it.
+  await readSnapshot(snapshot.open(), (path, znode, counter) => {
+    if (znode.born <= snapshot.zxid) census.add(path, znode, counter);
+  });
+  for await (const { changes } of transactionsAfter(folder, snapshot.zxid))
+    for (const change of changes) census.apply(change);
+  return census.summary();
+}
+
+export async function readTree(folder: Folder, tenants: readonly TenantGoal[]): Promise<TreeSummary> {
+  // The newest may still be being written.
+  for (const snapshot of folder.snapshots.slice(-2).reverse()) {
+    const summary = await fromSnapshot(folder, snapshot, tenants).catch(unlessDamaged);
+    if (summary) return summary;
+  }
+  throw new Error("it has no snapshot that can be read. If settings.snapshot.compression.method is snappy, use gz");
+}

@@ -1,0 +1,98 @@
+// `history --undo-to`: runs the checks and the comparison of an undo on this machine, and lists its writes in place of making them.
+import type { Pod } from "kubernetes-types/core/v1";
+import { plural } from "../../components/contract/problems";
+import { authOfUndo, momentOf, type UndoOrder } from "../../components/contract/undo";
+import { moment, subtree } from "../../components/spec/undo";
+import type { Differences } from "../../components/undo/differences";
+import type { Source } from "../../components/undo/sources";
+import { checkedDifferences, type Reader } from "../../components/undo/undo";
+import { withVolume } from "../backups/volume";
+import { goalOf } from "../ensemble";
+import type { Kubectl } from "../kubectl";
+import { asAdmin, forward } from "../top/members";
+
+const EXAMPLES = 10;
+const WORDS = { create: "make", change: "change", delete: "delete" } as const;
+
+export interface Rehearsal extends Pick<UndoOrder, "path" | "to">, Record<"make" | "change" | "delete", Paths> {
+  /** Ephemeral znodes, which an undo leaves alone. */
+  readonly spared: number;
+}
+
+interface Paths {
+  readonly count: number;
+  /** The first few, with parents before their children. */
+  readonly examples: readonly string[];
+}
+
+/** With the rules and the words of `recovery.undo`. */
+export function readOrder(path: string, to: string): Pick<UndoOrder, "path" | "to"> {
+  const read = (name: string, kind: typeof moment | typeof subtree, typed: string): string => {
+    const { data, error } = kind.safeParse(typed);
+    if (error) throw new Error(`${name}: "${typed}" ${error.issues[0]?.message}`);
+    return data;
+  };
+  return { path: read("PATH", subtree, path), to: read("--undo-to", moment, to) };
+}
+
+export function summary(order: Pick<UndoOrder, "path" | "to">, { writes, spared }: Differences): Rehearsal {
+  const paths = (op: keyof typeof WORDS): Paths => {
+    const all = writes.filter((write) => write.op === op).map(({ path }) => path);
+    return { count: all.length, examples: all.sort().slice(0, EXAMPLES) };
+  };
+  return { ...order, make: paths("create"), change: paths("change"), delete: paths("delete"), spared };
+}
+
+export function renderRehearsal(rehearsal: Rehearsal): string {
+  const { path, to, make, change, spared } = rehearsal;
+  const examples = Object.values(WORDS).flatMap((word) => {
+    const { count, examples: some } = rehearsal[word];
+    return [...some, ...(count > some.length ? [`and ${count - some.length} more`] : [])].map(
+      (one) => `  ${word.padEnd(6)}  ${one}`,
+    );
+  });
+  return [
+    `An undo of ${path} to ${to} would make ${plural(make.count, "znode")}, change ${change.count} and delete ${rehearsal.delete.count}.`,
+    ...examples,
+    ...(spared > 0 ? [`It would leave ${plural(spared, "ephemeral znode")} alone.`] : []),
+    `Nothing has changed. To do it, run pulumi up with recovery.undo: {id: <new id>, path: ${JSON.stringify(path)}, to: "${to}"}`,
+  ].join("\n");
+}
+
+/** `members` are those that serve, of `voters` in all. */
+export async function rehearse(
+  kubectl: Kubectl,
+  members: readonly Pod[],
+  voters: number,
+  order: Pick<UndoOrder, "path" | "to">,
+): Promise<Rehearsal> {
+  const [asked] = members;
+  if (!asked) throw new Error("No member serves, so there is nothing to compare with. See pulumi-zookeeper status.");
+  const auth = authOfUndo((await goalOf(kubectl)).tenants, order.path);
+  const sources = members.map(({ metadata: { name = "" } = {} }) => ({
+    name,
+    root: "/data",
+    shell: kubectl.shellIn(name),
+  }));
+  const forwards = new AbortController();
+  const compare = (unpack: Reader["unpack"]): Promise<Differences> =>
+    checkedDifferences(
+      {
+        ...{ sources, voters, unpack, onProgress: () => undefined },
+        asAdmin: async (work) => asAdmin(kubectl, asked, await forward(kubectl, asked, forwards.signal), work),
+      },
+      { ...order, auth },
+    ).finally(() => forwards.abort());
+  const inBackup = (): Promise<Differences> =>
+    withVolume(kubectl, (volume, _bucket, pod) =>
+      compare(async (name): Promise<Source> => {
+        await volume(["unpack", name]);
+        return { name, root: "/scratch", shell: kubectl.shellIn(pod) };
+      }),
+    );
+  const isBackup = momentOf(order.to) === undefined;
+  return summary(
+    order,
+    await (isBackup ? inBackup() : compare(() => Promise.reject(new Error("It names no backup.")))),
+  );
+}

@@ -1,0 +1,64 @@
+// Tells who a session was. The transaction logs hold only its id, so its address comes from the members' list of
+// connections while it lasts, and afterwards from their logs.
+import type { Pod } from "kubernetes-types/core/v1";
+import { connectionsIn } from "../../components/findings/clients";
+import { nameOfClient } from "../../components/steward/cluster/vitals";
+import { podsWithAddress } from "../clients";
+import type { Kubectl } from "../kubectl";
+import { connections } from "../top/members";
+import type { Burst } from "./bursts";
+
+export interface Who {
+  readonly address?: string;
+  /** As NAMESPACE/NAME. */
+  readonly pod?: string;
+}
+
+/** Each look-up of a pod is a call to the API server. */
+const MOST_ADDRESSES = 30;
+
+/** A server logs these when a client sends a tenant's password, and with `audit` at each change. A tab is `\t` in JSON. */
+const LOG_LINES = [
+  /: "?Session (0x\w+): auth success for scheme \S+ and address \S*\/\[?([^\]\s]+)\]?:\d+/g,
+  /"message":"Session (0x\w+): auth success for scheme \S+ and address \S*\/\[?([^\]\s]+)\]?:\d+/g,
+  /(?:Slf4jAuditLogger: |"message":")session=(0x\w+)(?:\t|\\t)user=.*?(?:\t|\\t)ip=([\da-f.:]+)/g,
+];
+
+export function addressesInLog(log: string): [session: string, address: string][] {
+  return LOG_LINES.flatMap((line) => [...log.matchAll(line)]).map(([, session = "", address = ""]) => [
+    session,
+    address,
+  ]);
+}
+
+/** Whatever cannot be read leaves a session unnamed, and is no error. */
+async function addressesKnownTo(kubectl: Kubectl, member: Pod): Promise<[string, string][]> {
+  const log = (...flags: string[]): Promise<string> =>
+    kubectl
+      .run(["logs", member.metadata?.name ?? "", "-c", "zookeeper", ...flags], { timeoutSeconds: 30 })
+      .catch(() => "");
+  const [cons, ...logs] = await Promise.all([connections(kubectl, member).catch(() => ""), log("--previous"), log()]);
+  const live = connectionsIn(cons).flatMap(({ session, address }): [string, string][] =>
+    session ? [[session, address]] : [],
+  );
+  return [...logs.flatMap(addressesInLog), ...live];
+}
+
+export async function withClients(
+  kubectl: Kubectl,
+  members: readonly Pod[],
+  bursts: readonly Burst[],
+): Promise<(Burst & Who)[]> {
+  const addresses = new Map((await Promise.all(members.map((member) => addressesKnownTo(kubectl, member)))).flat());
+  const newest = [...new Set(bursts.toReversed().flatMap(({ session }) => addresses.get(session) ?? []))];
+  const pods = new Map<string | undefined, Pod[]>();
+  for (const address of newest.slice(0, MOST_ADDRESSES)) pods.set(address, await podsWithAddress(kubectl, address));
+  return bursts.map((burst) => {
+    const address = addresses.get(burst.session);
+    // A pod that is newer than the change has only inherited the address.
+    const thenRunning = pods
+      .get(address)
+      ?.filter(({ status }) => Date.parse(status?.startTime ?? "") <= Date.parse(burst.time));
+    return { ...burst, address, pod: nameOfClient(thenRunning ?? []) };
+  });
+}

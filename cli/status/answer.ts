@@ -1,0 +1,47 @@
+// What member.sh prints. Pure.
+import type { Pod } from "kubernetes-types/core/v1";
+import { protocolOf } from "../../components/contract/member";
+import type { MemberVitals, Vitals } from "../../components/findings/vitals";
+import { expiryOf } from "../../components/steward/cluster/certificate";
+import { vitalsOfPod } from "../../components/steward/cluster/vitals";
+
+export const fieldIn = (answer: string | undefined, key: string): string | undefined =>
+  new RegExp(`^${key}: +(.*)$`, "m").exec(answer ?? "")?.[1];
+
+/** The sections hold paths that clients have chosen, so no other reader may see them. */
+export const withoutSections = (answer: string | undefined): string | undefined => answer?.split(/^== /m)[0];
+
+const sectionIn = (answer: string | undefined, name: string): string | undefined =>
+  answer?.split(`\n== ${name}\n`)[1]?.split(/^== /m)[0];
+
+export function diskIn(answer: string | undefined): MemberVitals["disk"] {
+  const [usedBytes, sizeBytes] = fieldIn(answer, "Disk")?.split(/ +/).map(Number) ?? [];
+  return usedBytes !== undefined && sizeBytes ? { usedBytes, sizeBytes } : undefined;
+}
+
+/** Between its two questions the script has asked for a session, and waited 5 s for it. */
+function commitsNothing(answer: string | undefined): boolean {
+  const field = (key: string): string | undefined => fieldIn(answer, key);
+  const isWaiting = !field("Data") || Number(field("Later Outstanding")) > 0;
+  return field("Later Mode") === "leader" && field("Later Zxid") === field("Zxid") && isWaiting;
+}
+
+export function vitalsIn(pod: Pod, answer: string | undefined): MemberVitals {
+  const wchc = sectionIn(answer, "wchc");
+  return {
+    ...vitalsOfPod(pod),
+    mntr: sectionIn(answer, "mntr"),
+    cons: sectionIn(answer, "cons"),
+    wchc: wchc?.startsWith("wchc ") ? undefined : wchc,
+    disk: diskIn(answer),
+    commitsNothing: commitsNothing(answer),
+  };
+}
+
+export function certificateIn(pod: Pod, answer: string | undefined): Vitals["certificate"] {
+  const [cert, ca = ""] = [sectionIn(answer, "tls.crt"), sectionIn(answer, "ca.crt")];
+  const secretName = pod.spec?.volumes?.find(({ name }) => name === "tls")?.secret?.secretName;
+  return cert && secretName && protocolOf(pod) !== "plaintext"
+    ? { secretName, expires: expiryOf({ cert, ca }) }
+    : undefined;
+}

@@ -1,0 +1,70 @@
+// The clients, from the members' answers to `cons` and `wchc`. Pure.
+
+/** A member lists its watches under a lock that writes need. */
+export const MOST_LISTED_WATCHES = 100_000;
+
+export interface Client {
+  readonly address: string;
+  readonly pod?: string;
+  readonly connections: number;
+  /** Since each connection began, pings included. */
+  readonly requests: number;
+  /** Absent unless every member answers `wchc`. */
+  readonly watches?: number;
+  /** Their ids as `history` shows them, the busiest first. */
+  readonly sessions: readonly string[];
+}
+
+export interface Answers {
+  readonly cons: string;
+  readonly wchc?: string;
+}
+
+interface Connection {
+  readonly address: string;
+  readonly requests: number;
+  /** A connection with no session is a probe, or this very question. */
+  readonly session?: string;
+}
+
+export function connectionsIn(cons = ""): Connection[] {
+  const lines = [...cons.matchAll(/\/\[?(\S+?)\]?:\d+\[\d+\]\(.*recved=(\d+)(?:.*sid=(0x\w+))?/g)];
+  return lines.map(([, address = "", received, session]) => ({ address, requests: Number(received), session }));
+}
+
+function watchesBySession(wchc: string): [string, number][] {
+  return [...wchc.matchAll(/^(0x\w+)\n((?:\t.*\n)*)/gm)].map(([, id = "", paths = ""]) => [
+    id,
+    paths.split("\n").length - 1,
+  ]);
+}
+
+export function clientsOf(members: readonly Answers[]): Client[] {
+  const knowsWatches = members.every(({ wchc }) => wchc !== undefined);
+  const watches = new Map(members.flatMap(({ wchc = "" }) => watchesBySession(wchc)));
+  const clients = new Map<string, Client & { sessions: string[] }>();
+  const connections = members.flatMap(({ cons }) => connectionsIn(cons)).sort((a, b) => b.requests - a.requests);
+  for (const { address, requests, session } of connections) {
+    if (!session) continue;
+    const before = clients.get(address);
+    const sessions = before?.sessions ?? [];
+    clients.set(address, {
+      address,
+      connections: sessions.push(session),
+      requests: (before?.requests ?? 0) + requests,
+      watches: knowsWatches ? (before?.watches ?? 0) + (watches.get(session) ?? 0) : undefined,
+      sessions,
+    });
+  }
+  return [...clients.values()];
+}
+
+/** The leaders in connections, in requests and in watches, each given an equal share of the rows. */
+export function busiestClients(members: readonly Answers[], rows: number): Client[] {
+  const clients = clientsOf(members);
+  const rankings = (["requests", "connections", "watches"] as const).map((key) =>
+    clients.toSorted((a, b) => (b[key] ?? 0) - (a[key] ?? 0) || b.requests - a.requests),
+  );
+  const inTurns = Array.from({ length: rows }, (_, place) => rankings.flatMap((ranking) => ranking[place] ?? []));
+  return [...new Set(inTurns.flat())].slice(0, rows).sort((a, b) => b.requests - a.requests);
+}

@@ -1,0 +1,88 @@
+// Gathers what the findings need. The repair may not run commands in pods, so it asks the members and reads their logs.
+import type { Pod } from "kubernetes-types/core/v1";
+import type { Goal } from "../../contract/goal";
+import { containerOf, DEFAULT_MAX_BUFFER, heapMiBOf, settingsOf } from "../../contract/member";
+import { roleSelector } from "../../contract/names";
+import { MiB } from "../../contract/quantity";
+import { suspects } from "../../findings/findings";
+import type { MemberVitals, Vitals } from "../../findings/vitals";
+import type { Access } from "../ensemble/access";
+import { makeGlobal } from "../ensemble/comparison";
+import { ask, status } from "../wire/connection";
+import { expiryOf, readKeyPair } from "./certificate";
+import { causeOfCrash } from "./crash";
+import { reportedFullDisk } from "./disks";
+import type { Kube } from "./kube";
+
+const ANSWER_MS = 5000;
+/** The kubelet kills a container that fails its liveness probe, and start.sh then exits with this code. */
+const STOPPED = 143;
+
+function lastRestart(pod: Pod): MemberVitals["restart"] {
+  const ended = containerOf(pod)?.lastState?.terminated;
+  if (!ended) return undefined;
+  const { name, namespace } = pod.metadata ?? {};
+  const how =
+    ended.exitCode === STOPPED
+      ? "was stopped, as happens after a failed liveness probe"
+      : `ended with exit code ${ended.exitCode}`;
+  const { topic, message } = causeOfCrash(ended) ?? {
+    topic: "a-member-crashes",
+    message: `${how}. Read kubectl -n ${namespace} logs ${name} -c zookeeper --previous.`,
+  };
+  return {
+    time: Date.parse(ended.finishedAt ?? ""),
+    topic,
+    message: message.replace(/^has /, "had ").replace(/^cannot /, "could not "),
+  };
+}
+
+/** What a member's pod tells by itself. */
+export function vitalsOfPod(pod: Pod): MemberVitals {
+  const settings = settingsOf(pod);
+  return {
+    pod: pod.metadata?.name ?? "",
+    heapBytes: heapMiBOf(pod) * MiB,
+    maxBuffer: Number(settings.get("jute.maxbuffer") ?? DEFAULT_MAX_BUFFER),
+    maxClientCnxns: Number(settings.get("maxClientCnxns") ?? 0),
+    restart: lastRestart(pod),
+  };
+}
+
+export const podsAt = (address: string): string => `status.podIP=${address},status.phase=Running`;
+
+/** Pods on a node's network share its address, so none of those is named. */
+export function nameOfClient(pods: readonly Pod[]): string | undefined {
+  const { namespace, name } = pods.find(({ spec }) => !spec?.hostNetwork)?.metadata ?? {};
+  return name && `${namespace}/${name}`;
+}
+
+async function commitsNothing(access: Access, pod: Pod): Promise<boolean> {
+  const before = await status(access.endpoint(pod));
+  if (before.role !== "leader") return false;
+  const started = Date.now();
+  await access.asAdmin(access.withLogin(pod), makeGlobal).catch(() => undefined);
+  const after = await status(access.endpoint(pod));
+  return Date.now() - started > ANSWER_MS && after.role === "leader" && after.zxid === before.zxid;
+}
+
+async function vitalsOfMember(kube: Kube, access: Access, pod: Pod): Promise<MemberVitals> {
+  const own = vitalsOfPod(pod);
+  if (!containerOf(pod)?.state?.running || !pod.status?.podIP) return own;
+  const answerTo = (word: string): Promise<string | undefined> =>
+    ask(access.endpoint(pod), word, ANSWER_MS).catch(() => undefined);
+  const [mntr, cons, disk] = await Promise.all([answerTo("mntr"), answerTo("cons"), reportedFullDisk(kube, own.pod)]);
+  return { ...own, mntr, cons, disk, commitsNothing: await commitsNothing(access, pod) };
+}
+
+export async function gatherVitals(kube: Kube, access: Access, goal: Goal): Promise<Vitals> {
+  const pods = await kube.list<Pod>("pods", { labelSelector: roleSelector(goal, "member") });
+  const members = await Promise.all(pods.map((pod) => vitalsOfMember(kube, access, pod)));
+  const podsByAddress = new Map<string, string | undefined>();
+  for (const address of suspects({ members }))
+    podsByAddress.set(address, nameOfClient(await kube.list<Pod>("pods", { fieldSelector: podsAt(address) })));
+  const secretName = goal.tls?.enabled ? goal.tls.secretName : undefined;
+  const pair = secretName && (await readKeyPair(kube, secretName));
+  const certificate = secretName && pair ? { secretName, expires: expiryOf(pair) } : undefined;
+  return { members, podsByAddress, certificate, now: Date.now() };
+}
