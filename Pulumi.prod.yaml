@@ -16,8 +16,15 @@ config:
   zookeeper:backup:
     schedule: "0 */6 * * *"
     keep: 8
+  # The alerts need the Prometheus Operator, kube-state-metrics and the kubelet's metrics, as kube-prometheus-stack installs them.
+  zookeeper:metrics:
+    podMonitor: true
+    prometheusRule: true
+    labels: { release: kube-prometheus-stack } # What your Prometheus selects.
+    # runbookUrl: https://example.com/zookeeper/docs/runbook.md
   zookeeper:networkPolicy:
     namespaces: [hadoop]
+    metricsNamespaces: [monitoring]
     # NodePort clients arrive from a node's address. This example range lets nobody in: replace it with your nodes'.
     # List no range that holds pods too, or every pod gets past the policy.
     cidrs: [192.0.2.0/24]

@@ -17,11 +17,14 @@ export interface Who {
 /** Each look-up of a pod is a call to the API server. */
 const MOST_ADDRESSES = 30;
 
-/** A server logs these when a client sends a tenant's password, and with `audit` at each change. A tab is `\t` in JSON. */
+/** How a line of the log begins, as text or as JSON. What follows may hold a path, which a client chooses. */
+const logged = (logger: string, message: RegExp): RegExp =>
+  new RegExp(`^(?:\\S+ \\S+ \\w+ +${logger}: |\\{[^,]*,[^,]*,"logger":"${logger}","message":")${message.source}`, "gm");
+
+/** A server logs the first when a client sends a tenant's password, and the second at each change if `audit` is on. */
 const LOG_LINES = [
-  /: "?Session (0x\w+): auth success for scheme \S+ and address \S*\/\[?([^\]\s]+)\]?:\d+/g,
-  /"message":"Session (0x\w+): auth success for scheme \S+ and address \S*\/\[?([^\]\s]+)\]?:\d+/g,
-  /(?:Slf4jAuditLogger: |"message":")session=(0x\w+)(?:\t|\\t)user=.*?(?:\t|\\t)ip=([\da-f.:]+)/g,
+  logged("ZooKeeperServer", /Session (0x\w+): auth success for scheme \S+ and address \S*\/\[?([^\]\s]+)\]?:\d+/),
+  logged("Slf4jAuditLogger", /session=(0x\w+)(?:\t|\\t)user=.*?(?:\t|\\t)ip=([\da-f.:]+)/),
 ];
 
 export function addressesInLog(log: string): [session: string, address: string][] {

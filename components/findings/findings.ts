@@ -202,7 +202,10 @@ export function findings(vitals: Vitals): Finding[] {
   return CHECKS.flatMap((check) => {
     const found = check(vitals);
     const [next, left] = [found[MOST_OF_A_KIND], found.length - MOST_OF_A_KIND];
-    const rest = next && { topic: next.topic, message: `${plural(left, "more finding")} of this kind would follow.` };
+    const rest = next && {
+      topic: next.topic,
+      message: `${left} more ${left === 1 ? "finding of this kind is" : "findings of this kind are"} left out.`,
+    };
     return [...found.slice(0, MOST_OF_A_KIND), ...(rest ? [rest] : [])];
   });
 }

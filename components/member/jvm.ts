@@ -30,6 +30,8 @@ export function jvmArgs(spec: Spec): string {
     ...(cores === 1 ? ["-Dzookeeper.commitProcessor.numWorkerThreads=0"] : []),
     // On few cores the JVM picks a collector whose pauses, with a large heap, outlast syncLimit.
     heap >= 1024 ? "-XX:+UseG1GC" : "-XX:+UseSerialGC",
+    // With a small heap's usual regions of 1 MiB, a znode of just over half that size takes a whole region.
+    ...(heap >= 1024 && heap < 16384 ? ["-XX:G1HeapRegionSize=8m"] : []),
     // The optimizing compiler needs more memory and CPU than a small member has to spare.
     ...(heap < 512 ? ["-XX:TieredStopAtLevel=1"] : []),
     // Code that runs only at start is not worth compiling, nor the JVM's own list of CAs worth reading.

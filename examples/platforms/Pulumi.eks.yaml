@@ -15,3 +15,9 @@ config:
       service.beta.kubernetes.io/aws-load-balancer-attributes: load_balancing.cross_zone.enabled=true
   zookeeper:backup:
     schedule: "0 */6 * * *"
+  # The alerts need the Prometheus Operator, kube-state-metrics and the kubelet's metrics, as kube-prometheus-stack installs them.
+  zookeeper:metrics:
+    podMonitor: true
+    prometheusRule: true
+    labels: { release: kube-prometheus-stack } # What your Prometheus selects.
+    # runbookUrl: https://example.com/zookeeper/docs/runbook.md

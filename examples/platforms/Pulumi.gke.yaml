@@ -15,3 +15,9 @@ config:
     annotations: { networking.gke.io/load-balancer-type: Internal }
   zookeeper:backup:
     schedule: "0 */6 * * *"
+  # The alerts need the Prometheus Operator, kube-state-metrics and the kubelet's metrics, as kube-prometheus-stack installs them.
+  zookeeper:metrics:
+    podMonitor: true
+    prometheusRule: true
+    labels: { release: kube-prometheus-stack } # What your Prometheus selects.
+    # runbookUrl: https://example.com/zookeeper/docs/runbook.md

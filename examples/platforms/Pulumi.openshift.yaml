@@ -10,3 +10,8 @@ config:
   zookeeper:external: false
   zookeeper:backup:
     schedule: "0 */6 * * *"
+  # The alerts need monitoring for user-defined projects, which an administrator turns on, and the role monitoring-edit.
+  zookeeper:metrics:
+    podMonitor: true
+    prometheusRule: true
+    # runbookUrl: https://example.com/zookeeper/docs/runbook.md

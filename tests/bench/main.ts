@@ -20,7 +20,7 @@ const { values: options } = parseArgs({
     sizes: { type: "string", default: "50,500" },
     znodes: { type: "string", default: "1000000" },
     memory: { type: "string", default: "512Mi,2Gi" },
-    bytes: { type: "string", default: "450,5000,530000" },
+    bytes: { type: "string", default: "450,5000,100000,530000,1000000" },
     only: { type: "string" },
     chart: { type: "string" },
   },

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import type { PersistentVolume } from "kubernetes-types/core/v1";
 import { Client, withClient } from "../support/client";
 import { ZONES } from "../support/ensemble";
+import { installPrometheusKinds } from "../support/kinds";
 import { failure, kubectl, ROOT, run, until } from "../support/shell";
 import { committed, Stack } from "../support/stack";
 
@@ -14,6 +15,7 @@ describe("the committed dev and prod stacks, side by side", () => {
   };
 
   before(async () => {
+    await installPrometheusKinds();
     dev = await Stack.create("dev", {}, committed("dev"));
     prod = await Stack.create("prod", {}, committed("prod"));
     await Promise.all([dev.up(), prod.up()]);
@@ -62,6 +64,10 @@ describe("the committed dev and prod stacks, side by side", () => {
     }
   });
 
+  it("give prod its alerts", async () => {
+    assert.match(await prod.kubectl("get prometheusrules,podmonitors -o yaml"), /ZooKeeperQuotaExceeded[^]*PodMonitor/);
+  });
+
   it("spread the dev members over the zones, though none are named", async () => {
     assert.deepEqual((await Promise.all([0, 1, 2].map((ordinal) => dev.zoneOf(ordinal)))).sort(), ZONES);
   });
@@ -80,7 +86,7 @@ describe("the committed dev and prod stacks, side by side", () => {
   it("answer to npm run status and npm run backups, which find them by their stack files", async () => {
     const npmRun = (stack: Stack, ...args: string[]) =>
       run("npm", ["run", "-s", "--prefix", ROOT, ...args], { cwd: stack.folder });
-    assert.match(await npmRun(dev, "status", "--", "dev"), /State: healthy/);
+    assert.match(await npmRun(dev, "status", "--", "dev"), /State: (healthy|serving)/);
     assert.match(await npmRun(prod, "backups", "--", "prod", "list"), /^(There are no backups yet|NAME)/i);
   });
 

@@ -21,6 +21,8 @@ async function lasting(zk: Stack) {
 }
 
 const THREE_ROLLS = "rolling restart of 3 members, three times, to make the members log in to each other";
+const NEW_QUOTA =
+  "the default `quota` of a tenant becomes 111000 znodes and 48Mi of data, though a tenant that holds more keeps room to write";
 const STAYS_OPEN = "OPENING by `allowAnonymous` of the client port to clients that do not log in";
 
 describe("an upgrade from the first release, with tenants, TLS, a backup and orders that have run", function () {
@@ -66,7 +68,9 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     const { stdout } = await zk.preview();
     assert.match(
       [...new Set(stdout.match(/Effect: .*/g))].join("\n"),
-      new RegExp(`^Effect: a backup first; ${THREE_ROLLS}, because .image., [^;\\n]* changed; ${STAYS_OPEN}$`),
+      new RegExp(
+        `^Effect: a backup first; ${THREE_ROLLS}, because .image., [^;\\n]* changed; ${NEW_QUOTA}; ${STAYS_OPEN}$`,
+      ),
     );
     await zk.up();
     assert.equal(await lasting(zk), before);
@@ -137,7 +141,7 @@ describe("an upgrade from the second release, with a tenant, a backup, an undo t
     assert.deepEqual(
       [...new Set(stdout.match(/Effect: .*/g))],
       [
-        `Effect: a backup first; ${THREE_ROLLS}, because \`settings.4lw.commands.whitelist\` and the component's release changed; ${STAYS_OPEN}`,
+        `Effect: a backup first; ${THREE_ROLLS}, because \`settings.4lw.commands.whitelist\` and the component's release changed; ${NEW_QUOTA}; ${STAYS_OPEN}`,
       ],
     );
     const update = failure(zk.up());

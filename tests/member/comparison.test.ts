@@ -44,7 +44,7 @@ describe("members whose data differs", function () {
     );
     const answers = await Promise.all(members.all.map((member) => member.exec(script.join("\n"), "2181")));
     const facts = answers.map((answer, ordinal) => ({ answer, ordinal, pod: `zk-${ordinal}` }));
-    const status = report({ members: facts, now: 0 });
+    const status = report({ members: facts, vitals: { members: [], now: 0 }, now: 0 });
     const [distrusted, synced] = [servers.map(({ differs = false }) => differs), servers.map(({ synced }) => synced)];
     assert.deepEqual(
       status.members.map(({ differs = false }) => differs),

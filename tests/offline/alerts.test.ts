@@ -51,6 +51,17 @@ const heap = (used: string): Series => ({
   [on("zookeeper-0", "jvm_memory_bytes_used", ',area="heap"')]: used,
   [on("zookeeper-0", "jvm_memory_bytes_max", ',area="heap"')]: steady(100),
 });
+const quota = (unit: string, used: number, limit: number): Series => ({
+  [on("zookeeper-0", `quota_${unit}_usage_per_namespace`, ',key="yarn"')]: steady(used),
+  [on("zookeeper-0", `quota_${unit}_limit_per_namespace`, ',key="yarn"')]: steady(limit),
+});
+const refusals = (values: string) => ({
+  [on("zookeeper-1", "quota_exceeded_error_per_namespace", ',key="yarn"')]: values,
+});
+const commits = (values: string, waiting: number): Series => ({
+  [on("zookeeper-1", "commit_count")]: values,
+  [on("zookeeper-0", "outstanding_requests")]: steady(waiting),
+});
 const DUE = { [cronJob("created")]: steady(0), [cronJob("status_last_schedule_time")]: steady(600) };
 const HEALTHY = leader(3, 2);
 
@@ -95,6 +106,41 @@ const STORIES: [string, Series, number, string?, Record<string, string>?][] = [
     10,
     "DiskFilling",
     { persistentvolumeclaim: claim },
+  ]),
+  ["a tenant at 80% of its quota", { ...HEALTHY, ...quota("count", 80, 100), ...quota("bytes", 9, -1) }, 10],
+  ["a tenant with many znodes", { ...HEALTHY, ...quota("count", 81, 100) }, 10, "QuotaNearlyFull", { key: "yarn" }],
+  ["a tenant with much data", { ...HEALTHY, ...quota("bytes", 81, 100) }, 10, "QuotaNearlyFull", { key: "yarn" }],
+  ["a tenant's first refusal", { ...HEALTHY, ...refusals("_x30 1+0x30") }, 35, "QuotaExceeded", { key: "yarn" }],
+  ["refusals that go on", { ...HEALTHY, ...refusals("1+1x60") }, 35, "QuotaExceeded", { key: "yarn" }],
+  ["refusals long ago", { ...HEALTHY, ...refusals(steady(9)) }, 35],
+  ["a leader that commits", { ...HEALTHY, ...commits("0+9x60", 5) }, 10],
+  ["an idle leader", { ...HEALTHY, ...commits(steady(9), 0) }, 10],
+  ["a stuck leader", { ...HEALTHY, ...commits(steady(9), 5) }, 10, "CommitsNothing", { pod: "zookeeper-1" }],
+  [
+    "a member that has crashed",
+    {
+      ...HEALTHY,
+      [on("zookeeper-0", "kube_pod_container_status_restarts_total", ',container="zookeeper"')]: "0x5 1x30",
+    },
+    15,
+    "MemberRestarted",
+    { pod: "zookeeper-0" },
+  ],
+  ...(
+    [
+      ["max_client_response_size", 838_860, "LargeResponse"],
+      ["num_alive_connections", 1600, "ManyConnections"],
+      ["watch_count", 49_152, "ManyWatches"],
+    ] as const
+  ).flatMap(([metric, most, alert]): typeof STORIES => [
+    [`${metric} at ${most}`, { ...HEALTHY, [on("zookeeper-0", metric)]: steady(most) }, 15],
+    [
+      `${metric} past ${most}`,
+      { ...HEALTHY, [on("zookeeper-0", metric)]: steady(most + 1) },
+      15,
+      alert,
+      { pod: "zookeeper-0" },
+    ],
   ]),
   ["a backup taken when due", { ...HEALTHY, ...DUE, [cronJob("status_last_successful_time")]: steady(630) }, 150],
   [
@@ -142,13 +188,16 @@ describe("the alerts, under promtool", () => {
   }
 
   it("say for how long no backup has reached the bucket", async () => {
-    const { spec: remote } = parse({ backup: { schedule: "@daily", remote: { url: "s3://b/p" } } });
+    const { spec: remote } = parse({
+      backup: { schedule: "@daily", remote: { url: "s3://b/p" } },
+      metrics: { runbookUrl: "https://example.com/run.md" },
+    });
     write("remote.json", prometheusRule(remote!).spec);
     const series = { ...DUE, [cronJob("status_last_successful_time")]: steady(0) };
     const summary = "No scheduled backup has reached s3://b/p for 2h 30m 0s.";
     const expected = {
       exp_labels: { severity: "warning", namespace: "hadoop", ensemble: "zookeeper" },
-      exp_annotations: { summary, runbook_url: "docs/runbook.md#a-backup-fails" },
+      exp_annotations: { summary, runbook_url: "https://example.com/run.md#a-backup-fails" },
     };
     const alert_rule_test = [
       { alertname: "ZooKeeperBackupStale", eval_time: "30m", exp_alerts: [] },
@@ -162,6 +211,12 @@ describe("the alerts, under promtool", () => {
   it("ask for no spare of an ensemble that was made too small to have one", () => {
     const noSpare = alerts({ ...spec, replicas: 2 }).find(({ alert }) => alert === "ZooKeeperNoSpareMember");
     assert.match(noSpare!.expr, /quorum_size\S+ >= 3/);
+  });
+
+  it("follow the configured limits", () => {
+    const settings = { "jute.maxbuffer": 5_000_000, maxClientCnxns: 100 };
+    const rules = JSON.stringify(alerts(parse({ heap: "1Gi", settings }).spec!));
+    for (const limit of [4_000_000, 80, 32_768]) assert.ok(rules.includes(`> ${limit}"`), `${limit}`);
   });
 
   it("are each raised by one of those stories", () => {

@@ -29,7 +29,9 @@ describe("a tenant that meets existing znodes", () => {
   async function update(tenants: object) {
     const warnings: string[] = [];
     const warn = (warning: string) => void warnings.push(warning);
-    await server.asAdmin((session) => applyTenants(session, goalOf({ tenants }).tenants, "now", {}, warn));
+    await server.asAdmin((session) =>
+      applyTenants(session, goalOf({ tenants }).tenants, "now", {}, { heapBytes: 2 ** 30, warn }),
+    );
     return warnings.join("\n");
   }
 

@@ -180,7 +180,10 @@ describe("an undo, on a server that clients use", () => {
   it("is refused under a quota that is one znode or one byte too low, and works under one that just fits", async () => {
     const limit = (quota: object) =>
       write((session) =>
-        applyQuotas(session, [{ name: "full", auth: "open", principals: [], copyFrom: [], quota }], OPEN),
+        applyQuotas(session, [{ name: "full", auth: "open", principals: [], copyFrom: [], quota }], OPEN, {
+          heapBytes: 2 ** 30,
+          warn: assert.fail,
+        }),
       );
     await create(OPEN, "/full", "/full/in");
     await createMany(client, "/full/in/", 8, 10);

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { comment } from "../support/commands";
+import { installPrometheusKinds } from "../support/kinds";
 import { failure, kubectl, scratchFolder } from "../support/shell";
 import { committed, Stack } from "../support/stack";
 
@@ -49,7 +50,7 @@ describe("the committed prod stack, with no cluster", () => {
 });
 
 describe("the platforms' stack files", () => {
-  before(() => kubectl("create namespace hadoop"));
+  before(() => Promise.all([kubectl("create namespace hadoop"), installPrometheusKinds()]));
 
   for (const platform of ["eks", "gke", "aks", "openshift"]) {
     it(`preview with no warning, and the API server accepts each object: ${platform}`, async () => {

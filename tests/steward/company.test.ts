@@ -151,6 +151,8 @@ describe("an ensemble under a company's policies, with sidecars", () => {
 
     it("undoes a subtree from a backup, while the other tenant writes on", async () => {
       await app.remove(`/"a\\`);
+      const rehearsed = await command(ensemble, "history", "/app", "--undo-to", backup);
+      assert.match(rehearsed, /would make 1 znode, change 0 and delete 0\.\n {2}make {4}\/app\/"a\\\n/);
       const lives = await ensemble.lives();
       await ensemble.up({ recovery: { undo: { id: "drill", tenant: "app", to: backup } } });
       assert.deepEqual([await app.children("/"), await ensemble.lives()], [[`"a\\`], lives]);
@@ -172,7 +174,13 @@ describe("an ensemble under a company's policies, with sidecars", () => {
       const { state, quotas } = await statusReport(ensemble);
       assert.deepEqual(
         [state, quotas.map(({ tenant, bytes }) => [tenant, bytes.limit])],
-        ["healthy", [["hdfs", 2 ** 20]]],
+        [
+          "healthy",
+          [
+            ["app", 48 * 2 ** 20],
+            ["hdfs", 2 ** 20],
+          ],
+        ],
       );
     });
   });

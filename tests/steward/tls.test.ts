@@ -3,6 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { connect } from "node:tls";
 import { fourLetters } from "../support/client";
+import { repair, status } from "../support/commands";
 import { Direct } from "../support/direct";
 import { Authority, type KeyPair, putTlsSecret } from "../support/pki";
 import { failure, kubectl, until } from "../support/shell";
@@ -67,6 +68,15 @@ describe("TLS on a live ensemble", () => {
     const writer = await ensemble.given({ tls });
     const options = { ...ensemble.clientOptions, tls: { ca: authority.cert, maxVersion: "TLSv1.2" as const } };
     await writer.assertIntact(ensemble.outputs.connectString, {}, options);
+  });
+
+  it("names a certificate that expires within 14 days, in status and in the repair", async () => {
+    await ensemble.deployed({ tls });
+    const notAfter = new Date(Date.now() + 13 * 86_400_000);
+    await renewWith(await authority.issue(ensemble.outputs.certificateNames, { notAfter }));
+    const expiry = new RegExp(`A certificate in the Secret members expires at ${notAfter.toISOString().slice(0, 19)}`);
+    assert.match((await status(ensemble)).output, expiry);
+    assert.match(await repair(ensemble), expiry);
   });
 
   it("refuses a peer with no certificate, or with another CA's", async () => {

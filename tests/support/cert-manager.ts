@@ -1,6 +1,7 @@
 // Stands in for cert-manager: its Certificate kind, and an issuer that a test runs by hand.
+import { installKind } from "./kinds";
 import { type Authority, putTlsSecret } from "./pki";
-import { apply, kubectl, until } from "./shell";
+import { kubectl, until } from "./shell";
 
 const KIND = "certificates.cert-manager.io";
 
@@ -8,21 +9,7 @@ interface Certificate {
   spec: { secretName: string; dnsNames: string[]; ipAddresses?: string[]; usages: string[] };
 }
 
-export async function installCertificateKind() {
-  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
-  await apply({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: KIND },
-    spec: {
-      group: "cert-manager.io",
-      scope: "Namespaced",
-      names: { kind: "Certificate", plural: "certificates" },
-      versions: [{ name: "v1", served: true, storage: true, schema }],
-    },
-  });
-  await until("the Certificate kind", () => kubectl(`get ${KIND} -o json`));
-}
+export const installCertificateKind = () => installKind("cert-manager.io", "Certificate");
 
 /** Waits for a Certificate that asks for `name`, and issues exactly what it asks for. */
 export async function issueWhenAsked(authority: Authority, namespace: string, name: string) {

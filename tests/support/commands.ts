@@ -9,9 +9,11 @@ import { fetched } from "./fetched";
 import { ROOT, run, until } from "./shell";
 import { quickStart, type Stack } from "./stack";
 
+export const commandFile = () => fetched("projects", "source/dist/cli/main.js");
+
 /** `pulumi-zookeeper NAME`, for this ensemble. */
 export const command = (ensemble: Ensemble, name: string, ...args: string[]) =>
-  run("node", [fetched("projects", "source/dist/cli/main.js"), name, ...ensemble.target, ...args], {
+  run("node", [commandFile(), name, ...ensemble.target, ...args], {
     cwd: ensemble.folder,
   });
 

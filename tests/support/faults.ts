@@ -1,11 +1,12 @@
 // Ways to harm an ensemble in the sandbox.
+import { spawn } from "node:child_process";
 import { closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import type { EnsembleRecord } from "../../components/contract/record";
 import { type Client, type ClientOptions, withClient } from "./client";
 import { type Config, type Ensemble, ZONES } from "./ensemble";
 import { cordon, uncordonAll } from "./nodes";
-import { failure, run } from "./shell";
+import { failure, run, until } from "./shell";
 import type { Writer } from "./writer";
 
 /** The host's id for a member's JVM, found by what this ensemble put in its environment. */
@@ -131,7 +132,9 @@ export async function flood(client: Client, bytes: number, refusals = 100) {
   const write = async () => {
     while (refusals > 0) {
       const paths = Array.from({ length: perWrite }, () => `${parent}/${String(next++).padStart(85, "0")}`);
-      await client.createAll(paths, "PERSISTENT", bytes).then(
+      const created =
+        perWrite > 1 ? client.createAll(paths, "PERSISTENT", bytes) : client.create(paths[0]!, Buffer.alloc(bytes));
+      await created.then(
         () => (made += perWrite),
         (error: Error) => (/QUOTA_EXCEEDED/.test(error.message) ? refusals-- : Promise.reject(error)),
       );
@@ -139,4 +142,25 @@ export async function flood(client: Client, bytes: number, refusals = 100) {
   };
   await Promise.all(Array.from({ length: 8 }, write));
   return made;
+}
+
+const PTRACE = { x64: 101, arm64: 117 }[process.arch as string];
+const [SEIZE, INTERRUPT] = [0x4206, 0x4207];
+
+/** Stops one thread of a JVM, as a debugger would, while the others go on. */
+export async function whileThreadHangs(pid: number, name: string, work: () => Promise<unknown>) {
+  const tasks = `/proc/${pid}/task`;
+  const thread = readdirSync(tasks).find((id) => readFileSync(`${tasks}/${id}/comm`, "utf8").startsWith(name));
+  const program = `syscall(${PTRACE}, $_, ${thread}, 0, 0) == 0 or die $! for ${SEIZE}, ${INTERRUPT}; <STDIN>`;
+  const holder = spawn("perl", ["-e", program], { stdio: ["pipe", "inherit", "inherit"] });
+  try {
+    await until(
+      `${name} to stop`,
+      () => readFileSync(`${tasks}/${thread}/status`, "utf8").includes("tracing stop"),
+      10,
+    );
+    await work();
+  } finally {
+    holder.stdin.end();
+  }
 }

@@ -64,7 +64,7 @@ export class Authority {
   async issue(names: string[], options: IssueOptions = {}): Promise<KeyPair> {
     const {
       notBefore = new Date(Date.now() - HOUR_MS),
-      notAfter = new Date(Date.now() + 24 * HOUR_MS),
+      notAfter = new Date(Date.now() + 20 * 24 * HOUR_MS),
       usages = "serverAuth,clientAuth",
     } = options;
     const alternatives = names.map((name) => `${isIP(name) ? "IP" : "DNS"}:${name}`).join(",");

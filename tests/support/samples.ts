@@ -30,7 +30,7 @@ export const SAMPLES = {
   allowAnonymous: [true, false],
   loginVersion: [2, 3],
   acceptPreviousLogin: [false, true],
-  tenants: [{ hdfs: {} }, { hdfs: { quota: { znodes: 5 } } }],
+  tenants: [{ hdfs: {} }, { hdfs: { quota: { znodes: 5 } } }, { hdfs: { quota: "none" } }],
   tls: [{ secretName: "a" }, { secretName: "a", enabled: false }, { secretName: "b", allowPlaintext: true }],
   kerberos: [{ principal: "zk/zk@A", keytabSecretName: "k", krb5Conf: "x" }],
   networkPolicy: [{}],

@@ -41,5 +41,8 @@ export async function standalone(settings: Record<string, unknown>, folder = scr
     await session.logIn("super", "secret");
     return work(session).finally(() => session.close());
   }
-  return { folder, address, asAdmin, stop };
+  /** One command of ZooKeeper's own shell. */
+  const cli = (...words: string[]) =>
+    run("java", [...flags, "-cp", `${lib}/*`, "org.apache.zookeeper.ZooKeeperMain", "-server", address, ...words]);
+  return { folder, address, asAdmin, cli, stop };
 }

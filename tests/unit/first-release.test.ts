@@ -64,6 +64,7 @@ describe("what the first release stored", () => {
       assert.deepEqual(effects(old, next), [
         "a backup first",
         "rolling restart of 3 members, three times, to make the members log in to each other, because the pod template changed",
+        "the default `quota` of a tenant becomes 1051000 znodes and 451Mi of data, though a tenant that holds more keeps room to write",
         "OPENING by `allowAnonymous` of the client port to clients that do not log in",
       ]);
     }

@@ -2,6 +2,8 @@
 // 1. The config's.
 // 2. One that was set by hand with `setquota`.
 // 3. The default, which follows from the heap. A tenant that is already near it, or past it, keeps room to write.
+// A tenant with `quota: none`, or one that was removed, keeps a quota with no limits. Its use is then still counted, and
+// Prometheus sees the change: ZooKeeper would go on exporting the last figures of a quota that is deleted.
 import type { TenantGoal } from "../../contract/goal";
 import { type Amounts, defaultQuota, memoryWhere, NEARLY_FULL } from "../../contract/heap";
 import { aboutBytes, fromBytes } from "../../contract/quantity";
@@ -78,12 +80,7 @@ class Quotas {
     return { znodes: count, bytes };
   }
 
-  private async lift(folder: string): Promise<undefined> {
-    for (const leaf of [LIMITS, STATS]) await this.session.delete(`${folder}/${leaf}`).catch(unless(CODES.NoNode));
-    await this.session.delete(folder).catch(unless(CODES.NotEmpty, CODES.NoNode));
-  }
-
-  /** Resolves to the limits that the steward has set, unless it has left the quota alone or lifted it. */
+  /** Resolves to the limits that the steward has set, unless the whole quota was made by hand. */
   async apply(name: string, quota: TenantGoal["quota"] = {}): Promise<Amounts | undefined> {
     const { session, ours, setting } = this;
     const folder = `${QUOTAS}/${name}`;
@@ -97,7 +94,6 @@ class Quotas {
     // Earlier releases wrote no note.
     const isByHand = (unit: keyof Amounts): boolean =>
       before(unit) !== NO_LIMIT && before(unit) !== (stored[FIELDS[unit].note] ?? (isOurs ? before(unit) : NO_LIMIT));
-    if (quota === "none" && !UNITS.some(isByHand)) return this.lift(folder);
 
     const [used, usual] = [await this.count(folder), defaultQuota(setting.heapBytes)];
     const [fields, limits, own] = [{ ...stored }, { ...usual }, { ...usual }];

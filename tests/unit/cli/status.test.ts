@@ -19,6 +19,7 @@ function facts(...members: Partial<MemberFacts>[]): Facts {
   return {
     members: members.map((member, ordinal) => ({ ...place(ordinal), revision: "zk-new", ...member })),
     revision: "zk-new",
+    vitals: { members: [], now: NOW },
     now: NOW,
   };
 }

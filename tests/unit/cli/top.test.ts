@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { busiestClients } from "../../../cli/top/clients";
+import { busiestClients } from "../../../components/findings/clients";
 import { largestSubtrees, type Tree } from "../../../cli/top/subtrees";
 
 /** A tree with this many children at each depth, which counts what it is asked. */
@@ -55,8 +55,8 @@ describe("top", () => {
       { cons: connection("10.0.0.1", 9, "0x3") + connection("[fd00::1]", 1, "0x4"), wchc: "0x4\n\t/a\n\t/b\n\n" },
     ];
     assert.deepEqual(busiestClients(members, 2), [
-      { address: "10.0.0.1", connections: 2, requests: 99, watches: 0 },
-      { address: "fd00::1", connections: 1, requests: 1, watches: 2 },
+      { address: "10.0.0.1", connections: 2, requests: 99, watches: 0, sessions: ["0x1", "0x3"] },
+      { address: "fd00::1", connections: 1, requests: 1, watches: 2, sessions: ["0x4"] },
     ]);
     assert.equal(busiestClients([{ cons: members[1]!.cons }], 1)[0]?.watches, undefined);
   });

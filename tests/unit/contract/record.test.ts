@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { bootFile, decode, EMPTY_RECORD } from "../../../components/contract/record";
 import { program } from "../../../components/manifests/programs";
+import { stewardFiles } from "../../../components/manifests/steward-job";
 import { ROOT } from "../../support/shell";
+import { specOf } from "../../support/spec";
 
 const id = { name: "zk", namespace: "ns", clusterDomain: "local" };
 
@@ -31,9 +33,13 @@ describe("the steward's record", () => {
 });
 
 describe("the steward's bundle", () => {
-  it("fits a ConfigMap many times over, with nothing of Pulumi's or of this checkout's path", () => {
+  it("fits half a ConfigMap beside all that goes with it, with nothing of Pulumi's or of this checkout's path", () => {
     const text = program("steward");
-    assert.ok(text.length > 10_000 && text.length < 200_000);
+    const fullest = specOf({
+      backup: { remote: { url: "s3://a/b" } },
+      recovery: { undo: { id: 1, path: "/a", to: "0x1" } },
+    });
+    assert.ok(text.length > 10_000 && JSON.stringify(stewardFiles(fullest, text)).length < 2 ** 19);
     assert.ok(!text.includes("@pulumi") && !text.includes(ROOT));
   });
 });

@@ -92,7 +92,7 @@ describe("the balancers' addresses", () => {
 describe("preview, on the keys for a company's cluster", () => {
   const wordsFor = (from: object, to: object) => effects(...change(specOf(from), specOf(to))).join("; ");
   const balancer = (more = {}) => ({ external: { type: "LoadBalancer", ...more } });
-  const quota = (given?: object) => ({ tenants: { app: { quota: given } } });
+  const quota = (given?: object | string) => ({ tenants: { app: { quota: given } } });
 
   it("names the one key that restarts the members", () => {
     const changes = {
@@ -136,7 +136,14 @@ describe("preview, on the keys for a company's cluster", () => {
       ],
       [balancer(), balancer({ annotations: { a: "b" } }), /may give the balancers new addresses/],
       [quota(), quota({ znodes: 5, bytes: "1Mi" }), /^`tenants.app.quota` refuses .* past 5 znodes or 1Mi of data$/],
-      [quota({ znodes: 5 }), quota(), /^tenant app's quota is lifted$/],
+      [quota({ znodes: 5 }), quota(), /^tenant app gets the default quota$/],
+      [quota(), quota("none"), /^tenant app's quota is lifted$/],
+      [
+        quota(),
+        { ...quota(), heap: "1Gi" },
+        /changed; the default `quota` of a tenant becomes 693000 znodes and 297Mi/,
+      ],
+      [quota("none"), { ...quota("none"), heap: "1Gi" }, /`heap` changed$/],
     ];
     for (const [from, to, words] of cases) assert.match(wordsFor(from, to), words);
   });

@@ -78,6 +78,11 @@ const REFUSED: [object, RegExp][] = [
   [{ external: { sourceRanges: "10.0.0.0/8" } }, /Set external.type: LoadBalancer/],
   [balancer({ perMember: true, hosts: "a, b" }), /one host for each member/],
   [{ tenants: { a: { quota: { bytes: "1 gigabyte" } } } }, /^tenants.a.quota.bytes: "1 gigabyte" is not a size/],
+  [{ tenants: { a: { quota: "unlimited" } } }, /^tenants.a.quota: unlimited is not a quota. Write none, or/],
+  [
+    { metrics: { runbookUrl: "docs/runbook.md" } },
+    /^metrics.runbookUrl: docs\/runbook.md is not the address of a page/,
+  ],
   [{ tenants: { a: { quota: { znodes: 5 } } }, settings: { enforceQuota: false } }, /without effect/],
 ];
 
@@ -99,6 +104,7 @@ describe("the keys for a company's cluster", () => {
         { podSpec: { os: { name: "linux" }, dnsPolicy: "None" } },
         { podSpec: { dnsPolicy: "None", os: { name: "linux" } } },
       ],
+      [{ tenants: { a: { quota: " None" } } }, { tenants: { a: { quota: { enabled: false } } } }],
       [{ tenants: { a: { quota: { bytes: 2048 } } } }, { tenants: { a: { quota: { bytes: "2Ki" } } } }],
     ];
     for (const [typed, clean] of same) assert.equal(JSON.stringify(specOf(typed)), JSON.stringify(specOf(clean)));

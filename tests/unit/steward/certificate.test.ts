@@ -31,7 +31,7 @@ describe("The certificate check", () => {
 
   it("refuses a certificate before and after its time, and one that outlives its CA", async () => {
     assert.match(problems(good, Date.now() - DAY_MS), /^has a certificate that is not valid before .*GMT$/);
-    assert.match(problems(good, Date.now() + 2 * DAY_MS), /^has a certificate that expired on .*GMT$/);
+    assert.match(problems(good, Date.now() + 21 * DAY_MS), /^has a certificate that expired on .*GMT$/);
     const lasting = await authority.issue(NAMES, { notAfter: new Date(Date.now() + 400 * DAY_MS) });
     assert.match(problems(lasting, Date.now() + 300 * DAY_MS), /expired on/);
   });

@@ -21,17 +21,18 @@ describe("Handing a znode to a new password", () => {
 });
 
 describe("An update", () => {
-  const tenant = { name: "app", auth: "digest", principals: [], copyFrom: [] } as const;
+  const tenant = { name: "app", auth: "digest", principals: [], copyFrom: [], quota: "none" } as const;
 
   /** The tenant has no password file, so the ACL that it wants is empty. `version` counts the changes of its top's. */
-  async function walks(acl: Acl[], version: number, occasion: string, before?: Sweeps) {
+  async function walks(acl: Acl[], version: number, occasion: string, before: Sweeps = {}) {
     const listed: string[] = [];
     const session = {
       acl: () => Promise.resolve({ acl, version }),
       setAcl: () => Promise.resolve(),
       children: (path: string) => Promise.resolve(listed.push(path) && []),
     };
-    const sweeps = await applyTenants(session as unknown as Session, [tenant], occasion, before);
+    const setting = { heapBytes: 2 ** 30, warn: assert.fail };
+    const { sweeps } = await applyTenants(session as unknown as Session, [tenant], occasion, before, setting);
     return { isWalked: listed.includes("/app"), sweeps };
   }
 

@@ -24,7 +24,7 @@ const args = {
 };
 const provider = new k8s.Provider("cluster", { context: "prod" });
 
-/** Adds any label, and takes out the metrics exporter, which the sandbox's image lacks. */
+/** Adds any label, and takes out the metrics exporter, so that asking for a PodMonitor restarts no member. */
 const transform: pulumi.ResourceTransform = ({ type, props, opts }) => {
   if (type !== "kubernetes:apps/v1:StatefulSet") return undefined;
   const { metadata, spec } = (props.spec as { template: Template }).template;
