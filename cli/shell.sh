@@ -37,7 +37,7 @@ commands() {
 # on standard error counts as a failure, except for the lines that the shell prints there when all is well.
 readonly HARMLESS="^(Created /|absolute path is /|'.*' has been deprecated|Picked up )"
 {
-  java "${flags[@]}" -cp "$jars" org.apache.zookeeper.ZooKeeperMain -server "$servers" < <(commands) 2>&1 >&3 |
+  java "${flags[@]}" -cp "$jars" org.apache.zookeeper.ZooKeeperMain -server "$servers" < <(exec 3>&- && commands) 2>&1 >&3 |
     tee /tmp/complaints >&2
 } 3>&1 | sed -un '0,/^Sync /{/^Sync has failed/s/.*/The ensemble does not answer./p;d};p'
 ! grep -qvE "$HARMLESS" /tmp/complaints

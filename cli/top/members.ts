@@ -12,6 +12,7 @@ import type { Endpoint } from "../../components/steward/wire/connection";
 import { readKeytab } from "../../components/steward/wire/kerberos/keytab";
 import { Session } from "../../components/steward/wire/session";
 import type { Kubectl } from "../kubectl";
+import { POD_SECONDS } from "../pods";
 
 /** To the port that speaks plaintext, which is open on the pod's loopback even under TLS. It lasts until `signal`. */
 export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): Promise<Endpoint> {
@@ -21,7 +22,7 @@ export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): 
     `pod/${pod.metadata?.name}`,
     `:${plaintextPort(protocolOf(pod))}`,
   ];
-  const child = await kubectl.start(args);
+  const child = await kubectl.start(args, POD_SECONDS);
   signal.addEventListener("abort", () => child.kill());
   const failed = text(child.stderr).then((words) => Promise.reject(new Error(words.trim() || "port-forward ended")));
   const [line] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];

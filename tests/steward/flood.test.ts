@@ -1,6 +1,7 @@
 // Harm that a client does: it is prevented, or named with its cure. The members export metrics, as the prod stack's do.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
+import { statfsSync } from "node:fs";
 import { promisify } from "node:util";
 import type { Diagnosis } from "../../cli/doctor";
 import type { History } from "../../cli/history";
@@ -122,7 +123,8 @@ describe("an ensemble with a harmful client", function () {
     await zk.up({ tenants: { hdfs: {}, app: { quota: "none" } } });
     await createMany(app, `${await app.create("/large")}/`, 13_500, 9000);
     const watch = (index: number) => promisify(app.raw.exists.bind(app.raw, `/none-${index}`, () => undefined))();
-    await Promise.all(Array.from({ length: 6200 }, (_, index) => watch(index)));
+    for (let first = 0; first < 6200; first += 200)
+      await Promise.all(Array.from({ length: 200 }, (_, index) => watch(first + index)));
     const { output } = await status(zk);
     assert.match(output, /The data fills about 8\d% of zookeeper-\d's heap of 192Mi. The tenant app holds most/);
     assert.match(output, new RegExp(`holds 6200 watches.* The client at ${POD_FACING} `));
@@ -132,13 +134,11 @@ describe("an ensemble with a harmful client", function () {
 
   it("names a client near maxClientCnxns, a restart and a full disk, in status and in the repair", async () => {
     const [full, killed] = await zk.followers();
-    await limitDisk(zk, full, "100m");
-    await run("bash", [
-      "-c",
-      'head -c $(($(df -B1 --output=avail "$0" | tail -n 1) - 10000000)) /dev/zero >"$0/filler"',
-      await zk.disk(full),
-    ]);
+    await limitDisk(zk, full, "600m");
     await zk.untilReady();
+    const disk = await zk.disk(full);
+    const { bavail, bsize } = statfsSync(disk);
+    await run("fallocate", ["--length", `${bavail * bsize - 30 * 2 ** 20}`, `${disk}/filler`]);
     const lives = (await zk.lives()).join();
     process.kill(serverPid(zk, killed), "SIGKILL");
     await until("the restart", async () => (await zk.lives()).join() !== lives);
@@ -148,7 +148,7 @@ describe("an ensemble with a harmful client", function () {
     );
     await until("the member's report", async () => /diskNearlyFull/.test(await zk.kubectl(`logs zookeeper-${full}`)));
     for (const said of [(await status(zk)).output, await repairWarns()]) {
-      assert.match(said, new RegExp(`The disk of zookeeper-${full} is at 9\\d% of 100Mi`));
+      assert.match(said, new RegExp(`The disk of zookeeper-${full} is at 9\\d% of 600Mi`));
       assert.match(said, new RegExp(`zookeeper-${killed} restarted at .*, because it ended with exit code 137`));
       assert.match(said, new RegExp(`The client at ${POD_FACING} has 2\\d connections to zookeeper-0`));
       assert.doesNotMatch(said, /commits|committed|quota of/);
