@@ -5,7 +5,7 @@ import { defaultQuota } from "../../components/contract/heap";
 import { defaultHeapMiB, MiB, toBytes } from "../../components/contract/quantity";
 import { withClient } from "../support/client";
 import { flood } from "../support/faults";
-import { ROOT, run } from "../support/shell";
+import { failure, ROOT, run } from "../support/shell";
 import { measured } from "./cpu";
 import { restartsIn } from "./data";
 import { type Figures, underWrites } from "./measures";
@@ -14,13 +14,16 @@ import { LOGGED_IN, thisProject } from "./subjects";
 const FACTORS = [1, 1.25, 1.5, 2, 2.5, 3];
 /** More than the 500 requests that a member keeps in memory, refused or not. */
 const REFUSALS = 600;
+/** It shows that doctor does not hold the tree in memory. */
+const SMALL_HEAP = "--max-old-space-size=64";
 
 export async function withQuota(memory: string, znodeBytes: number): Promise<Figures> {
   const usual = defaultQuota(defaultHeapMiB(toBytes(memory)) * MiB);
   const config = { resources: { limits: { memory } }, backup: { beforeUpdates: false } };
   const project = await thisProject(`quota-${memory}-${znodeBytes}`.toLowerCase(), config);
   const { stack, addresses } = project;
-  const command = (...args: string[]) => run("node", [`${ROOT}/dist/cli/main.js`, ...args, "-n", stack.namespace]);
+  const command = (...args: string[]) =>
+    run("node", [SMALL_HEAP, `${ROOT}/dist/cli/main.js`, ...args, "-n", stack.namespace]);
   const figures: Figures = { "Largest quota that worked, times the default": 0 };
 
   async function step(factor: number): Promise<Figures> {
@@ -42,9 +45,8 @@ export async function withQuota(memory: string, znodeBytes: number): Promise<Fig
       "Its gap in an election, s": election.longest,
     };
     if (factor > 1) return gaps;
-    // It exits 1, since the quota is full.
-    const examined = await underWrites(other, () =>
-      command("doctor").catch(({ message }: Error) => console.error(message)),
+    const examined = await underWrites(other, async () =>
+      assert.match(await failure(command("doctor")), /Its largest subtree is \/floods\/flood-/),
     );
     const idle = await underWrites(other, () => pause(examined.seconds * 1000));
     return {

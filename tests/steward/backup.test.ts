@@ -130,7 +130,10 @@ describe("an ensemble with backups, TLS and a network policy", () => {
       await until("it to crash", async () => (await ensemble.pod(broken)).status?.containerStatuses?.[0]?.restartCount);
       const { output, exitCode } = await status(ensemble);
       assert.equal(exitCode, 1);
-      assert.match(output, new RegExp(`zookeeper-${broken} is down: .*\nState: degraded.*\nCan lose a member: no`));
+      assert.match(
+        output,
+        new RegExp(`zookeeper-${broken} is down: .*\n(Warning: .*\n)+State: degraded.*\nCan lose a member: no`),
+      );
 
       const { stdout } = await ensemble.up();
       assert.match(stdout, /No space left on device.*The ensemble needed repair, so the update went on without it/s);
