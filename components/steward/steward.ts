@@ -102,12 +102,12 @@ export class Steward {
   /** Through a member's name, as a client would. */
   private async proveWrite(cluster: ClusterState, isPaused: boolean): Promise<Report["nodeAddresses"]> {
     const { goal, access, actor, journal } = this.parts;
-    const { pods, observation } = cluster;
+    const { pods, statefulSet, observation } = cluster;
     const { record } = observation;
     const { epoch, sweeps = {}, quotas = {} } = record;
-    // While a roll is paused, the members' heaps may differ.
-    const heaps = goal.disks.map((_, ordinal) => heapMiBOf(pods.get(podName(goal, ordinal))));
-    const heapBytes = Math.min(...heaps.filter(Boolean)) * MiB;
+    // While a roll is paused, the members' heaps may differ, and a pod that is recreated takes the template's.
+    const members = goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal)));
+    const heapBytes = Math.min(...[...members, statefulSet?.spec?.template].map(heapMiBOf).filter(Boolean)) * MiB;
     await access.asAdmin(access.withLogin(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
       // First, since it also makes a local session one that any leader knows.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
@@ -120,7 +120,7 @@ export class Steward {
         await actor.act({ do: "writeRecord", change: { ...applied, tenants: withClosed(record, removed) } }, cluster);
     });
     await journal.step(`The ensemble ${isPaused ? "is paused by rollout.canary," : "meets its spec"} and takes writes`);
-    return goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal))?.status?.hostIP ?? "");
+    return members.map((pod) => pod?.status?.hostIP ?? "");
   }
 
   private async turn(): Promise<Report | undefined> {
