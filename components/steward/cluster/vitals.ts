@@ -1,5 +1,6 @@
 // Gathers what the findings need. The repair may not run commands in pods, so it asks the members and reads their logs.
-import type { Pod } from "kubernetes-types/core/v1";
+import type { ContainerStateTerminated, Pod } from "kubernetes-types/core/v1";
+import type { Cause } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
 import { containerOf, DEFAULT_MAX_BUFFER, heapMiBOf, settingsOf } from "../../contract/member";
 import { roleSelector } from "../../contract/names";
@@ -18,23 +19,28 @@ const ANSWER_MS = 5000;
 /** The kubelet kills a container that fails its liveness probe, and start.sh then exits with this code. */
 const STOPPED = 143;
 
-function lastRestart(pod: Pod): MemberVitals["restart"] {
-  const ended = containerOf(pod)?.lastState?.terminated;
-  if (!ended) return undefined;
-  const { name, namespace } = pod.metadata ?? {};
+function whyItEnded({ metadata }: Pod, ended: ContainerStateTerminated): Cause {
+  const [cause, topic] = [causeOfCrash(ended), "a-member-crashes"] as const;
+  // The safe cure for damaged data depends on the other members, so this offers none.
+  if (cause?.topic === topic)
+    return {
+      topic,
+      message: "found a snapshot or a log damaged or missing. If it is still down, status names the cure.",
+    };
+  if (cause) return { ...cause, message: cause.message.replace(/^has /, "had ").replace(/^cannot /, "could not ") };
   const how =
     ended.exitCode === STOPPED
       ? "was stopped, as happens after a failed liveness probe"
       : `ended with exit code ${ended.exitCode}`;
-  const { topic, message } = causeOfCrash(ended) ?? {
-    topic: "a-member-crashes",
-    message: `${how}. Read kubectl -n ${namespace} logs ${name} -c zookeeper --previous.`,
-  };
   return {
-    time: Date.parse(ended.finishedAt ?? ""),
     topic,
-    message: message.replace(/^has /, "had ").replace(/^cannot /, "could not "),
+    message: `${how}. Read kubectl -n ${metadata?.namespace} logs ${metadata?.name} -c zookeeper --previous.`,
   };
+}
+
+function lastRestart(pod: Pod): MemberVitals["restart"] {
+  const ended = containerOf(pod)?.lastState?.terminated;
+  return ended && { ...whyItEnded(pod, ended), time: Date.parse(ended.finishedAt ?? "") };
 }
 
 /** What a member's pod tells by itself. */
