@@ -77,8 +77,7 @@ export class Kubectl {
 
   /** Streams what a line of bash prints in a pod, however long that is. */
   shellIn(pod: string): Shell {
-    const exec = [...this.place, "exec", pod, "-c", "zookeeper", "--", "bash", "-c"];
-    return (script, ...args) => outputOf("kubectl", [...exec, script, "bash", ...args]);
+    return (script, ...args) => outputOf("kubectl", [...this.place, ...bashArguments(pod, script, args, false)]);
   }
 
   /** Runs local scripts in a pod, as one. That needs no open port, so TLS and network policies do not matter. */
@@ -87,7 +86,11 @@ export class Kubectl {
   }
 }
 
+function bashArguments(pod: string, script: string, args: string[], hasInput: boolean): string[] {
+  return ["exec", ...(hasInput ? ["-i"] : []), pod, "-c", "zookeeper", "--", "bash", "-c", script, "bash", ...args];
+}
+
 export function scriptArguments(pod: string, files: string[], args: string[], hasInput: boolean): string[] {
   const script = files.map((file) => readFileSync(file, "utf8").replaceAll("\r\n", "\n")).join("");
-  return ["exec", ...(hasInput ? ["-i"] : []), pod, "-c", "zookeeper", "--", "bash", "-c", script, "bash", ...args];
+  return bashArguments(pod, script, args, hasInput);
 }

@@ -1,9 +1,16 @@
 // `top`: what fills the ensemble, and who keeps it busy.
 import type { Pod } from "kubernetes-types/core/v1";
 import { containerOf } from "../components/contract/member";
+import { metricIn, treeIn } from "../components/contract/metrics";
 import { roleSelector } from "../components/contract/names";
 import { aboutBytes } from "../components/contract/quantity";
-import { type Answers, busiestClients, type Client, MOST_LISTED_WATCHES } from "../components/findings/clients";
+import {
+  type Answers,
+  busiestClients,
+  type Client,
+  MOST_LISTED_WATCHES,
+  unlessRefused,
+} from "../components/findings/clients";
 import { ask, type Endpoint } from "../components/steward/wire/connection";
 import { podAt } from "./clients";
 import { statefulSetOf } from "./ensemble";
@@ -29,13 +36,12 @@ type Asked = Answers & Top["members"][number] & { member: Pod; endpoint: Endpoin
 async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Promise<Asked> {
   const endpoint = await forward(kubectl, member, signal);
   const mntr = await ask(endpoint, "mntr", ANSWER_MS);
-  const metric = (name: string): string | undefined => new RegExp(`^zk_${name}\t(.*)`, "m").exec(mntr)?.[1];
-  const [role, watches] = [metric("server_state"), Number(metric("watch_count"))];
+  const [role, watches] = [/^zk_server_state\t(.*)/m.exec(mntr)?.[1], Number(metricIn(mntr, "watch_count"))];
   if (!role) throw new Error("it is not serving");
   const wchc = watches <= MOST_LISTED_WATCHES ? await ask(endpoint, "wchc", ANSWER_MS) : undefined;
   const answers = {
     cons: await connections(kubectl, member),
-    wchc: wchc?.startsWith("wchc ") ? undefined : wchc,
+    wchc: unlessRefused(wchc),
   };
   return {
     ...answers,
@@ -44,7 +50,7 @@ async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Pr
     pod: member.metadata?.name,
     role,
     watches,
-    dataBytes: Number(metric("approximate_data_size")),
+    dataBytes: treeIn(mntr).bytes,
   };
 }
 

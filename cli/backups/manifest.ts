@@ -3,7 +3,6 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { aboutBytes } from "../../components/contract/quantity";
 import { z } from "zod";
 import {
   ARCHIVE,
@@ -13,6 +12,7 @@ import {
   MANIFEST,
   type Manifest,
 } from "../../components/contract/backups";
+import { aboutBytes } from "../../components/contract/quantity";
 import { table } from "../table";
 
 const schema = z.object({

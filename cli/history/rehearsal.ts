@@ -3,7 +3,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { plural } from "../../components/contract/problems";
 import { authOfUndo, momentOf, type UndoOrder } from "../../components/contract/undo";
 import { moment, subtree } from "../../components/spec/undo";
-import type { Differences } from "../../components/undo/differences";
+import type { Differences, Write } from "../../components/undo/differences";
 import type { Source } from "../../components/undo/sources";
 import { checkedDifferences, type Reader } from "../../components/undo/undo";
 import { withVolume } from "../backups/volume";
@@ -12,9 +12,11 @@ import type { Kubectl } from "../kubectl";
 import { asAdmin, forward } from "../top/members";
 
 const EXAMPLES = 10;
-const WORDS = { create: "make", change: "change", delete: "delete" } as const;
+const WORDS = ["make", "change", "delete"] as const;
 
-export interface Rehearsal extends Pick<UndoOrder, "path" | "to">, Record<"make" | "change" | "delete", Paths> {
+type Order = Pick<UndoOrder, "path" | "to">;
+
+export interface Rehearsal extends Order, Record<(typeof WORDS)[number], Paths> {
   /** Ephemeral znodes, which an undo leaves alone. */
   readonly spared: number;
 }
@@ -25,8 +27,8 @@ interface Paths {
   readonly examples: readonly string[];
 }
 
-/** With the rules and the words of `recovery.undo`. */
-export function readOrder(path: string, to: string): Pick<UndoOrder, "path" | "to"> {
+/** Checks the path and the moment with the rules and the messages of `recovery.undo`. */
+export function readOrder(path: string, to: string): Order {
   const read = (name: string, kind: typeof moment | typeof subtree, typed: string): string => {
     const { data, error } = kind.safeParse(typed);
     if (error) throw new Error(`${name}: "${typed}" ${error.issues[0]?.message}`);
@@ -35,8 +37,8 @@ export function readOrder(path: string, to: string): Pick<UndoOrder, "path" | "t
   return { path: read("PATH", subtree, path), to: read("--undo-to", moment, to) };
 }
 
-export function summary(order: Pick<UndoOrder, "path" | "to">, { writes, spared }: Differences): Rehearsal {
-  const paths = (op: keyof typeof WORDS): Paths => {
+function summary(order: Order, { writes, spared }: Differences): Rehearsal {
+  const paths = (op: Write["op"]): Paths => {
     const all = writes.filter((write) => write.op === op).map(({ path }) => path);
     return { count: all.length, examples: all.sort().slice(0, EXAMPLES) };
   };
@@ -45,7 +47,7 @@ export function summary(order: Pick<UndoOrder, "path" | "to">, { writes, spared 
 
 export function renderRehearsal(rehearsal: Rehearsal): string {
   const { path, to, make, change, spared } = rehearsal;
-  const examples = Object.values(WORDS).flatMap((word) => {
+  const examples = WORDS.flatMap((word) => {
     const { count, examples: some } = rehearsal[word];
     return [...some, ...(count > some.length ? [`and ${count - some.length} more`] : [])].map(
       (one) => `  ${word.padEnd(6)}  ${one}`,
@@ -64,7 +66,7 @@ export async function rehearse(
   kubectl: Kubectl,
   members: readonly Pod[],
   voters: number,
-  order: Pick<UndoOrder, "path" | "to">,
+  order: Order,
 ): Promise<Rehearsal> {
   const [asked] = members;
   if (!asked) throw new Error("No member serves, so there is nothing to compare with. See pulumi-zookeeper status.");

@@ -1,6 +1,7 @@
 // What member.sh prints. Pure.
 import type { Pod } from "kubernetes-types/core/v1";
 import { protocolOf } from "../../components/contract/member";
+import { unlessRefused } from "../../components/findings/clients";
 import type { MemberVitals, Vitals } from "../../components/findings/vitals";
 import { expiryOf } from "../../components/steward/cluster/certificate";
 import { vitalsOfPod } from "../../components/steward/cluster/vitals";
@@ -27,12 +28,11 @@ function commitsNothing(answer: string | undefined): boolean {
 }
 
 export function vitalsIn(pod: Pod, answer: string | undefined): MemberVitals {
-  const wchc = sectionIn(answer, "wchc");
   return {
     ...vitalsOfPod(pod),
     mntr: sectionIn(answer, "mntr"),
     cons: sectionIn(answer, "cons"),
-    wchc: wchc?.startsWith("wchc ") ? undefined : wchc,
+    wchc: unlessRefused(sectionIn(answer, "wchc")),
     disk: diskIn(answer),
     commitsNothing: commitsNothing(answer),
   };

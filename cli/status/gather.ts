@@ -66,7 +66,7 @@ async function vitalsOf(kubectl: Kubectl, pods: readonly Pod[], facts: readonly 
 export async function gather(kubectl: Kubectl, { listsWatches = false } = {}): Promise<Facts> {
   const { target } = kubectl;
   const selector = `--selector=app=${target.name}`;
-  const record = await recordOf(kubectl);
+  const record = recordOf(kubectl);
   const [statefulSet, steward, repair, cronJob, pods, claims, nodes] = await Promise.all([
     statefulSetOf(kubectl),
     stewardWork(kubectl),
@@ -101,7 +101,7 @@ export async function gather(kubectl: Kubectl, { listsWatches = false } = {}): P
   return {
     members: members.map((one) => ({ ...one, answer: withoutSections(one.answer) })),
     vitals: await vitalsOf(kubectl, pods, members),
-    quotasSet: record?.quotas,
+    quotasSet: (await record)?.quotas,
     revision: statefulSet.status?.updateRevision,
     backup: cronJob && { last: cronJob.status?.lastSuccessfulTime, remote: await newestCopy(kubectl, cronJob) },
     steward,

@@ -16,9 +16,13 @@ export interface RepairWork {
   readonly failure?: readonly string[];
 }
 
-export async function repairWork(kubectl: Kubectl, record?: EnsembleRecord): Promise<RepairWork> {
+export async function repairWork(
+  kubectl: Kubectl,
+  recordRead: Promise<EnsembleRecord | undefined>,
+): Promise<RepairWork> {
   const { target } = kubectl;
-  const [cronJob, pods] = await Promise.all([
+  const [record, cronJob, pods] = await Promise.all([
+    recordRead,
     kubectl.get<CronJob>("cronjob", repairName(target)),
     kubectl.list<Pod>("pods", `--selector=${roleSelector(target, "repair")}`),
   ]);

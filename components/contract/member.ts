@@ -56,6 +56,9 @@ export function settingsOf(pod: Pod | undefined): Map<string, string> {
   ]);
 }
 
+export const maxBufferOf = (pod: Pod | undefined): number =>
+  Number(settingsOf(pod).get("jute.maxbuffer") ?? DEFAULT_MAX_BUFFER);
+
 /** Of a pod or a template. NaN for one that something else has made. */
 export const heapMiBOf = (pod: Pod | undefined): number =>
   Number(/-Xmx(\d+)m/.exec(annotation(pod, fileKey("jvm.args")) ?? "")?.[1]);

@@ -20,6 +20,9 @@ export interface Answers {
   readonly wchc?: string;
 }
 
+/** A member that does not allow the word `wchc` answers with a sentence that begins with it. */
+export const unlessRefused = (wchc?: string): string | undefined => (wchc?.startsWith("wchc ") ? undefined : wchc);
+
 interface Connection {
   readonly address: string;
   readonly requests: number;

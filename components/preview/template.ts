@@ -2,8 +2,8 @@
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import {
   type ClientProtocol,
-  DEFAULT_MAX_BUFFER,
   loginVersions,
+  maxBufferOf,
   protocolOf,
   requiredPrincipal,
   requiresPassword,
@@ -34,7 +34,7 @@ export interface Summary {
 export function summarize(template: PodTemplateSpec): Summary {
   const settings = settingsOf(template);
   const minor = /:3\.(\d+)[^/:]*(@.*)?$/.exec(serverOf(template)?.image ?? "")?.[1];
-  const maxBuffer = Number(settings.get("jute.maxbuffer") ?? DEFAULT_MAX_BUFFER);
+  const maxBuffer = maxBufferOf(template);
   return {
     parts: partsOf(template),
     minorVersion: minor ? Number(minor) : undefined,

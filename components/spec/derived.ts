@@ -5,7 +5,7 @@ import { memberHost, slug } from "../contract/names";
 import { defaultHeapMiB, fromBytes, fromMillicores, MiB, toBytes, toMillicores } from "../contract/quantity";
 import { ordinals } from "../contract/quorum";
 import type { Spec } from "./schema";
-import { TENANT_KINDS } from "./schema-features";
+import { TENANT_KINDS } from "./schema-tenants";
 
 export function zoneOf({ zones }: Pick<Spec, "zones">, ordinal: number): string | undefined {
   return zones[ordinal % zones.length];

@@ -1,8 +1,9 @@
 // Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
 import { z } from "zod";
 import { DEFAULT_PLACE, DEFAULT_USER } from "../contract/names";
-import { backup, kerberos, metrics, networkPolicy, recovery, repair, tenants, tls } from "./schema-features";
+import { backup, kerberos, metrics, networkPolicy, recovery, repair, tls } from "./schema-features";
 import * as platform from "./schema-platform";
+import { tenants } from "./schema-tenants";
 import { settings } from "./settings";
 import * as v from "./values";
 

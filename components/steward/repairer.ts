@@ -17,28 +17,24 @@ export class Repairer {
   private hasLease = false;
   private isAtWork = false;
   private lastProgress = Date.now();
-  private hasWarned = false;
 
   constructor(
     private readonly parts: Omit<Parts, "access">,
     private readonly examine: () => Promise<Finding[]>,
   ) {}
 
-  /** Once in each run, before a cure can hide a cause. A failure to examine must not hold the cure up. */
+  /** Reports the findings before a cure can hide their cause. A failure to examine must not hold the cure up. */
   private async warn(): Promise<void> {
-    this.hasWarned = true;
-    for (const finding of (await this.examine().catch(console.log)) ?? [])
-      await this.parts.journal.finding(withRunbook(finding));
+    const { goal, observer, journal } = this.parts;
+    // An Event needs the StatefulSet's uid.
+    journal.follow(await retry(goal.timeoutSeconds, () => observer.observe()));
+    for (const finding of (await this.examine().catch(console.log)) ?? []) await journal.finding(withRunbook(finding));
   }
 
   /** Resolves to whether the run is over. */
   private async turn(): Promise<boolean> {
     const { goal, kube, lease, observer, actor, journal } = this.parts;
     const { run = "", timeoutSeconds } = goal;
-    if (!this.hasWarned) {
-      journal.follow(await observer.observe());
-      await this.warn();
-    }
     const cluster = await observer.observe();
     const { holder, repairs } = cluster.observation.record;
     journal.follow(cluster);
@@ -69,6 +65,7 @@ export class Repairer {
   }
 
   async work(): Promise<void> {
+    await this.warn();
     while (!(await retry(this.parts.goal.timeoutSeconds, () => this.turn())));
   }
 }

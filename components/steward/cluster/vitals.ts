@@ -2,7 +2,7 @@
 import type { ContainerStateTerminated, Pod } from "kubernetes-types/core/v1";
 import type { Cause } from "../../contract/failure";
 import type { Goal } from "../../contract/goal";
-import { containerOf, DEFAULT_MAX_BUFFER, heapMiBOf, settingsOf } from "../../contract/member";
+import { containerOf, heapMiBOf, maxBufferOf, settingsOf } from "../../contract/member";
 import { roleSelector } from "../../contract/names";
 import { MiB } from "../../contract/quantity";
 import { suspects } from "../../findings/findings";
@@ -45,12 +45,11 @@ function lastRestart(pod: Pod): MemberVitals["restart"] {
 
 /** What a member's pod tells by itself. */
 export function vitalsOfPod(pod: Pod): MemberVitals {
-  const settings = settingsOf(pod);
   return {
     pod: pod.metadata?.name ?? "",
     heapBytes: heapMiBOf(pod) * MiB,
-    maxBuffer: Number(settings.get("jute.maxbuffer") ?? DEFAULT_MAX_BUFFER),
-    maxClientCnxns: Number(settings.get("maxClientCnxns") ?? 0),
+    maxBuffer: maxBufferOf(pod),
+    maxClientCnxns: Number(settingsOf(pod).get("maxClientCnxns") ?? 0),
     restart: lastRestart(pod),
   };
 }
