@@ -8,6 +8,7 @@ import type { Listed } from "../../components/contract/backups";
 import type { Report } from "../../cli/status/report";
 import type { Top } from "../../cli/top";
 import { Client, type ClientOptions } from "../support/client";
+import { apartFromHostDisk } from "../support/commands";
 import { createMany } from "../support/faults";
 import { Authority, putTlsSecret } from "../support/pki";
 import { Project } from "../support/project";
@@ -57,7 +58,10 @@ describe("the packed command and the update's steps, in another project, with te
   it("finds the ensemble and its cluster in the stack's state, and says so", async () => {
     const { stdout, stderr } = await promisify(execFile)(bin(), ["status", "coded"], { cwd: project.folder });
     assert.equal(stderr, "Using zk in the namespace coded, context prod, from the stack coded.\n");
-    assert.match(stdout, /State: (healthy|serving).*Steward: finished .* ago\n.* {2}Making zk-\d a voter\n/s);
+    assert.match(
+      apartFromHostDisk(stdout),
+      /State: healthy\n.*Steward: finished .* ago\n.* {2}Making zk-\d a voter\n/s,
+    );
     assert.match(await failure(command("status", "codde")), /The stack codde cannot be read.*has files for: coded/s);
   });
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { PersistentVolume } from "kubernetes-types/core/v1";
 import { Client, withClient } from "../support/client";
+import { apartFromHostDisk } from "../support/commands";
 import { ZONES } from "../support/ensemble";
 import { installPrometheusKinds } from "../support/kinds";
 import { failure, kubectl, ROOT, run, until } from "../support/shell";
@@ -86,7 +87,7 @@ describe("the committed dev and prod stacks, side by side", () => {
   it("answer to npm run status and npm run backups, which find them by their stack files", async () => {
     const npmRun = (stack: Stack, ...args: string[]) =>
       run("npm", ["run", "-s", "--prefix", ROOT, ...args], { cwd: stack.folder });
-    assert.match(await npmRun(dev, "status", "--", "dev"), /State: (healthy|serving)/);
+    assert.match(apartFromHostDisk(await npmRun(dev, "status", "--", "dev")), /State: healthy/);
     assert.match(await npmRun(prod, "backups", "--", "prod", "list"), /^(There are no backups yet|NAME)/i);
   });
 

@@ -103,6 +103,19 @@ describe("a tenant's quota", () => {
     assert.deepEqual(await limits(), defaultQuota(LARGE));
   });
 
+  it("stops all growth with the runbook's two commands, and still allows deletes", async () => {
+    await update(SMALL);
+    await fill(2, 10);
+    await server.cli("setquota", "-N", "1", `/${name}`);
+    await server.cli("setquota", "-B", "0", `/${name}`);
+    await withClient(`${server.address}/${name}`, {}, async (client) => {
+      await assert.rejects(client.create("/more"), /QUOTA_EXCEEDED/);
+      await assert.rejects(client.write("/held-0", "more than ten bytes"), /QUOTA_EXCEEDED/);
+      await client.remove("/held-1");
+      assert.deepEqual(await client.children("/"), ["held-0"]);
+    });
+  });
+
   it("adds no default to a quota that was made by hand", async () => {
     await server.cli("setquota", "-N", "50", `/${name}`);
     await update(SMALL);

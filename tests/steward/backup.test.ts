@@ -4,7 +4,15 @@ import { join } from "node:path";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { type Client, withClient } from "../support/client";
-import { backups, listBackups, runSchedule, status, statusReport, takeBackup } from "../support/commands";
+import {
+  apartFromHostDisk,
+  backups,
+  listBackups,
+  runSchedule,
+  status,
+  statusReport,
+  takeBackup,
+} from "../support/commands";
 import { Direct } from "../support/direct";
 import { ZONES } from "../support/ensemble";
 import { failsAtTheStop } from "../support/faults";
@@ -85,8 +93,8 @@ describe("an ensemble with backups, TLS and a network policy", () => {
       const line = `^zookeeper-${ordinal} +${ZONES[ordinal]} +node-\\d +leader +yes +3\\.9\\.6 +\\w+ +0 +\\d+ +\\d+% of `;
       assert.match(output, new RegExp(line, "m"));
       assert.match(
-        output,
-        /State: (healthy|serving.*)\nCan lose a member: yes\nCan lose a zone: yes\nLast backup: \d+ \w+ ago\nSteward: finished /,
+        apartFromHostDisk(output),
+        /State: healthy\nCan lose a member: yes\nCan lose a zone: yes\nLast backup: \d+ \w+ ago\nSteward: finished /,
       );
     });
 

@@ -52,6 +52,10 @@ export function status(ensemble: Ensemble, ...args: string[]) {
   );
 }
 
+/** The sandbox's disks are folders on this machine's, which may be nearly full. Any other warning stays. */
+export const apartFromHostDisk = (output: string) =>
+  output.replace(/(?<=\n\n)(Warning: The disk of .*\n)+State: serving, with \d+ warnings?/, "State: healthy");
+
 export async function statusReport(ensemble: Ensemble) {
   const { output } = await status(ensemble, "--json");
   return JSON.parse(output.slice(output.indexOf("{"))) as Report;
