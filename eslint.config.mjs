@@ -3,31 +3,37 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-const under = (...folders) => folders.map((folder) => `components/${folder}`);
-const SPEC = under("contract", "spec");
+const under =
+  (parent) =>
+  (...folders) =>
+    folders.map((folder) => `components/${parent}/${folder}`);
+const [common, program, inCluster] = ["common", "pulumi-program", "in-cluster"].map(under);
+const [COMMON, ORDERS] = ["components/common", "components/orders"];
+const SPEC = [COMMON, ORDERS, ...program("spec")];
 
-/** What each folder may import beside itself. A file goes by the first that it is in. */
+/** What each folder may import, beside itself. The first entry that contains a file applies to it. */
 const MAY_IMPORT = {
-  "components/contract": [],
-  "components/spec": under("contract"),
-  "components/preview": SPEC,
-  "components/member": SPEC,
-  "components/clients": SPEC,
-  "components/manifests": [...SPEC, ...under("preview", "member")],
-  "components/engine": [...SPEC, ...under("preview", "clients", "manifests"), "@pulumi"],
-  "components/catalog": under("contract"),
-  "components/findings": under("contract"),
-  "components/steward/wire": [],
-  "components/steward/plan": under("contract"),
-  "components/steward/ensemble": under("contract", "steward/wire", "steward/plan"),
-  "components/steward/cluster": under("contract", "steward/wire", "steward/plan", "steward/ensemble", "findings"),
-  "components/undo": under("contract", "steward"),
-  "components/steward": under("contract", "findings"),
+  "components/common/values": [],
+  "components/common/contract": common("values"),
+  "components/common/zookeeper": common("values", "contract"),
+  "components/common": [],
+  "components/orders": [COMMON, ...inCluster("steward/plan")],
+  "components/pulumi-program/spec": SPEC,
+  "components/pulumi-program/preview": SPEC,
+  "components/pulumi-program/member-files": SPEC,
+  "components/pulumi-program/clients": SPEC,
+  "components/pulumi-program/manifests": [...SPEC, ...program("preview", "member-files")],
+  "components/pulumi-program/engine": [...SPEC, ...program("preview", "clients", "manifests"), "@pulumi"],
+  "components/in-cluster/access": [COMMON],
+  "components/in-cluster/backup-catalog": [COMMON],
+  "components/in-cluster/undo-pod": [COMMON, ...inCluster("access")],
+  "components/in-cluster/steward/plan": [COMMON],
+  "components/in-cluster/steward": [COMMON, ORDERS, ...inCluster("access")],
   components: ["@pulumi"],
-  cli: under("contract", "findings", "steward", "undo", "spec/undo"),
+  cli: [COMMON, ...program("spec/undo")],
 };
-/** The program only ships these, as text. */
-const SHIPPED = under("steward", "catalog", "undo");
+/** The Pulumi program ships these as text, and does not import them. */
+const SHIPPED = ["components/in-cluster"];
 
 const isIn = (path) => (folder) => `${path.replaceAll("\\", "/")}/`.startsWith(`${folder}/`);
 

@@ -1,7 +1,7 @@
 // `backups`: takes and lists backups, and copies them out of the cluster and in.
 import { createReadStream, createWriteStream, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ARCHIVE, inBothPlaces, type Listed, MANIFEST, type Manifest } from "../components/contract/backups";
+import { ARCHIVE, inBothPlaces, type Listed, MANIFEST, type Manifest } from "../components/common/contract/backups";
 import { backupTable, parseListing, type Placed, verify } from "./backups/manifest";
 import { withProgress } from "./backups/progress";
 import { type Bucket, takeBackup, type Volume, withVolume } from "./backups/volume";

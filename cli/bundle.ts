@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { Event, Pod } from "kubernetes-types/core/v1";
 import { create } from "tar";
-import { instanceSelector } from "../components/contract/names";
+import { instanceSelector } from "../components/common/contract/names";
 import type { Kubectl } from "./kubectl";
 import { gather } from "./status/gather";
 import { report } from "./status/report";

@@ -1,7 +1,7 @@
 // `doctor`: everything that is nearing a limit, each with its cure.
-import { findings } from "../components/findings/findings";
-import { type Finding, type TreeSummary, withRunbook } from "../components/findings/vitals";
-import { foldersIn } from "../components/undo/folders";
+import { findings } from "../components/common/findings/findings";
+import { type Finding, type TreeSummary, withRunbook } from "../components/common/findings/vitals";
+import { foldersIn } from "../components/common/undo/folders";
 import { readTree } from "./doctor/read-tree";
 import { goalOf } from "./ensemble";
 import type { Kubectl } from "./kubectl";

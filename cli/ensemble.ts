@@ -2,9 +2,9 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { type Goal, GOAL_FILE, TENANTS_FILE } from "../components/contract/goal";
-import { instanceSelector, recordName } from "../components/contract/names";
-import { decode, type EnsembleRecord } from "../components/contract/record";
+import { type Goal, GOAL_FILE, TENANTS_FILE } from "../components/common/contract/goal";
+import { instanceSelector, recordName } from "../components/common/contract/names";
+import { decode, type EnsembleRecord } from "../components/common/contract/record";
 import type { Kubectl } from "./kubectl";
 
 export function newest<Item extends { metadata?: ObjectMeta }>(items: readonly Item[]): Item | undefined {

@@ -2,7 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
-import { HALT_KEY, instanceSelector, recordName } from "../components/contract/names";
+import { HALT_KEY, instanceSelector, recordName } from "../components/common/contract/names";
 import { newestSteward, phaseOf, statefulSetOf } from "./ensemble";
 import type { Kubectl } from "./kubectl";
 import { stewardWork } from "./status/steward";

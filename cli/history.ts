@@ -1,10 +1,10 @@
 // `history`: who changed what under a path, from a member's own logs.
 import type { Pod } from "kubernetes-types/core/v1";
-import { containerOf } from "../components/contract/member";
-import { roleSelector } from "../components/contract/names";
-import { missesNoWrite } from "../components/undo/elections";
-import { foldersIn } from "../components/undo/folders";
-import { earliestTime, provenStarts, survey, type Timeline } from "../components/undo/timeline";
+import { containerOf } from "../components/common/contract/member";
+import { roleSelector } from "../components/common/contract/names";
+import { missesNoWrite } from "../components/common/undo/elections";
+import { foldersIn } from "../components/common/undo/folders";
+import { earliestTime, provenStarts, survey, type Timeline } from "../components/common/undo/timeline";
 import { statefulSetOf } from "./ensemble";
 import { type Burst, Bursts } from "./history/bursts";
 import { readOrder, rehearse, renderRehearsal } from "./history/rehearsal";

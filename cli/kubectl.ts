@@ -5,9 +5,9 @@ import { Readable, type Writable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
-import { recordName } from "../components/contract/names";
-import type { Shell } from "../components/undo/folders";
-import { outputOf } from "../components/undo/local-shell";
+import { recordName } from "../components/common/contract/names";
+import type { Shell } from "../components/common/undo/folders";
+import { outputOf } from "../components/common/undo/local-shell";
 import type { Target } from "./target";
 
 interface Streams {

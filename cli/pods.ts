@@ -2,9 +2,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import { START_SECONDS } from "../components/contract/start-failure";
-import { TIMERS } from "../components/contract/timers";
-import { diagnose } from "../components/steward/cluster/diagnose";
+import { TIMERS } from "../components/common/contract/timers";
+import { diagnose } from "../components/common/diagnosis/pod";
+import { START_SECONDS } from "../components/common/diagnosis/start-failure";
 import type { Kubectl } from "./kubectl";
 
 /** A pod ends by itself after this long, should the command be killed. */

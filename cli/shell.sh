@@ -1,7 +1,7 @@
 #!/bin/bash
 # shell.sh SERVERS USER PROTOCOL [LOGIN]: ZooKeeper's shell, reading commands from standard input.
 # LOGIN is a Kerberos principal, or the user name that goes with the admin password.
-# shellcheck source=components/member/server.sh
+# shellcheck source=components/in-cluster/scripts/server.sh
 source /config/server.sh
 readonly servers=$1 user=$2 protocol=$3 login=${4:-}
 

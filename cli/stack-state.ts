@@ -1,7 +1,7 @@
 // Finds the ensembles in a stack's state, however its program chose their names and their cluster.
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { COMPONENT_TYPE } from "../components/contract/names";
+import { COMPONENT_TYPE } from "../components/common/contract/names";
 
 interface Resource {
   readonly urn: string;

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
-import { kubeconfigPath } from "../components/contract/kubeconfig";
-import { DEFAULT_PLACE } from "../components/contract/names";
+import { DEFAULT_PLACE } from "../components/common/contract/names";
+import { kubeconfigPath } from "../components/common/values/kubeconfig";
 import { type Deployed, deployedIn, exportStack } from "./stack-state";
 
 export interface Where {

@@ -1,17 +1,17 @@
 // `top`: what fills the ensemble, and who keeps it busy.
 import type { Pod } from "kubernetes-types/core/v1";
-import { containerOf } from "../components/contract/member";
-import { metricIn, treeIn } from "../components/contract/metrics";
-import { roleSelector } from "../components/contract/names";
-import { aboutBytes } from "../components/contract/quantity";
+import { containerOf } from "../components/common/contract/member";
+import { roleSelector } from "../components/common/contract/names";
 import {
   type Answers,
   busiestClients,
   type Client,
   MOST_LISTED_WATCHES,
   unlessRefused,
-} from "../components/findings/clients";
-import { ask, type Endpoint } from "../components/steward/wire/connection";
+} from "../components/common/findings/clients";
+import { aboutBytes } from "../components/common/values/quantity";
+import { ask, type Endpoint } from "../components/common/zookeeper/connection";
+import { metricIn, treeIn } from "../components/common/zookeeper/metrics";
 import { podAt } from "./clients";
 import { statefulSetOf } from "./ensemble";
 import type { Kubectl } from "./kubectl";

@@ -1,26 +1,32 @@
 import * as pulumi from "@pulumi/pulumi";
-import { connectString, externalAddresses, internalAddresses, members } from "./clients/connect";
-import { login } from "./clients/login";
-import type { Login, MemberInfo, TenantAccess } from "./clients/outputs";
-import { sharedSiteFiles } from "./clients/site-files";
-import { tenantAccess } from "./clients/tenant-access";
-import { adminSecretName, COMPONENT_TYPE } from "./contract/names";
-import { reportOf } from "./contract/report";
-import { childAliases } from "./engine/aliases";
-import { Children } from "./engine/children";
-import { extras } from "./engine/extras";
-import { accepted, checkPasswords, generator, loginPart, tenantPasswords } from "./engine/passwords";
-import { isDeferred, Placeholders } from "./engine/placeholders";
-import { published } from "./engine/published";
-import { readArgs } from "./engine/read-args";
-import { claimPlace, guardFixedFields } from "./engine/review";
-import { foundPasswords, secrets } from "./engine/secrets";
-import { update } from "./engine/update";
-import type { FixedFields } from "./preview/change";
-import { imageWarning } from "./spec/advisories";
-import type { ZooKeeperEnsembleArgs } from "./spec/args";
-import { acceptedLogins, certificateNames, hasExternal, priorityClassName, tenants } from "./spec/derived";
-import { specWarnings } from "./spec/warnings";
+import { adminSecretName, COMPONENT_TYPE } from "./common/contract/names";
+import { reportOf } from "./common/contract/report";
+import { connectString, externalAddresses, internalAddresses, members } from "./pulumi-program/clients/connect";
+import { login } from "./pulumi-program/clients/login";
+import type { Login, MemberInfo, TenantAccess } from "./pulumi-program/clients/outputs";
+import { sharedSiteFiles } from "./pulumi-program/clients/site-files";
+import { tenantAccess } from "./pulumi-program/clients/tenant-access";
+import { childAliases } from "./pulumi-program/engine/aliases";
+import { Children } from "./pulumi-program/engine/children";
+import { extras } from "./pulumi-program/engine/extras";
+import { accepted, checkPasswords, generator, loginPart, tenantPasswords } from "./pulumi-program/engine/passwords";
+import { isDeferred, Placeholders } from "./pulumi-program/engine/placeholders";
+import { published } from "./pulumi-program/engine/published";
+import { readArgs } from "./pulumi-program/engine/read-args";
+import { claimPlace, guardFixedFields } from "./pulumi-program/engine/review";
+import { foundPasswords, secrets } from "./pulumi-program/engine/secrets";
+import { update } from "./pulumi-program/engine/update";
+import type { FixedFields } from "./pulumi-program/preview/change";
+import { imageWarning } from "./pulumi-program/spec/advisories";
+import type { ZooKeeperEnsembleArgs } from "./pulumi-program/spec/args";
+import {
+  acceptedLogins,
+  certificateNames,
+  hasExternal,
+  priorityClassName,
+  tenants,
+} from "./pulumi-program/spec/derived";
+import { specWarnings } from "./pulumi-program/spec/warnings";
 
 /** A ZooKeeper ensemble that every update changes without losing a write or a quorum. */
 export class ZooKeeperEnsemble extends pulumi.ComponentResource {

@@ -1,6 +1,6 @@
-export type { Login, MemberInfo, Properties, SiteFiles, TenantAccess } from "./clients/outputs";
-export { siteXml, siteXmlFiles } from "./clients/site-xml";
-export { argsFromConfig } from "./engine/stack-config";
+export type { Login, MemberInfo, Properties, SiteFiles, TenantAccess } from "./pulumi-program/clients/outputs";
+export { siteXml, siteXmlFiles } from "./pulumi-program/clients/site-xml";
+export { argsFromConfig } from "./pulumi-program/engine/stack-config";
 export { ZooKeeperEnsemble } from "./ensemble";
 export { type EnsembleReference, referToEnsemble } from "./reference";
-export type * from "./spec/args";
+export type * from "./pulumi-program/spec/args";

@@ -1,8 +1,8 @@
 import * as pulumi from "@pulumi/pulumi";
-import { JAAS_FILE } from "./clients/login";
-import type { SiteFiles, TenantAccess } from "./clients/outputs";
-import { withoutStack } from "./contract/problems";
+import { withoutStack } from "./common/values/problems";
 import type { ZooKeeperEnsemble } from "./ensemble";
+import { JAAS_FILE } from "./pulumi-program/clients/login";
+import type { SiteFiles, TenantAccess } from "./pulumi-program/clients/outputs";
 
 type Outputs = Omit<ZooKeeperEnsemble, keyof pulumi.ComponentResource>;
 

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { format, resolveConfig } from "prettier";
 import { z } from "zod";
-import { OUTPUT_KEYS, schema, SECRET_KEYS } from "../components/spec/schema";
+import { OUTPUT_KEYS, schema, SECRET_KEYS } from "../components/pulumi-program/spec/schema";
 import { kubernetesFields } from "./kubernetes-fields";
 
 interface Node {
@@ -77,7 +77,7 @@ function rows(parent: Node, prefix: string): string[] {
 }
 
 function reference(): string {
-  return `<!-- Generated from components/spec/schema.ts by \`npm run generate\`. -->
+  return `<!-- Generated from components/pulumi-program/spec/schema.ts by \`npm run generate\`. -->
 
 # Configuration
 
@@ -138,8 +138,8 @@ function stackSchema(): string {
 
 export async function generated(): Promise<Map<string, string>> {
   const texts = {
-    "components/spec/args.ts": args(),
-    "components/spec/kubernetes-fields.ts": kubernetesFields(),
+    "components/pulumi-program/spec/args.ts": args(),
+    "components/pulumi-program/spec/kubernetes-fields.ts": kubernetesFields(),
     "docs/configuration.md": reference(),
     "docs/stack.schema.json": stackSchema(),
   };

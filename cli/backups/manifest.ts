@@ -11,8 +11,8 @@ import {
   type Listed,
   MANIFEST,
   type Manifest,
-} from "../../components/contract/backups";
-import { aboutBytes } from "../../components/contract/quantity";
+} from "../../components/common/contract/backups";
+import { aboutBytes } from "../../components/common/values/quantity";
 import { table } from "../table";
 
 const schema = z.object({

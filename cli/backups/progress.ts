@@ -1,5 +1,5 @@
 import type { ReadStream, WriteStream } from "node:fs";
-import { aboutBytes } from "../../components/contract/quantity";
+import { aboutBytes } from "../../components/common/values/quantity";
 
 const EVERY_MS = 2000;
 

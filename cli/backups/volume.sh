@@ -1,6 +1,6 @@
 #!/bin/bash
 # list | read NAME FILE | unpack NAME | write NAME MANIFEST SHA256. Runs in a pod that has the backup volume.
-# shellcheck source=components/member/archive.sh
+# shellcheck source=components/in-cluster/scripts/archive.sh
 source /config/archive.sh
 
 case $1 in

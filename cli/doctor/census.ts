@@ -1,11 +1,11 @@
 // Sums a tree up from a snapshot's znodes and the changes after it. It keeps only the largest entries of each table,
 // so its memory does not grow with the tree, and its sums are close but not exact. Pure.
-import type { TenantGoal } from "../../components/contract/goal";
-import { type Amounts, heapTakenBy } from "../../components/contract/heap";
-import type { Measured, TreeSummary } from "../../components/findings/vitals";
-import type { Change } from "../../components/steward/wire/files/log";
-import type { Acl } from "../../components/steward/wire/session";
-import { parentOf } from "../../components/undo/past";
+import type { TenantGoal } from "../../components/common/contract/goal";
+import { type Amounts, heapTakenBy } from "../../components/common/contract/heap";
+import type { Measured, TreeSummary } from "../../components/common/findings/vitals";
+import { parentOf } from "../../components/common/undo/past";
+import type { Change } from "../../components/common/zookeeper/files/log";
+import type { Acl } from "../../components/common/zookeeper/session";
 
 const KEPT = 5000;
 const DEEPEST_SUBTREE = 5;

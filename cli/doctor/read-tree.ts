@@ -1,10 +1,10 @@
 // Reads a member's newest snapshot and the logs after it. The server itself is asked nothing.
-import type { TenantGoal } from "../../components/contract/goal";
-import type { TreeSummary } from "../../components/findings/vitals";
-import { readSnapshot } from "../../components/steward/wire/files/snapshot";
-import type { DataFile, Folder } from "../../components/undo/folders";
-import { unlessDamaged } from "../../components/undo/past";
-import { transactionsAfter } from "../../components/undo/timeline";
+import type { TenantGoal } from "../../components/common/contract/goal";
+import type { TreeSummary } from "../../components/common/findings/vitals";
+import type { DataFile, Folder } from "../../components/common/undo/folders";
+import { unlessDamaged } from "../../components/common/undo/past";
+import { transactionsAfter } from "../../components/common/undo/timeline";
+import { readSnapshot } from "../../components/common/zookeeper/files/snapshot";
 import { Census } from "./census";
 
 async function fromSnapshot(folder: Folder, snapshot: DataFile, tenants: readonly TenantGoal[]): Promise<TreeSummary> {

@@ -1,6 +1,6 @@
 // Folds each session's run of changes into one line. Pure.
-import type { Change, Transaction } from "../../components/steward/wire/files/log";
-import { isWithin, parentOf } from "../../components/undo/past";
+import { isWithin, parentOf } from "../../components/common/undo/past";
+import type { Change, Transaction } from "../../components/common/zookeeper/files/log";
 
 export interface Burst {
   /** Of its first change. An undo to this time or to `before` takes all of it back. */

@@ -1,11 +1,11 @@
 // `history --undo-to`: runs the checks and the comparison of an undo on this machine, and lists its writes in place of making them.
 import type { Pod } from "kubernetes-types/core/v1";
-import { plural } from "../../components/contract/problems";
-import { authOfUndo, momentOf, type UndoOrder } from "../../components/contract/undo";
-import { moment, subtree } from "../../components/spec/undo";
-import type { Differences, Write } from "../../components/undo/differences";
-import type { Source } from "../../components/undo/sources";
-import { checkedDifferences, type Reader } from "../../components/undo/undo";
+import { authOfUndo, momentOf, type UndoOrder } from "../../components/common/contract/undo";
+import type { Differences, Write } from "../../components/common/undo/differences";
+import type { Source } from "../../components/common/undo/sources";
+import { checkedDifferences, type Reader } from "../../components/common/undo/undo";
+import { plural } from "../../components/common/values/problems";
+import { moment, subtree } from "../../components/pulumi-program/spec/undo";
 import { withVolume } from "../backups/volume";
 import { goalOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";

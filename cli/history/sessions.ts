@@ -1,8 +1,8 @@
 // Tells who a session was. The transaction logs hold only its id, so its address comes from the members' list of
 // connections while it lasts, and afterwards from their logs.
 import type { Pod } from "kubernetes-types/core/v1";
-import { connectionsIn } from "../../components/findings/clients";
-import { nameOfClient } from "../../components/steward/cluster/vitals";
+import { connectionsIn } from "../../components/common/findings/clients";
+import { nameOfClient } from "../../components/in-cluster/steward/kubernetes/vitals";
 import { podsWithAddress } from "../clients";
 import type { Kubectl } from "../kubectl";
 import { connections } from "../top/members";

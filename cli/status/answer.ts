@@ -1,10 +1,10 @@
 // What member.sh prints. Pure.
 import type { Pod } from "kubernetes-types/core/v1";
-import { protocolOf } from "../../components/contract/member";
-import { unlessRefused } from "../../components/findings/clients";
-import type { MemberVitals, Vitals } from "../../components/findings/vitals";
-import { expiryOf } from "../../components/steward/cluster/certificate";
-import { vitalsOfPod } from "../../components/steward/cluster/vitals";
+import { protocolOf } from "../../components/common/contract/member";
+import { unlessRefused } from "../../components/common/findings/clients";
+import type { MemberVitals, Vitals } from "../../components/common/findings/vitals";
+import { expiryOf } from "../../components/in-cluster/access/certificate";
+import { vitalsOfPod } from "../../components/in-cluster/steward/kubernetes/vitals";
 
 export const fieldIn = (answer: string | undefined, key: string): string | undefined =>
   new RegExp(`^${key}: +(.*)$`, "m").exec(answer ?? "")?.[1];

@@ -2,13 +2,20 @@
 import { join } from "node:path";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import { containerOf, plaintextPort, protocolOf } from "../../components/contract/member";
-import { backupName, BUCKET_KEY, claimName, podName, roleSelector, ZONE_KEY } from "../../components/contract/names";
-import { MOST_MEMBERS, ordinals } from "../../components/contract/quorum";
-import { MOST_LISTED_WATCHES } from "../../components/findings/clients";
-import { suspects } from "../../components/findings/findings";
-import type { Vitals } from "../../components/findings/vitals";
-import { causeOfCrash, failedToLoad } from "../../components/steward/cluster/crash";
+import { containerOf, plaintextPort, protocolOf } from "../../components/common/contract/member";
+import {
+  backupName,
+  BUCKET_KEY,
+  claimName,
+  podName,
+  roleSelector,
+  ZONE_KEY,
+} from "../../components/common/contract/names";
+import { MOST_MEMBERS, ordinals } from "../../components/common/contract/quorum";
+import { causeOfCrash, failedToLoad } from "../../components/common/diagnosis/crash";
+import { MOST_LISTED_WATCHES } from "../../components/common/findings/clients";
+import { suspects } from "../../components/common/findings/findings";
+import type { Vitals } from "../../components/common/findings/vitals";
 import { podAt } from "../clients";
 import { recordOf, statefulSetOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
@@ -26,7 +33,7 @@ async function ask(
   const state = containerOf(pod)?.state;
   if (!state?.running) return { problem: state?.waiting?.reason ?? state?.terminated?.reason ?? pod.status?.phase };
   try {
-    const script = [join(__dirname, "../../components/contract/digest.sh"), join(__dirname, "member.sh")];
+    const script = [join(__dirname, "../../components/in-cluster/scripts/digest.sh"), join(__dirname, "member.sh")];
     const args = [plaintextPort(protocolOf(pod)), ...(listsWatches ? [MOST_LISTED_WATCHES] : [])].map(String);
     return { answer: await kubectl.script(pod.metadata?.name ?? "", script, args, { timeoutSeconds: 60 }) };
   } catch (error) {

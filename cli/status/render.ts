@@ -1,6 +1,6 @@
-import { plural } from "../../components/contract/problems";
-import { aboutBytes } from "../../components/contract/quantity";
-import { withRunbook } from "../../components/findings/vitals";
+import { withRunbook } from "../../components/common/findings/vitals";
+import { plural } from "../../components/common/values/problems";
+import { aboutBytes } from "../../components/common/values/quantity";
 import { age, table } from "../table";
 import type { MemberReport, Report } from "./report";
 

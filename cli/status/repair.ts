@@ -1,9 +1,9 @@
 // What the repair has done, and what its last run could not do.
 import type { CronJob } from "kubernetes-types/batch/v1";
 import type { Pod } from "kubernetes-types/core/v1";
-import { podName, repairName, roleSelector } from "../../components/contract/names";
-import { clockAt, type EnsembleRecord } from "../../components/contract/record";
-import { AILMENTS } from "../../components/contract/repair";
+import { podName, repairName, roleSelector } from "../../components/common/contract/names";
+import { clockAt, type EnsembleRecord } from "../../components/common/contract/record";
+import { AILMENTS } from "../../components/common/contract/repair";
 import { newest } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 

@@ -1,14 +1,14 @@
 // From what the members said to a verdict. Pure.
-import { digestsIn, dissenters } from "../../components/contract/agreement";
-import type { Cause } from "../../components/contract/failure";
-import { membershipIn } from "../../components/contract/membership";
-import { quotasIn, type QuotaUse } from "../../components/contract/metrics";
-import { majority } from "../../components/contract/quorum";
-import { rebuildAdvice } from "../../components/contract/rebuild";
-import type { EnsembleRecord } from "../../components/contract/record";
-import { findings } from "../../components/findings/findings";
-import type { Finding, Vitals } from "../../components/findings/vitals";
-import { causeOnDisk } from "../../components/steward/cluster/crash";
+import type { Cause } from "../../components/common/contract/failure";
+import { membershipIn } from "../../components/common/contract/membership";
+import { majority } from "../../components/common/contract/quorum";
+import type { EnsembleRecord } from "../../components/common/contract/record";
+import { causeOnDisk } from "../../components/common/diagnosis/crash";
+import { rebuildAdvice } from "../../components/common/diagnosis/lost-majority";
+import { digestsIn, dissenters } from "../../components/common/diagnosis/synced";
+import { findings } from "../../components/common/findings/findings";
+import type { Finding, Vitals } from "../../components/common/findings/vitals";
+import { quotasIn, type QuotaUse } from "../../components/common/zookeeper/metrics";
 import { diskIn, fieldIn } from "./answer";
 import type { RepairWork } from "./repair";
 import type { StewardWork } from "./steward";

@@ -1,8 +1,8 @@
 // What the steward is doing, or last did.
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, Pod } from "kubernetes-types/core/v1";
-import { HALTED_EXIT_CODE, JOB_KEY, roleSelector } from "../../components/contract/names";
-import { reportOf } from "../../components/contract/report";
+import { HALTED_EXIT_CODE, JOB_KEY, roleSelector } from "../../components/common/contract/names";
+import { reportOf } from "../../components/common/contract/report";
 import { newestSteward } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 

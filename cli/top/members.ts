@@ -4,13 +4,18 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import type { Pod, Secret } from "kubernetes-types/core/v1";
-import { STEWARD_USER } from "../../components/contract/logins";
-import { plaintextPort, protocolOf, requiredPrincipal, requiresPassword } from "../../components/contract/member";
-import { adminSecretName, PORTS } from "../../components/contract/names";
-import { loginKey } from "../../components/steward/ensemble/service-keys";
-import type { Endpoint } from "../../components/steward/wire/connection";
-import { readKeytab } from "../../components/steward/wire/kerberos/keytab";
-import { Session } from "../../components/steward/wire/session";
+import { STEWARD_USER } from "../../components/common/contract/logins";
+import {
+  plaintextPort,
+  protocolOf,
+  requiredPrincipal,
+  requiresPassword,
+} from "../../components/common/contract/member";
+import { adminSecretName, PORTS } from "../../components/common/contract/names";
+import type { Endpoint } from "../../components/common/zookeeper/connection";
+import { readKeytab } from "../../components/common/zookeeper/kerberos/keytab";
+import { Session } from "../../components/common/zookeeper/session";
+import { loginKey } from "../../components/in-cluster/access/keytab";
 import type { Kubectl } from "../kubectl";
 import { POD_SECONDS } from "../pods";
 
@@ -31,7 +36,7 @@ export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): 
 
 /** The answer to `cons`. A port lists only its own connections, and the TLS port is asked from within the pod, so that its key stays there. */
 export function connections(kubectl: Kubectl, pod: Pod): Promise<string> {
-  const scripts = [join(__dirname, "../../components/contract/digest.sh"), join(__dirname, "cons.sh")];
+  const scripts = [join(__dirname, "../../components/in-cluster/scripts/digest.sh"), join(__dirname, "cons.sh")];
   const args = [protocolOf(pod) === "tls" ? "over_tls" : "in_plaintext", `${PORTS.client}`];
   return kubectl.script(pod.metadata?.name ?? "", scripts, args, { timeoutSeconds: 30 });
 }

@@ -1,6 +1,6 @@
 // Finds the largest subtrees with a bounded amount of a member's time.
 import { setTimeout as pause } from "node:timers/promises";
-import { CODES, type Session, unless } from "../../components/steward/wire/session";
+import { CODES, type Session, unless } from "../../components/common/zookeeper/session";
 
 export interface Subtree {
   readonly path: string;

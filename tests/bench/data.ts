@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { withClient } from "../support/client";
-import { Store } from "../support/store";
 import { POD_FACING } from "../support/shell";
+import { Store } from "../support/store";
 import { measured, rows } from "./cpu";
 import { type Figures, type Project, stewardMemory } from "./measures";
 import { LOGGED_IN, thisProject } from "./subjects";

@@ -1,8 +1,8 @@
 // How much one tenant can hold. It floods up to its quota, which is raised step by step until something breaks.
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
-import { defaultQuota } from "../../components/contract/heap";
-import { defaultHeapMiB, MiB, toBytes } from "../../components/contract/quantity";
+import { defaultQuota } from "../../components/common/contract/heap";
+import { defaultHeapMiB, MiB, toBytes } from "../../components/common/values/quantity";
 import { withClient } from "../support/client";
 import { flood } from "../support/faults";
 import { failure, ROOT, run } from "../support/shell";

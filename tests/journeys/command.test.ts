@@ -4,16 +4,16 @@ import { once } from "node:events";
 import { symlinkSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { promisify } from "node:util";
-import type { Listed } from "../../components/contract/backups";
 import type { Report } from "../../cli/status/report";
 import type { Top } from "../../cli/top";
+import type { Listed } from "../../components/common/contract/backups";
 import { Client, type ClientOptions } from "../support/client";
 import { apartFromHostDisk } from "../support/commands";
+import type { Config } from "../support/ensemble";
 import { createMany } from "../support/faults";
 import { Authority, putTlsSecret } from "../support/pki";
 import { Project } from "../support/project";
 import { failure, kubectl, run, scratchFolder, until } from "../support/shell";
-import type { Config } from "../support/ensemble";
 
 const DATA = "what-only-hdfs-may-read";
 

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { render } from "../../cli/status/render";
 import { report } from "../../cli/status/report";
-import { Access } from "../../components/steward/ensemble/access";
-import { Servers } from "../../components/steward/ensemble/servers";
+import { Access } from "../../components/in-cluster/access/members";
+import { Servers } from "../../components/in-cluster/steward/members/servers";
 import { withClient } from "../support/client";
 import { createMany, loseSnapshotUnnoticed } from "../support/faults";
 import { GOAL, LOGGED_IN, type Member, PASSWORD } from "../support/member";
@@ -39,7 +39,7 @@ describe("members whose data differs", function () {
     const { servers } = await new Servers(GOAL, new Access(undefined, [], () => PASSWORD)).observe(
       members.all.map(({ pod }) => pod),
     );
-    const script = ["components/contract/digest.sh", "cli/status/member.sh"].map((file) =>
+    const script = ["components/in-cluster/scripts/digest.sh", "cli/status/member.sh"].map((file) =>
       readFileSync(join(ROOT, file)),
     );
     const answers = await Promise.all(members.all.map((member) => member.exec(script.join("\n"), "2181")));

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { membershipIn } from "../../components/contract/membership";
+import { membershipIn } from "../../components/common/contract/membership";
 import { withClient } from "../support/client";
 import { LOGGED_IN, type Member } from "../support/member";
 import { Members } from "../support/members";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { memberHost } from "../../components/contract/names";
+import { memberHost } from "../../components/common/contract/names";
 import { type Client, type ClientOptions, withClient } from "../support/client";
 import { GOAL, LOGGED_IN, LOGIN, type Member } from "../support/member";
 import { Members } from "../support/members";
@@ -55,7 +55,7 @@ describe("members with the default settings", () => {
     const sessions = async () => /^zk_global_sessions\t(\d+)/m.exec(await member.ask("mntr"))?.[1];
     await until("the refused sessions to expire", async () => (await sessions()) === "0");
     const printed = member.output.length;
-    const script = readFileSync(join(ROOT, "components/contract/digest.sh"), "utf8");
+    const script = readFileSync(join(ROOT, "components/in-cluster/scripts/digest.sh"), "utf8");
     assert.equal(await member.exec(`${script}\ncompared_with_leader in_plaintext 127.0.0.1 2181`), "same");
     assert.equal(await sessions(), "0");
     assert.doesNotMatch(member.output.slice(printed), /ERROR|WARN/);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
-import { EXIT_CODES } from "../../components/contract/names";
-import { failedToLoad } from "../../components/steward/cluster/crash";
+import { EXIT_CODES } from "../../components/common/contract/names";
+import { failedToLoad } from "../../components/common/diagnosis/crash";
 import { createUnderNewParent, newestFile, newestSnapshot } from "../support/faults";
 import { LOGGED_IN, type Member } from "../support/member";
 import { Members } from "../support/members";

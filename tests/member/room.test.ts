@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { EXIT_CODES } from "../../components/contract/names";
-import { MiB } from "../../components/contract/quantity";
-import { Access } from "../../components/steward/ensemble/access";
-import { Servers } from "../../components/steward/ensemble/servers";
+import { EXIT_CODES } from "../../components/common/contract/names";
+import { MiB } from "../../components/common/values/quantity";
+import { Access } from "../../components/in-cluster/access/members";
+import { Servers } from "../../components/in-cluster/steward/members/servers";
 import { createMany, newestSnapshot } from "../support/faults";
-import { LOGGED_IN, GOAL, type Member } from "../support/member";
+import { GOAL, LOGGED_IN, type Member } from "../support/member";
 import { Members } from "../support/members";
 import { run, until } from "../support/shell";
 import { Writer } from "../support/writer";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { EXIT_CODES } from "../../components/contract/names";
+import { EXIT_CODES } from "../../components/common/contract/names";
 import { LOGGED_IN, type Member } from "../support/member";
 import { Members } from "../support/members";
 import { failure, until } from "../support/shell";

@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { WATCH_SECONDS, workSeconds } from "../../components/contract/repair";
-import { alerts } from "../../components/manifests/alerts";
-import { DASHBOARD } from "../../components/manifests/dashboard";
-import { prometheusRule } from "../../components/manifests/monitoring";
-import { parse } from "../../components/spec/parse";
+import { WATCH_SECONDS, workSeconds } from "../../components/common/contract/repair";
+import { alerts } from "../../components/pulumi-program/manifests/alerts";
+import { DASHBOARD } from "../../components/pulumi-program/manifests/dashboard";
+import { prometheusRule } from "../../components/pulumi-program/manifests/monitoring";
+import { parse } from "../../components/pulumi-program/spec/parse";
 import { run } from "../support/shell";
 
 /** Each series' values, one a minute, in promtool's notation. */

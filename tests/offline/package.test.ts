@@ -13,7 +13,7 @@ describe("the package", () => {
   it("is the same from npm pack and from a git URL, and brings no Pulumi of its own", () => {
     const files = (project: string) => readdirSync(installed(project), { recursive: true, encoding: "utf8" }).sort();
     assert.deepEqual(files("cloned"), files("packed"));
-    assert.ok(files("packed").includes("dist/components/member/start.sh"));
+    assert.ok(files("packed").includes("dist/components/in-cluster/scripts/start.sh"));
     assert.deepEqual(
       files("packed").filter((name) => /@pulumi|^(tests|sandbox|Pulumi\.)/.test(name)),
       [],
@@ -23,7 +23,7 @@ describe("the package", () => {
   it("holds the steward ready-made, so that its users need no esbuild", async () => {
     const cwd = fetched("projects", "packed");
     assert.equal(existsSync(join(cwd, "node_modules/esbuild")), false);
-    const built = join(installed("packed"), "dist/components/manifests/programs.js");
+    const built = join(installed("packed"), "dist/components/pulumi-program/manifests/programs.js");
     assert.match(await run("node", ["-p", "require(process.argv[1]).program('steward')", built]), /Founding a new/);
   });
 

@@ -1,10 +1,10 @@
 // The tenants' quotas, on a real server and with ZooKeeper's own `setquota`.
 import assert from "node:assert/strict";
-import { defaultQuota } from "../../components/contract/heap";
-import { quotasIn } from "../../components/contract/metrics";
-import { MiB } from "../../components/contract/quantity";
-import { applyQuotas } from "../../components/steward/ensemble/quotas";
-import { OPEN } from "../../components/steward/ensemble/tenants";
+import { defaultQuota } from "../../components/common/contract/heap";
+import { MiB } from "../../components/common/values/quantity";
+import { quotasIn } from "../../components/common/zookeeper/metrics";
+import { OPEN } from "../../components/in-cluster/steward/tenants/apply";
+import { applyQuotas } from "../../components/in-cluster/steward/tenants/quotas";
 import { fourLetters, withClient } from "../support/client";
 import { goalOf } from "../support/fake-kube";
 import { createMany, flood } from "../support/faults";

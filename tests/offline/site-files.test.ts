@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { type SiteFiles, siteXmlFiles } from "../../components";
-import { sharedSiteFiles, tenantSiteFiles } from "../../components/clients/site-files";
-import { tenants } from "../../components/spec/derived";
-import { parse } from "../../components/spec/parse";
-import { Installation } from "../support/hadoop/daemons";
+import { sharedSiteFiles, tenantSiteFiles } from "../../components/pulumi-program/clients/site-files";
+import { tenants } from "../../components/pulumi-program/spec/derived";
+import { parse } from "../../components/pulumi-program/spec/parse";
 import { fetchParts } from "../support/fetched";
+import { Installation } from "../support/hadoop/daemons";
 import { scratchFolder } from "../support/shell";
 
 const ADDRESSES = [

@@ -1,8 +1,8 @@
 // Tenants that meet znodes which were there before them, on a real server.
 import assert from "node:assert/strict";
-import { digestId } from "../../components/contract/digest";
-import { applyTenants, closeTenant, OPEN, spell } from "../../components/steward/ensemble/tenants";
-import type { Acl } from "../../components/steward/wire/session";
+import { digestId } from "../../components/common/zookeeper/acl";
+import type { Acl } from "../../components/common/zookeeper/session";
+import { applyTenants, closeTenant, OPEN, spell } from "../../components/in-cluster/steward/tenants/apply";
 import { withClient } from "../support/client";
 import { goalOf } from "../support/fake-kube";
 import { failure } from "../support/shell";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { TIMERS_VARIABLE } from "../../components/contract/timers";
+import { TIMERS_VARIABLE } from "../../components/common/contract/timers";
 import { Direct } from "../support/direct";
 import { ADOPT, adopting, deployHandWritten } from "../support/hand-written";
 import { knockDuring } from "../support/knocker";

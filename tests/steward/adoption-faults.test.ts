@@ -5,7 +5,7 @@ import { fourLetters } from "../support/client";
 import { command } from "../support/commands";
 import { Direct } from "../support/direct";
 import { ADOPT, adopting, deployHandWritten } from "../support/hand-written";
-import { failure, ROOT, run, kubectl } from "../support/shell";
+import { failure, kubectl, ROOT, run } from "../support/shell";
 import { Writer } from "../support/writer";
 
 async function start(namespace: string) {

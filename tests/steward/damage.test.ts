@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readdirSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
-import { MiB } from "../../components/contract/quantity";
+import { MiB } from "../../components/common/values/quantity";
 import { listBackups, repair, status, takeBackup } from "../support/commands";
 import { Direct } from "../support/direct";
 import { STORAGE, ZONES } from "../support/ensemble";

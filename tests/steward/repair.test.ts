@@ -3,9 +3,9 @@ import { chmodSync, existsSync, mkdirSync, readdirSync, rmSync, utimesSync, writ
 import { join } from "node:path";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Service } from "kubernetes-types/core/v1";
-import { serverLine } from "../../components/contract/names";
-import { WATCH_SECONDS } from "../../components/contract/repair";
-import { Session } from "../../components/steward/wire/session";
+import { serverLine } from "../../components/common/contract/names";
+import { WATCH_SECONDS } from "../../components/common/contract/repair";
+import { Session } from "../../components/common/zookeeper/session";
 import { repair, runSchedule, status } from "../support/commands";
 import { Direct } from "../support/direct";
 import { RARELY, ZONES } from "../support/ensemble";

@@ -5,7 +5,7 @@ import type { IncomingMessage } from "node:http";
 import { Agent, request } from "node:https";
 import { text } from "node:stream/consumers";
 import { parse } from "yaml";
-import { ApiError } from "../../components/steward/cluster/kube";
+import { ApiError } from "../../components/in-cluster/access/kube";
 import { assertInSandbox } from "./shell";
 
 interface Kubeconfig {

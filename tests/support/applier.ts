@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { reportOf } from "../../components/contract/report";
+import { reportOf } from "../../components/common/contract/report";
 import { call, read, unlessMissing } from "./api";
 import { until } from "./shell";
 

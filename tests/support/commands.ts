@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Report } from "../../cli/status/report";
-import type { Listed } from "../../components/contract/backups";
+import type { Listed } from "../../components/common/contract/backups";
 import { read } from "./api";
 import type { Config, Ensemble } from "./ensemble";
 import { fetched } from "./fetched";

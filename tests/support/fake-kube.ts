@@ -1,9 +1,9 @@
 // The API server as the steward's client shows it, in memory.
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import type { JobGoal } from "../../components/contract/goal";
-import { TIMERS } from "../../components/contract/timers";
-import { goal } from "../../components/manifests/steward-goal";
-import { ApiError, type Kube } from "../../components/steward/cluster/kube";
+import type { JobGoal } from "../../components/common/contract/goal";
+import { TIMERS } from "../../components/common/contract/timers";
+import { ApiError, type Kube } from "../../components/in-cluster/access/kube";
+import { goal } from "../../components/pulumi-program/manifests/steward-goal";
 import { specOf } from "./spec";
 
 type Item = { metadata: ObjectMeta } & Record<string, unknown>;

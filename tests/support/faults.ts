@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, openSync, readdirSync, readFileSync, rmSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import type { EnsembleRecord } from "../../components/contract/record";
+import type { EnsembleRecord } from "../../components/common/contract/record";
 import { type Client, type ClientOptions, withClient } from "./client";
 import { type Config, type Ensemble, ZONES } from "./ensemble";
 import { cordon, uncordonAll } from "./nodes";

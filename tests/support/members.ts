@@ -1,10 +1,10 @@
 // An ensemble of three members with no Kubernetes. The test founds it and writes its record, in place of the steward.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { membershipLines } from "../../components/contract/membership";
-import { memberHost } from "../../components/contract/names";
-import { bootFile, EMPTY_RECORD, type EnsembleRecord } from "../../components/contract/record";
-import { Session } from "../../components/steward/wire/session";
+import { membershipLines } from "../../components/common/contract/membership";
+import { memberHost } from "../../components/common/contract/names";
+import { bootFile, EMPTY_RECORD, type EnsembleRecord } from "../../components/common/contract/record";
+import { Session } from "../../components/common/zookeeper/session";
 import { CACHE } from "./fetched";
 import { GOAL, LOGIN, Member, PASSWORD, shell } from "./member";
 import { scratchFolder, until } from "./shell";

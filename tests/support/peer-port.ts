@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { connect } from "node:net";
-import { PORTS } from "../../components/contract/names";
-import { frame } from "../../components/steward/wire/jute";
+import { PORTS } from "../../components/common/contract/names";
+import { frame } from "../../components/common/zookeeper/jute";
 import type { Ensemble } from "./ensemble";
 
 const [OBSERVER_INFO, LEADER_INFO] = [16, 17];

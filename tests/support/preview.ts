@@ -1,10 +1,10 @@
 // What the engine hands to preview's rules, with no engine.
-import { memberTemplate } from "../../components/manifests/stateful-set";
-import { applied } from "../../components/manifests/steward-goal";
-import type { Applied } from "../../components/preview/change";
-import { summarize } from "../../components/preview/template";
-import type { Spec } from "../../components/spec/schema";
-import { tenants } from "../../components/spec/derived";
+import { memberTemplate } from "../../components/pulumi-program/manifests/stateful-set";
+import { applied } from "../../components/pulumi-program/manifests/steward-goal";
+import type { Applied } from "../../components/pulumi-program/preview/change";
+import { summarize } from "../../components/pulumi-program/preview/template";
+import { tenants } from "../../components/pulumi-program/spec/derived";
+import type { Spec } from "../../components/pulumi-program/spec/schema";
 
 export const summaryOf = (spec: Spec) => summarize(memberTemplate(spec));
 

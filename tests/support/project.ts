@@ -2,9 +2,9 @@
 import { cpSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { LocalWorkspace } from "@pulumi/pulumi/automation";
+import type { Config } from "./ensemble";
 import { fetched } from "./fetched";
 import { assertInSandbox, ROOT, scratchFolder } from "./shell";
-import type { Config } from "./ensemble";
 import { quickStart, Stack } from "./stack";
 
 export class Project extends Stack {

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parse } from "../../components/spec/parse";
+import { parse } from "../../components/pulumi-program/spec/parse";
 
 /** Property tests draw the same cases on every run. */
 export const SEED = 2181;

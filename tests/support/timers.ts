@@ -1,5 +1,5 @@
 // Other waits for the steward and the members, however they are deployed. The journeys run with the product's own.
-import { type Timers, TIMERS, TIMERS_VARIABLE } from "../../components/contract/timers";
+import { type Timers, TIMERS, TIMERS_VARIABLE } from "../../components/common/contract/timers";
 import { changePods } from "./webhook";
 
 /** The steward looks less often, since its looks are a third of a test's CPU time. */

@@ -1,8 +1,8 @@
 // Runs whole undos against one server, with what the pod would keep in the record kept here.
-import type { BegunUndo, UndoOrder } from "../../components/contract/undo";
-import { localShell } from "../../components/undo/local-shell";
-import type { Moment } from "../../components/undo/timeline";
-import { type Ensemble, undo } from "../../components/undo/undo";
+import type { BegunUndo, UndoOrder } from "../../components/common/contract/undo";
+import { localShell } from "../../components/common/undo/local-shell";
+import type { Moment } from "../../components/common/undo/timeline";
+import { type Ensemble, undo } from "../../components/common/undo/undo";
 import type { standalone } from "./standalone";
 
 interface Options extends Partial<Pick<UndoOrder, "key" | "auth">>, Partial<Pick<Ensemble, "onProgress" | "asAdmin">> {

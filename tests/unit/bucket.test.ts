@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { withAdvice, withoutSecrets } from "../../components/catalog/complaints";
-import { ownerOf, ownerStamp } from "../../components/catalog/owner";
-import { type Contents, toDelete, toRestore, toUpload } from "../../components/catalog/policy";
-import { rcloneSettings } from "../../components/catalog/rclone";
-import { bucketAccount, helperPods } from "../../components/manifests/backup";
-import { statefulSet } from "../../components/manifests/stateful-set";
-import { effects } from "../../components/preview/effects";
-import { parse } from "../../components/spec/parse";
+import { withAdvice, withoutSecrets } from "../../components/in-cluster/backup-catalog/complaints";
+import { ownerOf, ownerStamp } from "../../components/in-cluster/backup-catalog/owner";
+import { type Contents, toDelete, toRestore, toUpload } from "../../components/in-cluster/backup-catalog/policy";
+import { rcloneSettings } from "../../components/in-cluster/backup-catalog/rclone";
+import { bucketAccount, helperPods } from "../../components/pulumi-program/manifests/backup";
+import { statefulSet } from "../../components/pulumi-program/manifests/stateful-set";
+import { effects } from "../../components/pulumi-program/preview/effects";
+import { parse } from "../../components/pulumi-program/spec/parse";
 import { change, stateOf } from "../support/preview";
 import { specOf } from "../support/spec";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { pushedOut, toRestore } from "../../components/catalog/policy";
-import { listBackups } from "../../components/contract/backups";
-import { clockAt } from "../../components/contract/record";
+import { listBackups } from "../../components/common/contract/backups";
+import { clockAt } from "../../components/common/contract/record";
+import { pushedOut, toRestore } from "../../components/in-cluster/backup-catalog/policy";
 
 /** In the order given, under names that sort otherwise. */
 const volume = (...names: string[]) =>

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { TOPICS } from "../../components/contract/failure";
+import { TOPICS } from "../../components/common/contract/failure";
 import { generated } from "../../tools/generate";
 import { ROOT, run, scratchFolder } from "../support/shell";
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import { ZooKeeperEnsemble } from "../../components";
-import type { ZooKeeperEnsembleArgs } from "../../components/spec/args";
+import type { ZooKeeperEnsembleArgs } from "../../components/pulumi-program/spec/args";
 import { mockResources, valueOf } from "../support/mocks";
 import { until } from "../support/shell";
 

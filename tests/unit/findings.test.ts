@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { addressesInLog } from "../../cli/history/sessions";
-import { defaultQuota, heapInUse, NEARLY_FULL } from "../../components/contract/heap";
-import { quotasIn, treeIn } from "../../components/contract/metrics";
-import { GiB, MiB } from "../../components/contract/quantity";
-import { findings, suspects } from "../../components/findings/findings";
-import type { MemberVitals, TreeSummary, Vitals } from "../../components/findings/vitals";
+import { defaultQuota, heapInUse, NEARLY_FULL } from "../../components/common/contract/heap";
+import { findings, suspects } from "../../components/common/findings/findings";
+import type { MemberVitals, TreeSummary, Vitals } from "../../components/common/findings/vitals";
+import { GiB, MiB } from "../../components/common/values/quantity";
+import { quotasIn, treeIn } from "../../components/common/zookeeper/metrics";
 
 const NOW = Date.parse("2026-01-02T12:00:00Z");
 const HOUR = 3_600_000;

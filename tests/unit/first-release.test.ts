@@ -3,11 +3,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseListing } from "../../cli/backups/manifest";
-import { bootFile, copyOf, decode, encode } from "../../components/contract/record";
-import { applied, goal } from "../../components/manifests/steward-goal";
-import { type Applied, changeProblems } from "../../components/preview/change";
-import { effects } from "../../components/preview/effects";
-import { claimState } from "../../components/steward/cluster/objects";
+import { bootFile, copyOf, decode, encode } from "../../components/common/contract/record";
+import { claimState } from "../../components/in-cluster/steward/kubernetes/objects";
+import { applied, goal } from "../../components/pulumi-program/manifests/steward-goal";
+import { type Applied, changeProblems } from "../../components/pulumi-program/preview/change";
+import { effects } from "../../components/pulumi-program/preview/effects";
 import { specOf } from "../support/spec";
 
 const stored = <Content>(name: string) =>

@@ -2,11 +2,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { z } from "zod";
-import { changeProblems, fixedFieldProblems } from "../../components/preview/change";
-import { parse } from "../../components/spec/parse";
-import { schema, type Spec } from "../../components/spec/schema";
-import { recovery } from "../../components/spec/schema-features";
-import { isMap } from "../../components/spec/values";
+import { changeProblems, fixedFieldProblems } from "../../components/pulumi-program/preview/change";
+import { parse } from "../../components/pulumi-program/spec/parse";
+import { schema, type Spec } from "../../components/pulumi-program/spec/schema";
+import { recovery } from "../../components/pulumi-program/spec/schema-features";
+import { isMap } from "../../components/pulumi-program/spec/values";
 import { stateOf } from "../support/preview";
 import { SAMPLES } from "../support/samples";
 import { SEED, specOf } from "../support/spec";

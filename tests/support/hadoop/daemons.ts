@@ -4,8 +4,8 @@ import { once } from "node:events";
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Properties, SiteFiles } from "../../../components";
-import type { KeyPair } from "../pki";
 import { fetched } from "../fetched";
+import type { KeyPair } from "../pki";
 import { run, until } from "../shell";
 
 export const IDS = [1, 2] as const;

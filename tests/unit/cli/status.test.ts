@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { render } from "../../../cli/status/render";
 import { type Facts, type MemberFacts, report } from "../../../cli/status/report";
-import { EXIT_CODES } from "../../../components/contract/names";
-import { causeOfCrash } from "../../../components/steward/cluster/crash";
+import { EXIT_CODES } from "../../../components/common/contract/names";
+import { causeOfCrash } from "../../../components/common/diagnosis/crash";
 
 const NOW = Date.parse("2026-01-02T12:00:00Z");
 const LOOKING = "This ZooKeeper instance is not currently serving requests\n\nDisk: 1 2";

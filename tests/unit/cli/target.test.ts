@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { chmodSync, cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { findTarget, type Where } from "../../../cli/target";
-import { COMPONENT_TYPE } from "../../../components/contract/names";
+import { COMPONENT_TYPE } from "../../../components/common/contract/names";
 import { ROOT, scratchFolder } from "../../support/shell";
 
 const place = async (folder: string, where: Where) => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { busiestClients } from "../../../components/findings/clients";
 import { largestSubtrees, type Tree } from "../../../cli/top/subtrees";
+import { busiestClients } from "../../../components/common/findings/clients";
 
 /** A tree with this many children at each depth, which counts what it is asked. */
 function evenTree(...widths: number[]) {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { sharedSiteFiles, tenantSiteFiles } from "../../../components/clients/site-files";
-import { tenants } from "../../../components/spec/derived";
-import { parse } from "../../../components/spec/parse";
+import { sharedSiteFiles, tenantSiteFiles } from "../../../components/pulumi-program/clients/site-files";
+import { tenants } from "../../../components/pulumi-program/spec/derived";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 
 const ADDRESSES = [
   { host: "a", port: 2181 },

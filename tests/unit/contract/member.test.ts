@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { requiredPrincipal } from "../../../components/contract/member";
-import { REQUIRED_PRINCIPAL_KEY } from "../../../components/contract/names";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
+import { requiredPrincipal } from "../../../components/common/contract/member";
+import { REQUIRED_PRINCIPAL_KEY } from "../../../components/common/contract/names";
+import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { specOf } from "../../support/spec";
 
 const template = (config: object) => memberTemplate(specOf(config));

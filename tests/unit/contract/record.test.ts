@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { bootFile, decode, EMPTY_RECORD } from "../../../components/contract/record";
-import { program } from "../../../components/manifests/programs";
-import { stewardFiles } from "../../../components/manifests/steward-job";
+import { bootFile, decode, EMPTY_RECORD } from "../../../components/common/contract/record";
+import { program } from "../../../components/pulumi-program/manifests/programs";
+import { stewardFiles } from "../../../components/pulumi-program/manifests/steward-job";
 import { ROOT } from "../../support/shell";
 import { specOf } from "../../support/spec";
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { imageWarning } from "../../../components/spec/advisories";
+import { imageWarning } from "../../../components/pulumi-program/spec/advisories";
 import { specOf } from "../../support/spec";
 
 /** What was typed, and what Pulumi passes on if that has no quotes. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { ZooKeeperEnsemble } from "../../../components";
-import type { ZooKeeperEnsembleArgs } from "../../../components/spec/args";
+import type { ZooKeeperEnsembleArgs } from "../../../components/pulumi-program/spec/args";
 import { mockResources, valueOf } from "../../support/mocks";
 import { until } from "../../support/shell";
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import type { Found } from "../../../components/engine/existing";
-import { isDryRunFalse } from "../../../components/engine/first-update";
-import { INPUTS_KEY } from "../../../components/contract/names";
-import { fingerprint, withAnnotations } from "../../../components/manifests/common";
-import { externalService } from "../../../components/manifests/services";
-import { statefulSet } from "../../../components/manifests/stateful-set";
+import { INPUTS_KEY } from "../../../components/common/contract/names";
+import type { Found } from "../../../components/pulumi-program/engine/existing";
+import { isDryRunFalse } from "../../../components/pulumi-program/engine/first-update";
+import { fingerprint, withAnnotations } from "../../../components/pulumi-program/manifests/common";
+import { externalService } from "../../../components/pulumi-program/manifests/services";
+import { statefulSet } from "../../../components/pulumi-program/manifests/stateful-set";
 import { specOf } from "../../support/spec";
 
 const BUILDERS = { Service: externalService, StatefulSet: statefulSet };

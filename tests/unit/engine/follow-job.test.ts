@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { followJob } from "../../../components/engine/follow-job";
+import { followJob } from "../../../components/pulumi-program/engine/follow-job";
 
 /** What the user is told of a Job of this age whose pull fails, and which has ended by the second look. */
 async function toldOf(ageSeconds: number, answer: string, conditions?: object[]) {

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
-import { Placeholders } from "../../../components/engine/placeholders";
-import { readArgs } from "../../../components/engine/read-args";
-import { claimPlace, judgeChange as judge, judgeFixedFields } from "../../../components/engine/review";
-import { applied } from "../../../components/manifests/steward-goal";
+import { Placeholders } from "../../../components/pulumi-program/engine/placeholders";
+import { readArgs } from "../../../components/pulumi-program/engine/read-args";
+import { claimPlace, judgeChange as judge, judgeFixedFields } from "../../../components/pulumi-program/engine/review";
+import { applied } from "../../../components/pulumi-program/manifests/steward-goal";
 import { failure } from "../../support/shell";
 import { specOf } from "../../support/spec";
 

@@ -9,7 +9,7 @@ function output(kubectl: string | undefined, use: string, provider?: object) {
   const folder = scratchFolder("kubectl");
   if (kubectl) writeFileSync(join(folder, "kubectl"), `#!/bin/sh\n${kubectl}\n`, { mode: 0o755 });
   const program = `require("@pulumi/pulumi/log").warn = console.log;
-    require("./components/engine/kubectl").kubectlFor({ getProvider: () => (${JSON.stringify(provider)}) }, "hadoop")
+    require("./components/pulumi-program/engine/kubectl").kubectlFor({ getProvider: () => (${JSON.stringify(provider)}) }, "hadoop")
       .then(${use}).then(console.log)`;
   const env = { PATH: kubectl ? `${folder}:${process.env.PATH}` : folder };
   return run(process.execPath, ["-r", "tsx/cjs", "-e", program], { cwd: ROOT, env });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { passwordProblems } from "../../../components/engine/passwords";
+import { passwordProblems } from "../../../components/pulumi-program/engine/passwords";
 
 const problems = (passwords: unknown) =>
   passwordProblems("tenantPasswords", passwords, ["hdfs"])

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
-import { helperPods } from "../../../components/manifests/backup";
-import { networkPolicy } from "../../../components/manifests/network-policy";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { stewardJob } from "../../../components/manifests/steward-job";
-import { parse } from "../../../components/spec/parse";
+import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import { networkPolicy } from "../../../components/pulumi-program/manifests/network-policy";
+import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
+import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 import { openPorts, type Party } from "../../support/policy";
 
 const PORTS = [2181, 2888, 3888, 7000];

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { externalAddresses } from "../../../components/clients/connect";
-import { helperPods } from "../../../components/manifests/backup";
-import { storageClass } from "../../../components/manifests/cluster";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { stewardJob } from "../../../components/manifests/steward-job";
-import { effects } from "../../../components/preview/effects";
+import { externalAddresses } from "../../../components/pulumi-program/clients/connect";
+import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import { storageClass } from "../../../components/pulumi-program/manifests/cluster";
+import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
+import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
+import { effects } from "../../../components/pulumi-program/preview/effects";
 import { change } from "../../support/preview";
 import { specOf } from "../../support/spec";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { memberTemplate, statefulSet } from "../../../components/manifests/stateful-set";
-import { stewardJob } from "../../../components/manifests/steward-job";
+import { memberTemplate, statefulSet } from "../../../components/pulumi-program/manifests/stateful-set";
+import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { specOf } from "../../support/spec";
 
 const EVERYTHING_ELSE = {

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { nodeReader, role } from "../../../components/manifests/steward-access";
-import { parse } from "../../../components/spec/parse";
+import { nodeReader, role } from "../../../components/pulumi-program/manifests/steward-access";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 import { ADOPT } from "../../support/hand-written";
 import { ROOT } from "../../support/shell";
 
@@ -19,7 +19,7 @@ const grants = (list: ReturnType<typeof rules>) =>
 
 /** Every request to the API in the steward's source. */
 function requests() {
-  const folder = join(ROOT, "components/steward");
+  const folder = join(ROOT, "components/in-cluster");
   const source = readdirSync(folder, { recursive: true, encoding: "utf8" })
     .filter((file) => file.endsWith(".ts"))
     .map((file) => readFileSync(join(folder, file), "utf8").replaceAll("(CLAIMS", '("persistentvolumeclaims"'))

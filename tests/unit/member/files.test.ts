@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { memberFiles } from "../../../components/member/files";
+import { memberFiles } from "../../../components/pulumi-program/member-files/files";
 import { specOf } from "../../support/spec";
 
 function zooCfg(settings: object = {}) {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { PORTS } from "../../../components/contract/names";
-import { memberFiles } from "../../../components/member/files";
+import { PORTS } from "../../../components/common/contract/names";
+import { memberFiles } from "../../../components/pulumi-program/member-files/files";
 import { specOf } from "../../support/spec";
 
 describe("the private server that copies a founder's data", () => {

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { applied } from "../../../components/manifests/steward-goal";
-import { changeProblems, fixedFieldProblems } from "../../../components/preview/change";
+import { applied } from "../../../components/pulumi-program/manifests/steward-goal";
+import { changeProblems, fixedFieldProblems } from "../../../components/pulumi-program/preview/change";
 import { specOf } from "../../support/spec";
 
 const storage = { provisioner: "ebs.csi.aws.com" };

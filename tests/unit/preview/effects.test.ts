@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { effects, risks } from "../../../components/preview/effects";
-import { summarize } from "../../../components/preview/template";
+import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
+import { effects, risks } from "../../../components/pulumi-program/preview/effects";
+import { summarize } from "../../../components/pulumi-program/preview/template";
 import { change, stateOf } from "../../support/preview";
 import { specOf } from "../../support/spec";
 

@@ -1,13 +1,13 @@
 // Preview's words against what the real policy does to a simulated ensemble.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { TIMERS } from "../../../components/contract/timers";
-import { goal } from "../../../components/manifests/steward-goal";
-import { changeProblems } from "../../../components/preview/change";
-import { restarts } from "../../../components/preview/restarts";
-import { parse } from "../../../components/spec/parse";
-import type { Spec } from "../../../components/spec/schema";
-import { nextStep } from "../../../components/steward/plan/next-step";
+import { TIMERS } from "../../../components/common/contract/timers";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { goal } from "../../../components/pulumi-program/manifests/steward-goal";
+import { changeProblems } from "../../../components/pulumi-program/preview/change";
+import { restarts } from "../../../components/pulumi-program/preview/restarts";
+import { parse } from "../../../components/pulumi-program/spec/parse";
+import type { Spec } from "../../../components/pulumi-program/spec/schema";
 import { change, stateOf } from "../../support/preview";
 import { SAMPLES } from "../../support/samples";
 import { SEED } from "../../support/spec";

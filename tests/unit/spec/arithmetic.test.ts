@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { fromBytes, fromMillicores, toBytes, toMillicores } from "../../../components/contract/quantity";
-import { criticalZone, majority } from "../../../components/contract/quorum";
-import { disks, heapMiB, resources } from "../../../components/spec/derived";
-import { parse } from "../../../components/spec/parse";
+import { criticalZone, majority } from "../../../components/common/contract/quorum";
+import { fromBytes, fromMillicores, toBytes, toMillicores } from "../../../components/common/values/quantity";
+import { disks, heapMiB, resources } from "../../../components/pulumi-program/spec/derived";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 import { SEED, specOf } from "../../support/spec";
 
 const holds = <Values>(property: fc.IProperty<Values>) => fc.assert(property, { seed: SEED, numRuns: 300 });

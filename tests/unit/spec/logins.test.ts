@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { memberConfig } from "../../../components/member/zoo-cfg";
-import { parse } from "../../../components/spec/parse";
+import { memberConfig } from "../../../components/pulumi-program/member-files/zoo-cfg";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 import { specOf } from "../../support/spec";
 
 const kerberos = (more = {}) => ({ kerberos: { principal: "zk/zk@A", keytabSecretName: "k", krb5Conf: "x", ...more } });

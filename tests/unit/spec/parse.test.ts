@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { hasExternal } from "../../../components/spec/derived";
-import { parse } from "../../../components/spec/parse";
-import { specWarnings } from "../../../components/spec/warnings";
-import { committed } from "../../support/stack";
+import { hasExternal } from "../../../components/pulumi-program/spec/derived";
+import { parse } from "../../../components/pulumi-program/spec/parse";
+import { specWarnings } from "../../../components/pulumi-program/spec/warnings";
 import { SEED, specOf } from "../../support/spec";
+import { committed } from "../../support/stack";
 
 const problems = (config: unknown) => (parse(config).problems ?? []).map(({ key, message }) => `${key}: ${message}`);
 const zoned = { storage: { provisioner: "ebs.csi.aws.com" } };

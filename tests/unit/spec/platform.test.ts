@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { autonamingProblems } from "../../../components/engine/autonaming";
-import { sizeProblems } from "../../../components/manifests/limits";
-import { parse } from "../../../components/spec/parse";
-import { specWarnings } from "../../../components/spec/warnings";
+import { autonamingProblems } from "../../../components/pulumi-program/engine/autonaming";
+import { sizeProblems } from "../../../components/pulumi-program/manifests/limits";
+import { parse } from "../../../components/pulumi-program/spec/parse";
+import { specWarnings } from "../../../components/pulumi-program/spec/warnings";
 import { specOf } from "../../support/spec";
 
 const problems = (config: object) => (parse(config).problems ?? []).map(({ key, message }) => `${key}: ${message}`);

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { sizeProblems } from "../../../components/manifests/limits";
-import { memberFiles } from "../../../components/member/files";
-import { parse } from "../../../components/spec/parse";
-import { specWarnings } from "../../../components/spec/warnings";
-import { DEFAULT_SETTINGS, isReserved, METRICS_SETTINGS } from "../../../components/spec/settings";
-import { KEYS, MISNAMED } from "../../../components/spec/zookeeper-keys";
+import { sizeProblems } from "../../../components/pulumi-program/manifests/limits";
+import { memberFiles } from "../../../components/pulumi-program/member-files/files";
+import { parse } from "../../../components/pulumi-program/spec/parse";
+import { DEFAULT_SETTINGS, isReserved, METRICS_SETTINGS } from "../../../components/pulumi-program/spec/settings";
+import { specWarnings } from "../../../components/pulumi-program/spec/warnings";
+import { KEYS, MISNAMED } from "../../../components/pulumi-program/spec/zookeeper-keys";
 import { specOf } from "../../support/spec";
 
 const warnings = (settings: object) => specWarnings(specOf({ settings })).join("\n");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { changeProblems } from "../../../components/preview/change";
-import { effects } from "../../../components/preview/effects";
-import { parse } from "../../../components/spec/parse";
+import { changeProblems } from "../../../components/pulumi-program/preview/change";
+import { effects } from "../../../components/pulumi-program/preview/effects";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 import { change, stateOf } from "../../support/preview";
 import { specOf } from "../../support/spec";
 

@@ -1,13 +1,13 @@
 import assert from "node:assert/strict";
 import type { Pod } from "kubernetes-types/core/v1";
-import { PINS_VARIABLE } from "../../../components/contract/backups";
-import { helperPods } from "../../../components/manifests/backup";
-import { stewardJob } from "../../../components/manifests/steward-job";
-import { Actor } from "../../../components/steward/cluster/act";
-import { ApiError } from "../../../components/steward/cluster/kube";
-import type { ClusterState } from "../../../components/steward/cluster/observe";
-import { Access } from "../../../components/steward/ensemble/access";
-import type { Action } from "../../../components/steward/plan/step";
+import { PINS_VARIABLE } from "../../../components/common/contract/backups";
+import { ApiError } from "../../../components/in-cluster/access/kube";
+import { Access } from "../../../components/in-cluster/access/members";
+import { Actor } from "../../../components/in-cluster/steward/kubernetes/act";
+import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/observe";
+import type { Action } from "../../../components/in-cluster/steward/plan/step";
+import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 

@@ -5,11 +5,11 @@ import { createServer, type Server } from "node:net";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { Pod } from "kubernetes-types/core/v1";
 import type { NetworkPolicy } from "kubernetes-types/networking/v1";
-import { ADOPT_KEY, PROTOCOL_KEY } from "../../../components/contract/names";
-import { EMPTY_RECORD } from "../../../components/contract/record";
-import { Predecessor } from "../../../components/steward/cluster/adoption/predecessor";
-import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Member } from "../../../components/steward/plan/observation";
+import { ADOPT_KEY, PROTOCOL_KEY } from "../../../components/common/contract/names";
+import { EMPTY_RECORD } from "../../../components/common/contract/record";
+import { Predecessor } from "../../../components/in-cluster/steward/kubernetes/adoption/predecessor";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import type { Member } from "../../../components/in-cluster/steward/plan/observation";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { suitedServer } from "./simulation/old-ensemble";
 

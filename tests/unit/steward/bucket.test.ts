@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/contract/record";
-import { claimBucket } from "../../../components/steward/plan/bucket";
-import type { PlanContext } from "../../../components/steward/plan/context";
+import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/common/contract/record";
+import { claimBucket } from "../../../components/in-cluster/steward/plan/bucket";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
 import { goalOf } from "../../support/fake-kube";
 
 const url = "s3://b/prod";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus, Event, Pod } from "kubernetes-types/core/v1";
-import type { Evidence } from "../../../components/contract/start-failure";
-import { diagnose } from "../../../components/steward/cluster/diagnose";
+import { diagnose } from "../../../components/common/diagnosis/pod";
+import type { Evidence } from "../../../components/common/diagnosis/start-failure";
 
 const START = "2027-01-01T00:00:00Z";
 const metadata = (uid: string) => ({ uid, name: uid, creationTimestamp: START });

@@ -1,12 +1,12 @@
 // That a server takes the steward's ticket is shown in tests/pulumi/secured.test.ts.
 import assert from "node:assert/strict";
 import { pbkdf2Sync } from "node:crypto";
-import { memberTemplate } from "../../../components/manifests/stateful-set";
-import { parse } from "../../../components/spec/parse";
-import { checkedKeys, loginKey, refuseLockout } from "../../../components/steward/ensemble/service-keys";
-import { cts, derive, fold } from "../../../components/steward/wire/kerberos/aes";
-import { integer, octets } from "../../../components/steward/wire/kerberos/der";
-import { readKeytab } from "../../../components/steward/wire/kerberos/keytab";
+import { cts, derive, fold } from "../../../components/common/zookeeper/kerberos/aes";
+import { integer, octets } from "../../../components/common/zookeeper/kerberos/der";
+import { readKeytab } from "../../../components/common/zookeeper/kerberos/keytab";
+import { checkedKeys, loginKey, refuseLockout } from "../../../components/in-cluster/access/keytab";
+import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
+import { parse } from "../../../components/pulumi-program/spec/parse";
 
 /** Written by MIT's ktutil. zk/all has aes128 at version 2, then aes256-sha2 and aes256 at 300; new/all has aes256-sha2. */
 const KEYTAB = [

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
-import { instanceLabels } from "../../../components/contract/names";
-import { decode } from "../../../components/contract/record";
-import { Lease } from "../../../components/steward/cluster/lease";
+import { instanceLabels } from "../../../components/common/contract/names";
+import { decode } from "../../../components/common/contract/record";
+import { Lease } from "../../../components/in-cluster/steward/kubernetes/lease";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { until } from "../../support/shell";
 

@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { mock } from "node:test";
 import type { ContainerStatus, Event, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
-import { digestsIn, dissenters } from "../../../components/contract/agreement";
 import {
   claimName,
   EXIT_CODES,
@@ -10,11 +9,12 @@ import {
   PLACEHOLDER_CLASS,
   podName,
   restorePodName,
-} from "../../../components/contract/names";
-import { causeInLog } from "../../../components/steward/cluster/crash";
-import { growthOf } from "../../../components/steward/cluster/objects";
-import { Observer } from "../../../components/steward/cluster/observe";
-import { causeOfDifference, type Server, type Servers } from "../../../components/steward/ensemble/servers";
+} from "../../../components/common/contract/names";
+import { causeInLog } from "../../../components/common/diagnosis/crash";
+import { digestsIn, dissenters } from "../../../components/common/diagnosis/synced";
+import { growthOf } from "../../../components/in-cluster/steward/kubernetes/objects";
+import { Observer } from "../../../components/in-cluster/steward/kubernetes/observe";
+import { causeOfDifference, type Server, type Servers } from "../../../components/in-cluster/steward/members/servers";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 
 const goal = goalOf();

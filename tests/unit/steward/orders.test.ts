@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
-import { bootFile, EMPTY_RECORD } from "../../../components/contract/record";
-import { freeBackupVolume } from "../../../components/steward/plan/backup";
-import type { PlanContext } from "../../../components/steward/plan/context";
-import { awaitLeader } from "../../../components/steward/plan/election";
-import { begin, carryOnFounding } from "../../../components/steward/plan/founding";
-import { nextStep } from "../../../components/steward/plan/next-step";
-import type { HelperState, Member } from "../../../components/steward/plan/observation";
-import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/steward/plan/orders";
-import { replaceDisk } from "../../../components/steward/plan/replacement";
-import { firstToGo } from "../../../components/steward/plan/voters";
+import { bootFile, EMPTY_RECORD } from "../../../components/common/contract/record";
+import { freeBackupVolume } from "../../../components/in-cluster/steward/plan/backup";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
+import { awaitLeader } from "../../../components/in-cluster/steward/plan/election";
+import { begin, carryOnFounding } from "../../../components/in-cluster/steward/plan/founding";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import type { HelperState, Member } from "../../../components/in-cluster/steward/plan/observation";
+import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/in-cluster/steward/plan/replace-data";
+import { firstToGo } from "../../../components/in-cluster/steward/plan/voters";
+import { replaceDisk } from "../../../components/orders/replace-disk";
 import { goalOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, predatesJob: true };

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import type { ContainerStatus } from "kubernetes-types/core/v1";
 import { redacted } from "../../../cli/bundle";
-import type { Evidence } from "../../../components/contract/start-failure";
-import { balancerAddresses } from "../../../components/steward/cluster/balancers";
-import { metadataChanges } from "../../../components/steward/cluster/claim-metadata";
-import { causeInLog } from "../../../components/steward/cluster/crash";
-import { diagnose } from "../../../components/steward/cluster/diagnose";
+import { causeInLog } from "../../../components/common/diagnosis/crash";
+import { diagnose } from "../../../components/common/diagnosis/pod";
+import type { Evidence } from "../../../components/common/diagnosis/start-failure";
+import { balancerAddresses } from "../../../components/in-cluster/steward/kubernetes/balancers";
+import { metadataChanges } from "../../../components/in-cluster/steward/kubernetes/claim-metadata";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 
 const lastTimestamp = new Date().toISOString();

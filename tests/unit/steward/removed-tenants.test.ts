@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/contract/record";
-import type { PlanContext } from "../../../components/steward/plan/context";
-import { noteTenants, tenantsToClose, withClosed } from "../../../components/steward/plan/tenants";
+import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/common/contract/record";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
+import { noteTenants, tenantsToClose, withClosed } from "../../../components/in-cluster/steward/plan/tenants";
 import { goalOf } from "../../support/fake-kube";
 
 describe("the record's list of tenants", () => {

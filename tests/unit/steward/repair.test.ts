@@ -1,10 +1,10 @@
 // Nights that are too rare to leave to chance. Each is also held to every check of the simulation.
 import assert from "node:assert/strict";
-import { AILMENTS } from "../../../components/contract/repair";
-import { failedToLoad } from "../../../components/steward/cluster/crash";
-import type { Kube } from "../../../components/steward/cluster/kube";
-import { isLost } from "../../../components/steward/cluster/volumes";
-import { nextStep } from "../../../components/steward/plan/next-step";
+import { AILMENTS } from "../../../components/common/contract/repair";
+import { failedToLoad } from "../../../components/common/diagnosis/crash";
+import type { Kube } from "../../../components/in-cluster/access/kube";
+import { isLost } from "../../../components/in-cluster/steward/kubernetes/volumes";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
 import type { Night, Update } from "./simulation/script";
 import { Story } from "./simulation/story";
 

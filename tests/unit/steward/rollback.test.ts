@@ -1,8 +1,8 @@
 // Each story is also held to every check of the simulation.
 import assert from "node:assert/strict";
-import type { Cause } from "../../../components/contract/failure";
-import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Member, Observation } from "../../../components/steward/plan/observation";
+import type { Cause } from "../../../components/common/contract/failure";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
 import type { Update } from "./simulation/script";
 import { RULES } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";

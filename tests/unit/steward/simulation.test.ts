@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { nextStep } from "../../../components/steward/plan/next-step";
-import type { Observation } from "../../../components/steward/plan/observation";
+import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import type { Observation } from "../../../components/in-cluster/steward/plan/observation";
 import { withoutPins } from "./simulation/backups";
 import { lasting, type Script, script } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { POD_NAME_LABEL, ROLE_LABEL } from "../../../components/contract/names";
-import type { ClusterState } from "../../../components/steward/cluster/observe";
-import { stopPod, widenServices } from "../../../components/steward/cluster/stop-pod";
+import { POD_NAME_LABEL, ROLE_LABEL } from "../../../components/common/contract/names";
+import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/observe";
+import { stopPod, widenServices } from "../../../components/in-cluster/steward/kubernetes/stop-pod";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 
 const OWN_SERVICES = ["zookeeper-1", "zookeeper-1-external"];

@@ -1,10 +1,10 @@
 // Logs that pass an election, written here byte by byte so that each kind of damage is exact.
 import assert from "node:assert/strict";
 import { Readable } from "node:stream";
-import { adler32 } from "../../../components/steward/wire/files/stream";
-import { type Field, frame } from "../../../components/steward/wire/jute";
-import { fromLogs, type Source } from "../../../components/undo/sources";
-import type { Moment } from "../../../components/undo/timeline";
+import { fromLogs, type Source } from "../../../components/common/undo/sources";
+import type { Moment } from "../../../components/common/undo/timeline";
+import { adler32 } from "../../../components/common/zookeeper/files/stream";
+import { type Field, frame } from "../../../components/common/zookeeper/jute";
 
 const zxidOf = (epoch: number, count: number) => (BigInt(epoch) << 32n) + BigInt(count);
 const bytesOf = (...fields: Field[]) => frame(...fields).subarray(4);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { closed } from "../../../components/steward/ensemble/closed-acl";
-import type { Acl } from "../../../components/steward/wire/session";
-import { handOverFor, type Top } from "../../../components/undo/owners";
+import { handOverFor, type Top } from "../../../components/common/undo/owners";
+import { closed } from "../../../components/common/zookeeper/closed-acl";
+import type { Acl } from "../../../components/common/zookeeper/session";
 
 /** Entries as `scheme:id`, with `=PERMS` unless they have every right. */
 const aclOf = (text: string): Acl[] =>

@@ -1,16 +1,16 @@
 // What the steward says and waits for while an undo runs, and after one has stopped.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { instanceLabels, undoPodName } from "../../../components/contract/names";
-import { EMPTY_RECORD } from "../../../components/contract/record";
-import { type BegunUndo, UNDO_KEYS } from "../../../components/contract/undo";
-import { stewardJob } from "../../../components/manifests/steward-job";
-import { Observer } from "../../../components/steward/cluster/observe";
-import type { Servers } from "../../../components/steward/ensemble/servers";
-import type { PlanContext } from "../../../components/steward/plan/context";
-import type { HelperState } from "../../../components/steward/plan/observation";
-import { undo, undoWarnings } from "../../../components/steward/plan/undo";
-import { type Parts, Steward } from "../../../components/steward/steward";
+import { instanceLabels, undoPodName } from "../../../components/common/contract/names";
+import { EMPTY_RECORD } from "../../../components/common/contract/record";
+import { type BegunUndo, UNDO_KEYS } from "../../../components/common/contract/undo";
+import { Observer } from "../../../components/in-cluster/steward/kubernetes/observe";
+import type { Servers } from "../../../components/in-cluster/steward/members/servers";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
+import type { HelperState } from "../../../components/in-cluster/steward/plan/observation";
+import { type Parts, Steward } from "../../../components/in-cluster/steward/update";
+import { undo, undoWarnings } from "../../../components/orders/undo";
+import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
 

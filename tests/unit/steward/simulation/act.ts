@@ -1,7 +1,7 @@
 // What a steward's steps do to the model.
 import assert from "node:assert/strict";
-import type { Observation } from "../../../../components/steward/plan/observation";
-import type { Action } from "../../../../components/steward/plan/step";
+import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
+import type { Action } from "../../../../components/in-cluster/steward/plan/step";
 import type { Cluster } from "./cluster";
 
 /** As the API server and ZooKeeper would: a call that names a version which has since changed does nothing. */

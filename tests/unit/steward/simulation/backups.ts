@@ -1,12 +1,17 @@
 // The backup volume under `keep: 1`, pruned by the real policy. It fails a story in which an order loses its backup.
 import assert from "node:assert/strict";
-import { pushedOut, toRestore } from "../../../../components/catalog/policy";
-import { type Listed, type Pin, SAFETY_REASONS, type SafetyReason } from "../../../../components/contract/backups";
-import type { JobGoal } from "../../../../components/contract/goal";
-import { EMPTY_RECORD } from "../../../../components/contract/record";
-import { nextStep } from "../../../../components/steward/plan/next-step";
-import type { Observation } from "../../../../components/steward/plan/observation";
-import type { Step } from "../../../../components/steward/plan/step";
+import {
+  type Listed,
+  type Pin,
+  SAFETY_REASONS,
+  type SafetyReason,
+} from "../../../../components/common/contract/backups";
+import type { JobGoal } from "../../../../components/common/contract/goal";
+import { EMPTY_RECORD } from "../../../../components/common/contract/record";
+import { pushedOut, toRestore } from "../../../../components/in-cluster/backup-catalog/policy";
+import { nextStep } from "../../../../components/in-cluster/steward/plan/next-step";
+import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
+import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import type { Cluster } from "./cluster";
 
 const SCHEDULE_SECONDS = 25;

@@ -1,8 +1,8 @@
 // A model of Kubernetes around the members: its controllers, its garbage collector and its disruption budget.
 import assert from "node:assert/strict";
-import type { FoundingOrder } from "../../../../components/contract/goal";
-import { copyOf, EMPTY_RECORD, type EnsembleRecord } from "../../../../components/contract/record";
-import type { ClaimState, HelperState, Rollback } from "../../../../components/steward/plan/observation";
+import type { FoundingOrder } from "../../../../components/common/contract/goal";
+import { copyOf, EMPTY_RECORD, type EnsembleRecord } from "../../../../components/common/contract/record";
+import type { ClaimState, HelperState, Rollback } from "../../../../components/in-cluster/steward/plan/observation";
 import type { OldEnsemble } from "./old-ensemble";
 import { type Disk, type Server, Servers } from "./servers";
 import { type Driver, grow, mount } from "./volumes";

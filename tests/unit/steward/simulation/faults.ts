@@ -1,6 +1,6 @@
 // What can go wrong at any moment. No fault takes the last copies of a write, since nothing could survive that.
 import assert from "node:assert/strict";
-import type { Ailment } from "../../../../components/contract/repair";
+import type { Ailment } from "../../../../components/common/contract/repair";
 import { type Cluster, ORDINALS } from "./cluster";
 import type { Fault } from "./script";
 import { isMajority } from "./servers";

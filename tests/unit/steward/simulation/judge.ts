@@ -1,7 +1,7 @@
 // Holds each step of one steward to the promises.
 import assert from "node:assert/strict";
-import type { JobGoal } from "../../../../components/contract/goal";
-import type { Step } from "../../../../components/steward/plan/step";
+import type { JobGoal } from "../../../../components/common/contract/goal";
+import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import { type Cluster, isBad, isMistyped, isOnlyDamaged, isTight, ORDINALS } from "./cluster";
 import { NOT_ATTACHED } from "./observer";
 import { isMajority } from "./servers";

@@ -1,10 +1,10 @@
 // What one steward sees of the model.
-import { dissenters } from "../../../../components/contract/agreement";
-import type { JobGoal } from "../../../../components/contract/goal";
-import { EXIT_CODES } from "../../../../components/contract/names";
-import { causeOfCrash } from "../../../../components/steward/cluster/crash";
-import { causeOfDifference } from "../../../../components/steward/ensemble/servers";
-import type { Member, Observation } from "../../../../components/steward/plan/observation";
+import type { JobGoal } from "../../../../components/common/contract/goal";
+import { EXIT_CODES } from "../../../../components/common/contract/names";
+import { causeOfCrash } from "../../../../components/common/diagnosis/crash";
+import { dissenters } from "../../../../components/common/diagnosis/synced";
+import { causeOfDifference } from "../../../../components/in-cluster/steward/members/servers";
+import type { Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import { type Cluster, hasDeadSidecar, type Helper, isBad, isTight, ORDINALS, type Pod } from "./cluster";
 import { unlistedIn } from "./servers";
 import { growthOf } from "./volumes";

@@ -1,8 +1,8 @@
 // A model of an ensemble that something else made. Its log is in its containers, so a member that stops loses its writes.
 import assert from "node:assert/strict";
-import type { JobGoal } from "../../../../components/contract/goal";
-import type { OldEnsemble as Seen, OldServer } from "../../../../components/steward/plan/adoption/old";
-import type { Step } from "../../../../components/steward/plan/step";
+import type { JobGoal } from "../../../../components/common/contract/goal";
+import type { OldEnsemble as Seen, OldServer } from "../../../../components/in-cluster/steward/plan/old-ensemble";
+import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import { type Cluster, ORDINALS } from "./cluster";
 import { isMajority, UNVERSIONED } from "./servers";
 

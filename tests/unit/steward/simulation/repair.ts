@@ -1,7 +1,7 @@
 // What one run of the repair may do, beyond what any steward may.
 import assert from "node:assert/strict";
-import type { JobGoal } from "../../../../components/contract/goal";
-import type { Step } from "../../../../components/steward/plan/step";
+import type { JobGoal } from "../../../../components/common/contract/goal";
+import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import { type Cluster, isBad, isOnlyDamaged } from "./cluster";
 import { isMajority } from "./servers";
 

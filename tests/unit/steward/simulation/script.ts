@@ -1,6 +1,6 @@
 // What fast-check draws. Every field shrinks toward "nothing happens", so a failure becomes a short story.
 import fc from "fast-check";
-import { type Ailment, AILMENTS } from "../../../../components/contract/repair";
+import { type Ailment, AILMENTS } from "../../../../components/common/contract/repair";
 import type { Layout } from "./old-ensemble";
 import { DRIVERS } from "./volumes";
 

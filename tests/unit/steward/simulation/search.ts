@@ -1,8 +1,8 @@
 // Lives many stories, and finds the shortest that fails.
 import fc from "fast-check";
-import { record } from "../../../../components/manifests/steward-job";
-import { nextStep } from "../../../../components/steward/plan/next-step";
-import type { Member, Observation } from "../../../../components/steward/plan/observation";
+import { nextStep } from "../../../../components/in-cluster/steward/plan/next-step";
+import type { Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
+import { record } from "../../../../components/pulumi-program/manifests/steward-job";
 import { SEED, specOf } from "../../../support/spec";
 import { type Script, script } from "./script";
 import { type Rules, Story } from "./story";

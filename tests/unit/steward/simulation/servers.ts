@@ -1,7 +1,7 @@
 // A model of ZooKeeper and of start.sh: disks, elections, syncing and writes.
 import assert from "node:assert/strict";
-import { belowVoters } from "../../../../components/contract/membership";
-import { type EnsembleRecord, STAGES } from "../../../../components/contract/record";
+import { belowVoters } from "../../../../components/common/contract/membership";
+import { type EnsembleRecord, STAGES } from "../../../../components/common/contract/record";
 
 export interface Disk {
   /** The founding that it belongs to. */

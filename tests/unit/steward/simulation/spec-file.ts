@@ -1,9 +1,9 @@
 // A stack file whose goal the real program makes from a real config.
 import { stringify } from "yaml";
-import { fingerprint } from "../../../../components/manifests/common";
-import { memberTemplate } from "../../../../components/manifests/stateful-set";
-import { goal } from "../../../../components/manifests/steward-goal";
-import type { Spec } from "../../../../components/spec/schema";
+import { fingerprint } from "../../../../components/pulumi-program/manifests/common";
+import { memberTemplate } from "../../../../components/pulumi-program/manifests/stateful-set";
+import { goal } from "../../../../components/pulumi-program/manifests/steward-goal";
+import type { Spec } from "../../../../components/pulumi-program/spec/schema";
 import { StackFile } from "./stack-file";
 
 export function revisionOf(spec: Spec) {

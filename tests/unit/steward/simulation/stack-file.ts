@@ -1,7 +1,7 @@
 // The user's config, and the goal that the program makes of it.
-import type { FoundingOrder, Goal } from "../../../../components/contract/goal";
-import { ordersIn } from "../../../../components/contract/orders";
-import { DEFAULT_SETTINGS } from "../../../../components/spec/settings";
+import type { FoundingOrder, Goal } from "../../../../components/common/contract/goal";
+import { ordersIn } from "../../../../components/common/contract/orders";
+import { DEFAULT_SETTINGS } from "../../../../components/pulumi-program/spec/settings";
 import type { Backups } from "./backups";
 import type { Update } from "./script";
 import type { Login } from "./tenant";

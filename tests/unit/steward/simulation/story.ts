@@ -1,13 +1,13 @@
 // One life of an ensemble: a user's updates, with faults falling between and within the steward's steps.
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
-import type { dissenters } from "../../../../components/contract/agreement";
-import type { Goal, JobGoal } from "../../../../components/contract/goal";
-import { EMPTY_RECORD, updateBegins } from "../../../../components/contract/record";
-import { TIMERS } from "../../../../components/contract/timers";
-import type { Observation } from "../../../../components/steward/plan/observation";
-import { fail, type Step } from "../../../../components/steward/plan/step";
-import { handOverFor } from "../../../../components/undo/owners";
+import type { Goal, JobGoal } from "../../../../components/common/contract/goal";
+import { EMPTY_RECORD, updateBegins } from "../../../../components/common/contract/record";
+import { TIMERS } from "../../../../components/common/contract/timers";
+import type { dissenters } from "../../../../components/common/diagnosis/synced";
+import { handOverFor } from "../../../../components/common/undo/owners";
+import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
+import { fail, type Step } from "../../../../components/in-cluster/steward/plan/step";
 import { act } from "./act";
 import { followAdvice } from "./advice";
 import { Backups } from "./backups";

@@ -1,5 +1,5 @@
 // A model of a CSI driver's ways to grow a disk, with the resizer and the kubelet.
-import type { Growth } from "../../../../components/steward/plan/observation";
+import type { Growth } from "../../../../components/in-cluster/steward/plan/observation";
 import type { Claim, Pod } from "./cluster";
 
 /** An older kubelet does not say that the driver has refused it. */

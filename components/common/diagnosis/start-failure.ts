@@ -1,0 +1,111 @@
+// Why a pod does not start. The steward asks this of its pods, and the program of the steward's own.
+import type { ContainerStatus, Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
+import type { Cause } from "../contract/failure";
+
+export interface Evidence {
+  readonly pod?: Pod;
+  readonly claim?: PersistentVolumeClaim;
+  /** Of the StatefulSet or Job that makes the pod. */
+  readonly ownerUid?: string;
+  readonly events: readonly Event[];
+  readonly now: number;
+  /** Old events may describe something that has been mended since. */
+  readonly stewardStarted: number;
+  readonly graceSeconds: number;
+}
+
+/** For the steward's own pod and the command's, which no steward times. */
+export const START_SECONDS = 600;
+const PULL_IS_HOPELESS = /not found|manifest unknown|denied|unauthorized|forbidden|no such host/i;
+const IMAGE_IS_HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
+
+export const timeOf = (event: Event): number =>
+  Date.parse(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? "");
+
+export function latest({ events }: Evidence, uid: string | undefined, ...reasons: string[]): Event | undefined {
+  return events
+    .filter((event) => event.involvedObject.uid === uid && reasons.includes(event.reason ?? ""))
+    .sort((a, b) => timeOf(b) - timeOf(a))[0];
+}
+
+export function secondsSince({ now }: Evidence, ...times: (string | undefined)[]): number {
+  return (now - Math.max(...times.map((time) => Date.parse(time ?? "") || 0))) / 1000;
+}
+
+const statusesOf = ({ status }: Pod): ContainerStatus[] => [
+  ...(status?.initContainerStatuses ?? []),
+  ...(status?.containerStatuses ?? []),
+];
+export const isOurs = ({ name }: ContainerStatus): boolean =>
+  ["zookeeper", "steward", "catalog", "rclone"].includes(name);
+
+/** Of our containers, which run one after another, the first that has not ended well. */
+export function activeContainer(pod: Pod): ContainerStatus | undefined {
+  const ours = statusesOf(pod).filter(isOurs);
+  return ours.find(({ state }) => state?.terminated?.exitCode !== 0) ?? ours.at(-1);
+}
+
+/** A sidecar or an init container is to blame only if it is all that holds the pod back. */
+export function suspectContainer(pod: Pod): ContainerStatus | undefined {
+  const own = activeContainer(pod);
+  const isHeldBack =
+    own?.state?.waiting?.reason === "PodInitializing" || (own?.ready && pod.spec?.restartPolicy !== "Never");
+  const isStuck = ({ state, restartCount }: ContainerStatus): boolean =>
+    /Err|BackOff|Image/.test(state?.waiting?.reason ?? "") || Boolean(state?.terminated?.exitCode && restartCount > 0);
+  return (isHeldBack ? statusesOf(pod).find(isStuck) : undefined) ?? own;
+}
+
+/** By what Kubernetes or OpenShift says. */
+const ADMISSION_ADVICE: [RegExp, string][] = [
+  [/security context constraint/, " Set runAsUser: auto."],
+  [/must specify.*limits\.cpu/, " Set resources.limits.cpu."],
+];
+
+function refusedAtAdmission(evidence: Evidence): Cause | undefined {
+  const refused = latest(evidence, evidence.ownerUid, "FailedCreate");
+  if (!refused || timeOf(refused) < evidence.stewardStarted) return undefined;
+  const { message = "" } = refused;
+  // The controller's own claim is only a placeholder, which a policy may well refuse.
+  if (!/forbidden|invalid|denied/i.test(message) || /^create claim|failed to create PVC/i.test(message))
+    return undefined;
+  // A quota counts prepare's pod for a few seconds after the update has gone on.
+  if (/exceeded quota/.test(message) && evidence.now - evidence.stewardStarted < evidence.graceSeconds * 1000)
+    return undefined;
+  const advice = ADMISSION_ADVICE.find(([pattern]) => pattern.test(message))?.[1] ?? "";
+  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be created: ${message}${advice}` };
+}
+
+const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
+
+export const secondsWaited = (evidence: Evidence): number =>
+  secondsSince(evidence, evidence.claim?.metadata?.creationTimestamp, evidence.pod?.metadata?.creationTimestamp);
+
+export function schedulingFailure(evidence: Evidence): Cause | undefined {
+  const { pod } = evidence;
+  const condition = pod?.status?.conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (!condition || pod?.status?.nominatedNodeName) return undefined;
+  const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
+  if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
+  if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.stewardStarted < 3000)
+    return undefined;
+  // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
+  const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
+  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
+}
+
+export function startFailure(evidence: Evidence): Cause | undefined {
+  const { pod } = evidence;
+  if (!pod) return refusedAtAdmission(evidence);
+  const status = suspectContainer(pod);
+  const { reason = "", message = "" } = status?.state?.waiting ?? {};
+  if (reason === "CreateContainerConfigError")
+    return { topic: "a-member-crashes", message: `cannot start: ${message}`, mayPass: /timed out/.test(message) };
+  if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
+  // While it backs off, an older kubelet gives the registry's answer only in an Event.
+  const pulls = evidence.events.filter((event) => event.message?.startsWith("Failed to pull image"));
+  const lastPull = latest({ ...evidence, events: pulls }, pod.metadata?.uid, "Failed")?.message;
+  const detail = (reason === "ImagePullBackOff" ? lastPull : undefined) ?? message;
+  const mayPass = !IMAGE_IS_HOPELESS.includes(reason) && !PULL_IS_HOPELESS.test(detail);
+  if (mayPass && secondsSince(evidence, pod.status?.startTime) < evidence.graceSeconds) return undefined;
+  return { topic: "an-image-cannot-be-pulled", message: `cannot pull ${status?.image}: ${detail}`, mayPass };
+}

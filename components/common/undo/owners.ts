@@ -1,0 +1,60 @@
+// A tenant's znodes come back with the tenant's present password or principals, never with retired ones. Pure.
+import { handedOver, OPEN, spell } from "../../in-cluster/steward/tenants/apply";
+import type { TenantGoal } from "../contract/goal";
+import { closed, isClosed, reopened } from "../zookeeper/closed-acl";
+import type { Acl } from "../zookeeper/session";
+
+type List = readonly Acl[];
+
+/** What is known of the znode just below the root that holds the subtree. */
+export interface Top {
+  readonly name: string;
+  /** Absent unless the config has a tenant of that name. */
+  readonly auth?: TenantGoal["auth"];
+  /** Every ACL that it has had since the moment, oldest first. The last is its present one, if it exists. */
+  readonly acls: readonly List[];
+}
+
+/** Gives the ACL to write for a znode, from its path and the ACL that it had at the moment. */
+export type HandOver = (path: string, acl: List) => List;
+
+const ALL = 31;
+const names = (acl: List, { scheme, id }: Acl): boolean => acl.some((one) => one.scheme === scheme && one.id === id);
+
+function toPresentOwner({ name, auth, acls }: Top): HandOver | undefined {
+  const isPassword = ({ scheme, id }: Acl): boolean => scheme === "digest" && id.startsWith(`${name}:`);
+  /** How the tenant logs in, if the steward could have written this ACL. */
+  const authOf = (acl: List = []): Top["auth"] => {
+    if (acl.length === 0 || acl.some(({ perms }) => perms !== ALL)) return undefined;
+    if (acl.every(isPassword)) return "digest";
+    if (acl.every(({ scheme }) => scheme === "sasl")) return "sasl";
+    return spell(acl) === spell(OPEN) ? "open" : undefined;
+  };
+  // A tenant that has left the config is still known by its password.
+  if (!auth && authOf(acls.at(-1)) !== "digest") return (_, acl) => acl;
+  const [then = [], now] = [acls[0], acls.findLast((acl) => authOf(acl))];
+  // The config's `auth` may be new in this update, and is then applied after the undo.
+  if (!now || ![auth ?? "digest", authOf(then)].includes(authOf(now))) return undefined;
+
+  const owners = acls.filter((acl) => acl === then || authOf(acl));
+  const hasChanged = owners.some((acl) => spell(acl) !== spell(now));
+  return (path, acl) => {
+    if (path === `/${name}`) return now;
+    // The top changes last in a rotation, so a znode may already name a later owner, and then no longer the top's.
+    const isAhead = !acl.some((entry) => names(then, entry));
+    const wasOwner = (entry: Acl): boolean =>
+      entry.scheme === "world" && !isAhead ? names(then, entry) : owners.some((owner) => names(owner, entry));
+    if (hasChanged) return handedOver(acl, (entry) => isPassword(entry) || wasOwner(entry), now);
+    return authOf(now) === "digest" ? handedOver(acl, isPassword, now) : acl;
+  };
+}
+
+/**
+ * Absent if the tenant's present owner cannot be told, because someone has changed the top's ACL by hand.
+ * A removed tenant's znodes come back closed, and those of a tenant that has been added again come back open to it.
+ */
+export function handOverFor(top: Top): HandOver | undefined {
+  const handOver = toPresentOwner({ ...top, acls: top.acls.map(reopened) });
+  const isRemoved = isClosed(top.acls.at(-1));
+  return handOver && ((path, acl) => (isRemoved ? closed : reopened)(handOver(path, reopened(acl))));
+}

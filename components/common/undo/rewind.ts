@@ -1,0 +1,90 @@
+// Makes an undo's writes, as any client could. Each names the version that the comparison saw, so a znode that a client
+// has written since is left alone: the zxid that takes the undo back would not bring that write back.
+import { OPEN, spell } from "../../in-cluster/steward/tenants/apply";
+import { CODES, type Session, unless } from "../zookeeper/session";
+import { BATCH, isSameData, type Write } from "./differences";
+
+const FILLER = "undo-counts";
+const FILLER_BYTES = 64_000;
+const OUTCOMES = { create: "made", change: "changed", delete: "deleted" } as const;
+
+/** Whether the call was carried out, or failed in one of these ways. */
+export function succeeds(call: Promise<unknown>, ...codes: number[]): Promise<boolean> {
+  return call.then(() => true, unless(...codes)).then(Boolean);
+}
+
+/** Resolves to whether the znode is now as it was. It may be so already, if a lost connection took the answer. */
+async function make(session: Session, write: Exclude<Write, { op: "count" }>): Promise<boolean> {
+  const { path } = write;
+  const holds = async (data: Buffer | null): Promise<boolean> => isSameData((await session.read(path)).data, data);
+  switch (write.op) {
+    case "delete":
+      return succeeds(
+        session.delete(path, write.version).catch(unless(CODES.NoNode)),
+        CODES.BadVersion,
+        CODES.NotEmpty,
+      );
+    case "create":
+      return (
+        (await succeeds(session.create(path, write.data, write.acl, write.mode), CODES.NodeExists)) || holds(write.data)
+      );
+    case "change": {
+      const { data, acl } = write;
+      const hasData =
+        !data ||
+        (await succeeds(session.write(path, data.to, data.version), CODES.BadVersion)) ||
+        (await holds(data.to));
+      if (!acl || !hasData) return hasData;
+      const isSet = await succeeds(session.setAcl(path, acl.to, acl.version), CODES.BadVersion);
+      return isSet || spell((await session.acl(path)).acl) === spell(acl.to);
+    }
+  }
+}
+
+const weightOf = (write: Write): number => (write.op === "count" ? write.missing : 1);
+
+export class Rewind {
+  readonly tally = { made: 0, changed: 0, deleted: 0, skipped: 0 };
+  private readonly left: Set<Write>;
+  private readonly total: number;
+  private done = 0;
+
+  constructor(
+    writes: readonly Write[],
+    private readonly onProgress: (done: number, total: number) => void,
+  ) {
+    this.left = new Set(writes);
+    this.total = writes.reduce((sum, write) => sum + weightOf(write), 0);
+  }
+
+  private async raiseCounter(session: Session, write: Extract<Write, { op: "count" }>): Promise<void> {
+    const { path, counter } = write;
+    const most = Math.ceil(FILLER_BYTES / (2 * Buffer.byteLength(path) + 100));
+    for (let missing = counter - (await session.stat(path)).counter; missing > 0; missing -= most) {
+      this.onProgress(this.done + Math.max(0, write.missing - missing), this.total);
+      await session.createAndDelete(`${path}/${FILLER}`, OPEN, Math.min(missing, most));
+    }
+  }
+
+  private async carryOut(session: Session, write: Write): Promise<void> {
+    const isGone = unless(CODES.NoNode, CODES.NoChildrenForEphemerals);
+    if (write.op === "count") await this.raiseCounter(session, write).catch(isGone);
+    else this.tally[(await make(session, write).catch(isGone)) ? OUTCOMES[write.op] : "skipped"]++;
+    this.left.delete(write);
+    this.onProgress((this.done += weightOf(write)), this.total);
+  }
+
+  /** After a lost connection, it goes on where it was. A session's requests keep their order. */
+  async run(session: Session): Promise<void> {
+    const writes = [...this.left];
+    for (let start = 0; start < writes.length;) {
+      // A batch has writes of one kind, so that none is sent before those of the kind before have all worked.
+      const next = writes.slice(start, start + BATCH);
+      const other = next.findIndex(({ op }, index) => index > 0 && (op !== next[0]?.op || op === "count"));
+      const batch = other < 0 ? next : next.slice(0, other);
+      const results = await Promise.allSettled(batch.map((write) => this.carryOut(session, write)));
+      for (const result of results) if (result.status === "rejected") throw result.reason as Error;
+      start += batch.length;
+    }
+  }
+}

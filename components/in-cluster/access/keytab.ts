@@ -1,0 +1,43 @@
+// Which key lets the steward in to which member.
+import type { Pod, Secret } from "kubernetes-types/core/v1";
+import { Failure } from "../../common/contract/failure";
+import type { Goal } from "../../common/contract/goal";
+import { requiredPrincipal } from "../../common/contract/member";
+import { AES_TYPES } from "../../common/zookeeper/kerberos/aes";
+import { readKeytab, type ServiceKey } from "../../common/zookeeper/kerberos/keytab";
+
+export function loginKey(keys: readonly ServiceKey[], principal: string | undefined): ServiceKey | undefined {
+  return keys.find((one) => one.principal === principal && one.type === AES_TYPES[one.key.length]);
+}
+
+/** A member starts with any keytab, and only then refuses every ticket. So it is checked before one restarts. */
+export function checkedKeys(kerberos: NonNullable<Goal["kerberos"]>, secret: Secret | undefined): ServiceKey[] {
+  const { principal, keytabSecretName, required } = kerberos;
+  const refuse = (problem: string): never => {
+    throw new Failure("a-keytab-is-refused", `kerberos.keytabSecretName: the Secret ${keytabSecretName} ${problem}`);
+  };
+  if (!secret) refuse("does not exist. Create it in the ensemble's namespace.");
+  const keys =
+    readKeytab(Buffer.from(secret?.data?.keytab ?? "", "base64")) ??
+    refuse('has no keytab under the key "keytab". Create it with --from-file=keytab=FILE.');
+  const principals = [...new Set(keys.map((key) => key.principal))];
+  if (!principals.includes(principal)) {
+    const held = principals.join(", ") || "none";
+    refuse(`has no key for ${principal}. Add one, or correct kerberos.principal. Its principals: ${held}.`);
+  }
+  if (required && !loginKey(keys, principal)) {
+    refuse(`has no aes256-cts-hmac-sha1-96 or aes128 key for ${principal}, which kerberos.required needs. Add one.`);
+  }
+  return keys;
+}
+
+/** The steward must still get in to the members that it has yet to restart. */
+export function refuseLockout(keys: readonly ServiceKey[], pods: readonly Pod[]): void {
+  const pod = pods.find((one) => requiredPrincipal(one) && !loginKey(keys, requiredPrincipal(one)));
+  if (!pod) return;
+  throw new Failure(
+    "a-keytab-is-refused",
+    `kerberos: ${pod.metadata?.name} still requires a ticket for ${requiredPrincipal(pod)}, and the new config has ` +
+      "no key for it. Keep that key in the keytab, or set kerberos.required: false in an update before this one.",
+  );
+}

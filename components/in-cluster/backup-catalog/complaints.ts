@@ -1,0 +1,50 @@
+// Turns what rclone logs into errors that name the cause and show no credential. Pure.
+import { CA_KEY, type Remote } from "../../common/contract/backups";
+
+export interface Complaint {
+  readonly msg: string;
+  /** The file that it is about, below the path that rclone was given. */
+  readonly object?: string;
+}
+
+/** rclone logs JSON, except when it cannot start. */
+export function complaintsIn(log: string): Complaint[] {
+  const parsed = (line: string): Complaint => {
+    try {
+      const { msg = line, object } = JSON.parse(line) as Partial<Complaint>;
+      return { msg: msg.trim(), object };
+    } catch {
+      return { msg: line };
+    }
+  };
+  return log.split("\n").filter(Boolean).map(parsed);
+}
+
+/** A store may quote a key in its answer, and rclone quotes the address that it dialled. */
+export function withoutSecrets(message: string, env: NodeJS.ProcessEnv): string {
+  return Object.entries(env)
+    .filter(([name]) => /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|SAS_URL|CONNECTION_STRING/.test(name))
+    .reduce((rest, [, value]) => (value?.trim() ? rest.replaceAll(value.trim(), "***") : rest), message)
+    .replace(/(https?:\/\/)(?:[^\s/"]*@)?([^\s?"]*)[^\s"]*/g, "$1$2");
+}
+
+/** A store's console shows a bucket's address with its name in the path or in the host, and rclone adds the name again. */
+function endpointWithoutBucket({ url, endpoint }: Remote): string | undefined {
+  if (!endpoint) return undefined;
+  const [bucket = "", { protocol, host, pathname }] = [url.split("/")[2], new URL(endpoint)];
+  const folders = pathname.split("/");
+  if (folders.includes(bucket)) return `${protocol}//${host}${folders.slice(0, folders.lastIndexOf(bucket)).join("/")}`;
+  // In Azure's address the first label is the account.
+  const isInHost = url.startsWith("s3:") && host.startsWith(`${bucket}.`);
+  return isInHost ? `${protocol}//${host.slice(bucket.length + 1)}` : undefined;
+}
+
+export function withAdvice(cause: string, remote: Remote): string {
+  if (/GLACIER|InvalidObjectState|BlobArchived/.test(cause))
+    return `${cause}. A lifecycle rule has archived it. Bring it back from the archive first, or use another backup.`;
+  if (/signed by unknown authority/.test(cause))
+    return `${cause}. Put the certificate of the store's CA under the key ${CA_KEY} in the Secret of backup.remote.secretName.`;
+  const shorter = endpointWithoutBucket(remote);
+  if (!shorter) return cause;
+  return `${cause}. backup.remote.endpoint holds the bucket's name, which belongs only in backup.remote.url. Try the endpoint ${shorter}.`;
+}

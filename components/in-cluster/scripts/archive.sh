@@ -1,0 +1,49 @@
+# shellcheck shell=bash
+# A backup is a folder under /backups that holds data.tar.gz and manifest.json.
+# shellcheck source=components/in-cluster/scripts/server.sh
+source /config/server.sh
+
+readonly SOURCE_ID=249 PARTIAL=/backups/.partial
+
+checksum() {
+  sha256sum <"$1/data.tar.gz" | cut -d' ' -f1
+}
+
+# Writers take turns. Each works in $PARTIAL, so what a killed one left there goes.
+lock_volume() {
+  { exec 9>>/backups/.lock; } || fail "The backup volume cannot be written."
+  flock -w "$TIMEOUT_SECONDS" 9 || fail "Another backup has been running for $TIMEOUT_SECONDS s."
+  rm -rf "$PARTIAL"
+  trap 'rm -rf "$PARTIAL"' EXIT
+}
+
+# publish NAME: the backup in $PARTIAL appears whole or not at all.
+publish() {
+  sync "$PARTIAL"/* "$PARTIAL"
+  mv -T "$PARTIAL" "/backups/$1"
+  sync /backups
+}
+
+# unpack FOLDER
+unpack() {
+  mkdir /scratch/boot
+  trouble="its archive cannot be unpacked"
+  tar -xzf "$1/data.tar.gz" -C /scratch/boot version-2 && has_data /scratch/boot
+}
+
+# boot HOST TLS_STAGE: runs the data in /scratch/boot as an ensemble of one.
+boot() {
+  bytes=$(du --bytes --summarize /scratch/boot | cut -f1)
+  start_private /scratch/boot "$SOURCE_ID" "server.$SOURCE_ID=$1:2888:3888:participant" "$2" require
+  await_serving ""
+}
+
+own_host() {
+  if [[ $POD_IP == *:* ]]; then echo "[$POD_IP]"; else echo "$POD_IP"; fi
+}
+
+# The pod turns ready, and the steward reads how much room the data needs.
+offer() {
+  echo "$bytes" | put /tmp/ready
+  wait "$server"
+}

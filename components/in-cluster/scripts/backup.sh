@@ -1,0 +1,62 @@
+#!/bin/bash
+# backup.sh [before-update | before-restore]: copies the ensemble, proves the copy, and only then keeps it.
+# shellcheck source=components/in-cluster/scripts/archive.sh
+source /config/archive.sh
+# shellcheck source=components/in-cluster/scripts/digest.sh
+source /config/digest.sh
+
+readonly reason=${1:-}
+
+# The copy is the leader's data, and a leader may be the one member that has lost some.
+most_voters_agree() {
+  local host verdict voters=0 same=0
+  [[ $(compared_with_leader in_plaintext 127.0.0.1 "$PRIVATE_PORT") == same ]] || return 1
+  while IFS='=:' read -r _ host _; do
+    verdict=
+    # While TLS is turned on or off, some members speak it and some do not.
+    [[ ! -e /tls/tls.crt ]] || verdict=$(compared_with_leader over_tls "$host" 2181)
+    [[ ${verdict:-$(compared_with_leader in_plaintext "$host" 2181)} != same ]] || same=$((same + 1))
+    voters=$((voters + 1))
+  done <<<"$servers"
+  ((2 * same > voters))
+}
+
+trap 'fail "The backup was stopped before it ended."' TERM
+lock_volume
+
+read_record
+servers=$(grep '^server\.' <<<"$record") || fail "The ensemble has no voters to copy from."
+began=$(date -u +%Y-%m-%dT%H:%M:%SZ)
+name=${began//[-:]/}${reason:+-$reason}
+follow_ensemble /scratch/copy "$servers" "$(recorded tls)" "$(recorded peerLogin)" ||
+  fail "Could not copy the data: $trouble."
+# The members of an ensemble that is being adopted need not answer that. A second try outlasts an election.
+[[ $(recorded adopting) ]] || most_voters_agree || { sleep 3 && most_voters_agree; } ||
+  fail "The copy was not kept: most voters hold other data than the leader, or do not answer."
+stop_private
+zxid=$(sed -n 's/^Zxid: //p' <<<"$srvr")
+
+error=$({ mkdir "$PARTIAL" && tar -C /scratch/copy -c version-2 | gzip -1 >"$PARTIAL/data.tar.gz"; } 2>&1) ||
+  fail "Could not write the backup: $error"
+rm -rf /scratch/copy
+
+{ unpack "$PARTIAL" && boot localhost off; } || fail "The copy does not load, so it was not kept: $trouble."
+stop_private
+
+error=$(
+  cat 2>&1 >"$PARTIAL/manifest.json" <<EOF
+{
+  "format": $BACKUP_FORMAT,
+  "name": "$name",
+  "time": "$began",
+  "zxid": "$zxid",
+  "znodes": $(sed -n 's/^Node count: //p' <<<"$srvr"),
+  "zookeeperVersion": "$(sed -n 's/^Zookeeper version: \([0-9.]*\).*/\1/p' <<<"$srvr")",
+  "bytes": $(stat -c %s "$PARTIAL/data.tar.gz"),
+  "sha256": "$(checksum "$PARTIAL")"
+}
+EOF
+) || fail "Could not write the backup: $error"
+
+publish "$name"
+printf %s "$name" >/scratch/taken

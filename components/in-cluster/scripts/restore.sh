@@ -1,0 +1,17 @@
+#!/bin/bash
+# Serves the backup that the catalog chose to the founder. No client can reach it.
+# shellcheck source=components/in-cluster/scripts/archive.sh
+source /config/archive.sh
+
+name=$(cat /scratch/chosen)
+folder=/backups/$name
+[[ ! -d /scratch/fetched ]] || folder=/scratch/fetched
+{ unpack "$folder" && boot "$(own_host)" "$TLS_STAGE"; } || fail "The backup $name does not load: $trouble."
+
+# A session that lived on would carry its client back in time unawares.
+until [[ $(ask "$PRIVATE_PORT" mntr) == *$'zk_global_sessions\t0\n'* ]]; do
+  kill -0 "$server"
+  sleep 0.5
+done
+echo "Serving the backup $name."
+offer

@@ -1,0 +1,259 @@
+// Carries out one step. A call that could do harm names the version it saw, so it fails if that has changed since.
+import { setTimeout as pause } from "node:timers/promises";
+import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
+import type { OwnerReference } from "kubernetes-types/meta/v1";
+import { CATALOG_CONTAINER, PINS_VARIABLE } from "../../../common/contract/backups";
+import { Failure } from "../../../common/contract/failure";
+import type { Helpers, JobGoal } from "../../../common/contract/goal";
+import { serverOf } from "../../../common/contract/member";
+import { membershipLines } from "../../../common/contract/membership";
+import * as names from "../../../common/contract/names";
+import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/contract/names";
+import { bootFile, decode, encode, type EnsembleRecord } from "../../../common/contract/record";
+import { ApiError, type Kube } from "../../access/kube";
+import type { Access } from "../../access/members";
+import type { Action, ClaimOwner } from "../plan/step";
+import { actInAdoption } from "./adoption/act";
+import { metadataChanges } from "./claim-metadata";
+import type { ClusterState } from "./observe";
+import { selectRole, stopPod, widenServices } from "./stop-pod";
+import { setTemplate } from "./template";
+
+const CLAIMS = "persistentvolumeclaims";
+const SWAP_MS = 2000;
+const NUDGE_INTERVAL_MS = 3000;
+const HELPER_NAMES = {
+  backup: names.updateBackupPodName,
+  bucket: names.bucketPodName,
+  restore: names.restorePodName,
+  undo: names.undoPodName,
+};
+
+export function writeRecord(
+  kube: Kube,
+  goal: JobGoal,
+  object: ConfigMap,
+  change: Partial<EnsembleRecord>,
+): Promise<ConfigMap> {
+  const record = { ...decode(object.data?.state), ...change };
+  return kube.patch("configmaps", names.recordName(goal), {
+    metadata: { resourceVersion: object.metadata?.resourceVersion },
+    data: { state: encode(record), boot: bootFile(goal, record) },
+  });
+}
+
+function ownerReference({ metadata }: ConfigMap): OwnerReference {
+  return { apiVersion: "v1", kind: "ConfigMap", name: metadata?.name ?? "", uid: metadata?.uid ?? "" };
+}
+
+export class Actor {
+  private nudged = Date.now();
+  /** Each claim is labelled once, since an admission webhook may undo it. */
+  private readonly labelled = new Set<string | undefined>();
+
+  constructor(
+    private readonly goal: JobGoal,
+    private readonly kube: Kube,
+    private readonly access: Access,
+    private readonly helpers: Helpers,
+  ) {}
+
+  private claimName(owner: ClaimOwner): string {
+    return owner === "backup" ? names.backupName(this.goal) : names.claimName(this.goal, owner);
+  }
+
+  private deleteClaim({ claims }: ClusterState, name: string): Promise<unknown> {
+    const { uid, resourceVersion } = claims.get(name)?.metadata ?? {};
+    return this.kube.delete(CLAIMS, name, { uid, resourceVersion });
+  }
+
+  /** The StatefulSet controller remakes a missing claim, so ours must be there the moment that the old one goes. */
+  private async putClaim(cluster: ClusterState, name: string, claim: object): Promise<unknown> {
+    if (cluster.claims.has(name)) await this.deleteClaim(cluster, name);
+    for (const deadline = Date.now() + SWAP_MS; ; await pause(20)) {
+      try {
+        return await this.kube.create(CLAIMS, claim);
+      } catch (error) {
+        if (!(cluster.claims.has(name) && error instanceof ApiError && error.status === 409 && Date.now() < deadline))
+          throw error;
+      }
+    }
+  }
+
+  private async growClaim(owner: ClaimOwner, storage: string): Promise<unknown> {
+    const name = this.claimName(owner);
+    try {
+      return await this.kube.patch(CLAIMS, name, { spec: { resources: { requests: { storage } } } });
+    } catch (error) {
+      // A Role that is not honoured yet is tried again.
+      if (!(error instanceof ApiError && [403, 422].includes(error.status)) || /cannot patch/.test(error.message))
+        throw error;
+      const key = owner === "backup" ? "backup.storage.size" : "storage.size";
+      throw new Failure("a-disk-cannot-be-used", `${key}: ${name} cannot grow to ${storage}: ${error.message}`);
+    }
+  }
+
+  private startHelper(
+    cluster: ClusterState,
+    pod: Pod | undefined,
+    name: string,
+    args: string[],
+    order = "",
+  ): Promise<unknown> {
+    const { metadata, spec } = pod ?? {};
+    // In a variable, Kubernetes turns $$ into $ and expands nothing.
+    const value = JSON.stringify(cluster.observation.record.pins ?? []).replaceAll("$", () => "$$");
+    const withArgs = ({ env, ...container }: Container): Container => ({
+      ...container,
+      args,
+      env: container.name === CATALOG_CONTAINER ? [...(env ?? []), { name: PINS_VARIABLE, value }] : env,
+    });
+    return this.kube.create("pods", {
+      metadata: {
+        ...metadata,
+        name,
+        annotations: { ...metadata?.annotations, [ORDER_KEY]: order },
+        ownerReferences: [ownerReference(cluster.record)],
+      },
+      // Kubernetes would expand $(…) in an argument; the schema lets no $ into one.
+      spec: {
+        ...spec,
+        initContainers: spec?.initContainers?.map(withArgs),
+        containers: spec?.containers.map(withArgs),
+      },
+    });
+  }
+
+  /** The kubelet refreshes a mounted ConfigMap once a minute, or when its pod changes. */
+  async nudge({ observation }: ClusterState, now = false): Promise<void> {
+    if (!now && Date.now() - this.nudged < NUDGE_INTERVAL_MS) return;
+    this.nudged = Date.now();
+    const waiting = observation.members.filter(
+      ({ pod, role }) => (pod?.running || pod?.cannotLoad) && !pod.terminating && role === "silent",
+    );
+    const metadata = { annotations: { [NUDGE_KEY]: new Date().toISOString() } };
+    await Promise.allSettled(
+      waiting.map(({ ordinal }) => this.kube.patch("pods", names.podName(this.goal, ordinal), { metadata })),
+    );
+  }
+
+  /** Resolves to whether a claim has changed. */
+  async labelClaims({ claims }: ClusterState): Promise<boolean> {
+    const { goal } = this;
+    const backup = goal.backup?.disk ? [names.backupName(goal)] : [];
+    const members = goal.disks.map((_, ordinal) => names.claimName(goal, ordinal));
+    // A member's claim with no copy of the record is not ours yet.
+    const ours = members.filter((name) => claims.get(name)?.metadata?.annotations?.[RECORD_COPY_KEY]);
+    for (const name of [...ours, ...backup]) {
+      const claim = claims.get(name);
+      const metadata = claim && !this.labelled.has(claim.metadata?.uid) && metadataChanges(goal, claim);
+      if (!metadata) continue;
+      await this.kube.patch(CLAIMS, name, { metadata });
+      this.labelled.add(claim.metadata?.uid);
+      return true;
+    }
+    return false;
+  }
+
+  /** Resolves to whether a Service has changed. */
+  widenServices(cluster: ClusterState): Promise<boolean> {
+    return widenServices(this.kube, cluster);
+  }
+
+  async act(step: Action, cluster: ClusterState): Promise<unknown> {
+    const { goal, kube } = this;
+    switch (step.do) {
+      case "writeRecord": {
+        const written = await writeRecord(kube, goal, cluster.record, step.change);
+        return written.data?.boot !== cluster.record.data?.boot && this.nudge(cluster, true);
+      }
+      case "createClaim": {
+        const given = metadataChanges(goal);
+        return this.putClaim(cluster, this.claimName(step.owner), {
+          metadata: {
+            name: this.claimName(step.owner),
+            labels: { ...given?.labels, ...names.instanceLabels(goal), ...(step.recordCopy && { app: goal.name }) },
+            annotations: {
+              ...given?.annotations,
+              [RECORD_COPY_KEY]: step.recordCopy && encode(step.recordCopy),
+              [ZONE_KEY]: step.disk.zone,
+            },
+          },
+          spec: {
+            accessModes: ["ReadWriteOnce"],
+            storageClassName: step.disk.storageClass,
+            resources: { requests: { storage: step.disk.size } },
+          },
+        });
+      }
+      case "growClaim":
+        return this.growClaim(step.owner, step.size);
+      case "stampClaim": {
+        const { annotations } = cluster.claims.get(this.claimName(step.owner))?.metadata ?? {};
+        const zone = annotations?.[RECORD_COPY_KEY] ? undefined : goal.disks[step.owner]?.zone;
+        return kube.patch(CLAIMS, this.claimName(step.owner), {
+          metadata: {
+            labels: { ...names.instanceLabels(goal), app: goal.name },
+            annotations: { [RECORD_COPY_KEY]: encode(step.recordCopy), [ZONE_KEY]: zone },
+          },
+        });
+      }
+      case "ownClaim":
+        return kube.patch(CLAIMS, this.claimName(step.owner), {
+          metadata: { ownerReferences: [ownerReference(cluster.record)] },
+        });
+      case "disownClaim": {
+        const owners = cluster.claims.get(this.claimName(step.owner))?.metadata?.ownerReferences ?? [];
+        const ours = owners.filter(({ uid, kind }) => uid === cluster.record.metadata?.uid || kind === "StatefulSet");
+        const ownerReferences = ours.map(({ uid }) => ({ uid, $patch: "delete" }));
+        return kube.patch(CLAIMS, this.claimName(step.owner), { metadata: { ownerReferences } });
+      }
+      case "deleteClaim":
+        return this.deleteClaim(cluster, this.claimName(step.owner));
+      case "setVoters":
+      case "listMembers": {
+        const { ordinal = 0, configVersion = 0n } = cluster.observation.leader ?? {};
+        const lines = membershipLines(goal, step.voters, ordinal);
+        const leader = this.access.withLogin(cluster.pods.get(names.podName(goal, ordinal)));
+        return this.access.asAdmin(leader, (session) => session.reconfig(lines, configVersion));
+      }
+      case "setTemplate":
+        return setTemplate(kube, cluster.statefulSet, step.revision, step.rollback);
+      case "closeService":
+      case "openService":
+        return selectRole(kube, names.podName(goal, step.owner), step.do === "closeService" ? names.NO_ROLE : null);
+      case "restart":
+      case "stop":
+        return stopPod(kube, goal, cluster, step.member, step.do === "restart" ? "evict" : "delete");
+      case "startBackup": {
+        const pod = structuredClone(this.helpers.backup);
+        if (step.image) Object.assign(serverOf(pod) ?? {}, { image: step.image });
+        return this.startHelper(cluster, pod, names.updateBackupPodName(goal), [step.reason]);
+      }
+      case "startRestore": {
+        const { order, text } = step;
+        const args =
+          order.kind === "restore"
+            ? [order.backup, ...(order.from ? [order.from] : [])]
+            : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
+        return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
+      }
+      case "startBucket": {
+        const args = step.isRestoring ? ["restoring"] : [];
+        return this.startHelper(cluster, this.helpers.bucket, names.bucketPodName(goal), args, step.text);
+      }
+      case "startUndo": {
+        const pod = structuredClone(this.helpers.undo);
+        Object.assign(pod?.spec?.volumes?.[0] ?? {}, { configMap: { name: goal.update } });
+        const args = [step.order.to, ...step.members.map(String)];
+        return this.startHelper(cluster, pod, names.undoPodName(goal), args, JSON.stringify(step.order));
+      }
+      case "deleteHelper": {
+        const name = HELPER_NAMES[step.helper](goal);
+        return kube.delete("pods", name, { uid: cluster.pods.get(name)?.metadata?.uid });
+      }
+      default:
+        return actInAdoption(kube, goal, step, cluster);
+    }
+  }
+}

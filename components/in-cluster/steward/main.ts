@@ -1,0 +1,119 @@
+// What the Jobs run: `node steward.js prepare|converge|repair`.
+import { readFileSync, writeFileSync } from "node:fs";
+import type { Job } from "kubernetes-types/batch/v1";
+import type { ConfigMap } from "kubernetes-types/core/v1";
+import { Failure } from "../../common/contract/failure";
+import {
+  type Goal,
+  GOAL_FILE,
+  type Helpers,
+  HELPERS_FILE,
+  type JobGoal,
+  TENANTS_FILE,
+} from "../../common/contract/goal";
+import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../../common/contract/names";
+import { decode } from "../../common/contract/record";
+import { TIMERS, TIMERS_VARIABLE } from "../../common/contract/timers";
+import { UNDO_KEYS } from "../../common/contract/undo";
+import { findings } from "../../common/findings/findings";
+import type { Finding } from "../../common/findings/vitals";
+import { loadAccess } from "../access/credentials";
+import { Kube } from "../access/kube";
+import { Actor } from "./kubernetes/act";
+import { Journal } from "./kubernetes/journal";
+import { Lease } from "./kubernetes/lease";
+import { Observer } from "./kubernetes/observe";
+import { gatherVitals } from "./kubernetes/vitals";
+import { Servers } from "./members/servers";
+import { Repairer } from "./repair";
+import { retry, Steward } from "./update";
+
+const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
+const read = (file: string): unknown => JSON.parse(readFileSync(file, "utf8"));
+const helpers = read(`/steward/${HELPERS_FILE}`) as Helpers;
+const phase = process.argv[2] as JobGoal["phase"];
+const run = phase === "repair" ? JOB_NAME : undefined;
+const tenants = phase === "converge" ? (read(`/tenants/${TENANTS_FILE}`) as Goal["tenants"]) : [];
+const timers = { ...TIMERS, ...(JSON.parse(process.env[TIMERS_VARIABLE] ?? "{}") as object) };
+const goal: JobGoal = { ...(read(`/steward/${GOAL_FILE}`) as Goal), tenants, update: UPDATE, phase, run, timers };
+const kube = new Kube(goal.namespace);
+const journal = new Journal(goal, kube, JOB_NAME);
+/** For a user whose program could not follow the Events. */
+const LAST_STEPS = 3;
+let held: Lease | undefined;
+
+const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(goal.timeoutSeconds, attempt);
+
+async function update(): Promise<void> {
+  const created = (await patiently(() => kube.get<Job>("jobs", JOB_NAME)))?.metadata?.creationTimestamp ?? "";
+  const lease = new Lease(goal, kube, { job: JOB_NAME, since: created });
+  const access = (await patiently(() => loadAccess(kube, goal))).guardedBy(lease.confirm);
+  await patiently(() => lease.take());
+  held = lease;
+  const observer = new Observer(goal, kube, new Servers(goal, access), created);
+  const guarded = new Kube(goal.namespace, lease.confirm);
+  const actor = new Actor(goal, guarded, access, helpers);
+  const report = await new Steward({ goal, kube, lease, observer, actor, access, journal }, () =>
+    deadline.refresh(),
+  ).work();
+  // Pulumi goes on as soon as prepare has reported, so that is its last call.
+  if (phase === "prepare") await patiently(() => lease.release());
+  await patiently(() =>
+    kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
+  );
+  if (phase === "converge") {
+    // Only now that the report has warned of any undo that is half done.
+    const forgotten = { data: { [UNDO_KEYS.begun]: null, [UNDO_KEYS.progress]: null } };
+    await patiently(() => guarded.patch("configmaps", recordName(goal), forgotten));
+    await patiently(() => lease.release(!report.paused));
+  }
+  // Pulumi's provider warns of any container that ends, unless its message has these last four words.
+  writeFileSync("/dev/termination-log", "Done, and there are no containers with unready status");
+  console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
+}
+
+async function repair(): Promise<void> {
+  const now = new Date().toISOString();
+  const lease = new Lease(goal, kube, { job: JOB_NAME, since: now });
+  // Comparing digests needs no lease.
+  const looking = await patiently(() => loadAccess(kube, goal)).catch(async (error: unknown) => {
+    const record = decode((await kube.get<ConfigMap>("configmaps", recordName(goal)))?.data?.state);
+    if (record.green === goal.update) throw error;
+    console.log("A later update has changed how members are reached. Repair waits for it to end green.");
+  });
+  if (!looking) return;
+  const observer = new Observer(goal, kube, new Servers(goal, looking), now);
+  const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), looking.guardedBy(lease.confirm), helpers);
+  const examine = async (): Promise<Finding[]> => findings(await gatherVitals(kube, looking, goal));
+  await new Repairer({ goal, kube, lease, observer, actor, journal }, examine).work();
+}
+
+/** `pulumi up` and `status` print the termination log. */
+async function giveUp(error: unknown): Promise<never> {
+  const { topic, message } = error instanceof Failure ? error : new Failure("the-steward-stops-early", String(error));
+  const revert = journal.isMidRoll
+    ? "\nIf the new spec is at fault, revert it and run pulumi up now: any pod that is recreated takes it."
+    : "";
+  const words = `${message.slice(0, 3400)}${revert}\nSee docs/runbook.md#${topic}`;
+  const steps = Object.values(journal.steps).slice(-LAST_STEPS);
+  const before = steps[0] ? `Its last steps: ${steps.join("; ").slice(-300)}.\n` : "";
+  writeFileSync("/dev/termination-log", before + words);
+  await Promise.allSettled([journal.failure(words), held?.release()]);
+  process.exit(topic === "an-update-is-halted" ? HALTED_EXIT_CODE : 1);
+}
+
+const NEXT = run ? "The next repair carries on." : "Run pulumi up again to carry on.";
+// It keeps nothing in memory that matters, so it can stop at any point.
+process.on("SIGTERM", () => {
+  writeFileSync(
+    "/dev/termination-log",
+    `The steward was stopped. ${NEXT}\nSee docs/runbook.md#the-steward-stops-early`,
+  );
+  process.exit(143);
+});
+const late = new Failure(
+  "the-steward-stops-early",
+  `The ${run ? "repair" : "update"} did not end in ${DEADLINE_SECONDS} s. ${NEXT}`,
+);
+const deadline = setTimeout(() => void giveUp(late), Number(DEADLINE_SECONDS) * 1000);
+(run ? repair() : update()).then(() => process.exit(0), giveUp);

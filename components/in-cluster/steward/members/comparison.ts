@@ -1,0 +1,75 @@
+// Asks the serving members what contract/agreement.ts needs in order to tell which of them hold the same data.
+import type { Pod } from "kubernetes-types/core/v1";
+import { hasLocalSessions } from "../../../common/contract/member";
+import { type DataSample, DIGEST_INTERVAL, digestsIn, newestZxid } from "../../../common/diagnosis/synced";
+import { ask } from "../../../common/zookeeper/connection";
+import { metricIn } from "../../../common/zookeeper/metrics";
+import { CODES, Session, unless } from "../../../common/zookeeper/session";
+import type { Access } from "../../access/members";
+import { OPEN } from "../tenants/apply";
+
+/** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
+export const makeGlobal = (session: Session): Promise<unknown> =>
+  session.create("/zookeeper", Buffer.alloc(0), OPEN, "ephemeral").catch(unless(CODES.NodeExists));
+
+/** What is known of a member's data holds until the member restarts or another leader is elected. */
+const lifeOf = (pod: Pod | undefined, epoch: number): string =>
+  `${pod?.metadata?.uid} ${pod?.status?.containerStatuses?.map(({ restartCount }) => restartCount).join()} ${epoch}`;
+
+export class Comparison {
+  private readonly likeLeader = new Set<string>();
+  private digests = { lives: "", ofEach: [] as DataSample["digests"][] };
+
+  constructor(private readonly access: Access) {}
+
+  /** Opening and closing a session are two transactions that leave nothing behind. */
+  private async transact(pod: Pod | undefined): Promise<void> {
+    const endpoint = this.access.withLogin(pod);
+    if (hasLocalSessions(pod)) return this.access.asAdmin(endpoint, makeGlobal);
+    const session = new Session(endpoint);
+    // A member that has an older admin password refuses the login, but only after the first transaction.
+    await session
+      .open()
+      .catch(unless(CODES.SessionClosedRequireSaslAuth))
+      .finally(() => session.close());
+  }
+
+  private async countsMismatch(pod: Pod | undefined): Promise<boolean> {
+    const count = async (): Promise<number> => {
+      const found = metricIn(await ask(this.access.endpoint(pod), "mntr"), "digest_mismatches_count");
+      return found ?? Promise.reject(new Error("it has stopped serving"));
+    };
+    const before = await count();
+    await this.transact(pod);
+    return (await count()) !== before;
+  }
+
+  async isLikeLeader(pod: Pod | undefined, epoch: number): Promise<boolean> {
+    const life = lifeOf(pod, epoch);
+    if (!this.likeLeader.has(life) && (await this.countsMismatch(pod)) && (await this.countsMismatch(pod)))
+      return false;
+    this.likeLeader.add(life);
+    return true;
+  }
+
+  /** An idle ensemble is given transactions until the member has noted a digest after `zxid`. */
+  private async digestsAfter(pod: Pod | undefined, zxid: bigint): Promise<DataSample["digests"]> {
+    for (let sessions = 0n; sessions <= DIGEST_INTERVAL; sessions++) {
+      const answer = await ask(this.access.endpoint(pod), "hash");
+      // A member that does not allow the word cannot be shown equal to another.
+      if (answer.includes("whitelist")) break;
+      const digests = digestsIn(answer);
+      if (newestZxid({ digests }) > zxid) return digests;
+      await this.transact(pod);
+    }
+    return undefined;
+  }
+
+  /** The digests of these members' trees, from after the leader's `zxid`. */
+  async digestsOf(pods: readonly (Pod | undefined)[], epoch: number, zxid: bigint): Promise<DataSample["digests"][]> {
+    const lives = pods.map((pod) => lifeOf(pod, epoch)).join();
+    if (this.digests.lives !== lives)
+      this.digests = { lives, ofEach: await Promise.all(pods.map((pod) => this.digestsAfter(pod, zxid))) };
+    return this.digests.ofEach;
+  }
+}

@@ -1,0 +1,169 @@
+// Asks the members themselves who leads, who has caught up, and who holds the same data.
+import { setTimeout as pause } from "node:timers/promises";
+import type { Pod } from "kubernetes-types/core/v1";
+import type { Cause } from "../../../common/contract/failure";
+import type { JobGoal } from "../../../common/contract/goal";
+import { containerOf, isForeign } from "../../../common/contract/member";
+import { membershipIn } from "../../../common/contract/membership";
+import { memberHost } from "../../../common/contract/names";
+import { ordinals } from "../../../common/contract/quorum";
+import { type DataSample, dissenters } from "../../../common/diagnosis/synced";
+import { ask, type Endpoint, type Status, status } from "../../../common/zookeeper/connection";
+import { treeIn } from "../../../common/zookeeper/metrics";
+import type { Access } from "../../access/members";
+import type { Leader } from "../plan/observation";
+import { Comparison } from "./comparison";
+
+export interface Server extends Status {
+  readonly synced: boolean;
+  readonly addressable: boolean;
+  /** Whether it holds the leader's data. Absent until it has caught up. */
+  readonly likeLeader?: boolean;
+  readonly differs?: boolean;
+}
+
+const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
+const CATCH_UP_TRIES = 5;
+
+/** A snapshot holds each znode's path and data, and less than this besides. */
+const BYTES_PER_ZNODE = 100;
+/** The data may grow until it is copied, and the log needs room too. */
+const ROOM = { factor: 1.1, bytes: 2 ** 22 };
+
+/** Absent while the server is not serving. */
+async function membership(endpoint: Endpoint): Promise<Omit<Leader, "epoch"> | undefined> {
+  const conf = await ask(endpoint, "conf");
+  const version = /^version=(\w+)/m.exec(conf)?.[1];
+  if (!version) return undefined;
+  const ordinal = Number(/^serverId=(\d+)/m.exec(conf)?.[1]) - 1;
+  return { ordinal, ...membershipIn(conf), configVersion: BigInt(`0x${version}`) };
+}
+
+/** In a tie, a voter that has not been compared yet may still break it. */
+export function causeOfDifference(
+  servers: readonly Server[],
+  ordinal: number,
+  voters: readonly number[],
+): Cause | undefined {
+  const [own, rest] = [servers[ordinal], servers.find(({ synced }) => synced)];
+  if (!own?.differs || (!rest && voters.some((voter) => !servers[voter]?.differs))) return undefined;
+  const message = rest
+    ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
+      `If a repair does not mend it, give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
+    : `holds ${own.znodes} znodes. No majority of the voters holds the same data, so nothing tells which member is right.`;
+  return { topic: "a-member-differs", message };
+}
+
+export const WRONG_SERVER = "another server answers";
+
+export class Servers {
+  /** The pods that their Service's name has led to. That does not change while a pod lives. */
+  private readonly reached = new Set<string | undefined>();
+  private readonly comparison: Comparison;
+
+  constructor(
+    private readonly goal: JobGoal,
+    private readonly access: Access,
+  ) {
+    this.comparison = new Comparison(access);
+  }
+
+  private status(pod: Pod | undefined): Promise<Status> {
+    // A pod is pending for as long as any sidecar has not started.
+    const isUp = pod?.status?.podIP && (pod.status.phase === "Running" || containerOf(pod)?.state?.running);
+    return isUp ? status(this.access.endpoint(pod)) : Promise.resolve({ role: "silent", zxid: 0n });
+  }
+
+  /** A follower is always a little behind a busy leader, so it gets a moment to reach the leader's last write. */
+  private async catchesUp(pod: Pod | undefined, first: Status, target: bigint): Promise<boolean> {
+    // Until a new leader's first write, its followers show the zxid of the epoch before.
+    const isFresh = BigInt.asUintN(32, target) === 0n;
+    for (let seen = first, tries = 0; seen.role === "follower"; seen = await this.status(pod)) {
+      if (isFresh || seen.zxid >= target) return true;
+      if (++tries > CATCH_UP_TRIES) break;
+      await pause(20 * tries);
+    }
+    return false;
+  }
+
+  /** The room that a member needs for a copy of this one's data. */
+  async snapshotBytes(pod: Pod | undefined): Promise<number> {
+    const { znodes, bytes } = treeIn(await ask(this.access.endpoint(pod), "mntr"));
+    return Math.ceil(ROOM.factor * (bytes + BYTES_PER_ZNODE * znodes)) + ROOM.bytes;
+  }
+
+  /** Followers that differ from the leader are also compared with each other. */
+  private async samples(
+    servers: readonly Server[],
+    pods: readonly (Pod | undefined)[],
+    zxid: bigint,
+  ): Promise<DataSample[]> {
+    const samples = servers.flatMap(({ likeLeader }, ordinal) =>
+      likeLeader === undefined ? [] : { ordinal, likeLeader },
+    );
+    const unlike = samples.filter(({ likeLeader }) => !likeLeader);
+    if (unlike.length < 2) return samples;
+    const digests = await this.comparison.digestsOf(
+      unlike.map(({ ordinal }) => pods[ordinal]),
+      epochOf(zxid),
+      zxid,
+    );
+    return samples.map((sample) => ({ ...sample, digests: digests[unlike.indexOf(sample)] }));
+  }
+
+  private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+    if (this.reached.has(pod?.metadata?.uid)) return undefined;
+    try {
+      const answer = await membership(this.access.endpoint(pod, memberHost(this.goal, ordinal)));
+      if (answer?.ordinal !== ordinal) return WRONG_SERVER;
+      this.reached.add(pod?.metadata?.uid);
+      return undefined;
+    } catch (error) {
+      return (error as Error).message;
+    }
+  }
+
+  /** Its Service is made after prepare, and DNS would remember a name that it was asked for too soon. */
+  private async reachOld(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+    if (this.goal.phase === "prepare") return undefined;
+    return (await status(this.access.endpoint(pod, memberHost(this.goal, ordinal)))).error;
+  }
+
+  /** `pods` is by ordinal. The members of an ensemble that the steward `adopts` answer only `srvr`, and all vote. */
+  async observe(pods: readonly (Pod | undefined)[], adopts = false): Promise<{ servers: Server[]; leader?: Leader }> {
+    const isOld = (pod?: Pod): boolean => adopts && isForeign(pod);
+    const seen = await Promise.all(pods.map(async (pod, ordinal) => ({ pod, ordinal, ...(await this.status(pod)) })));
+    // A leader that has been cut off says so for a few seconds more.
+    const [leading] = seen.filter(({ role }) => role === "leader").sort((a, b) => Number(b.zxid - a.zxid));
+    const config =
+      leading &&
+      (isOld(leading.pod)
+        ? { ordinal: leading.ordinal, voters: ordinals(this.goal.disks.length), configVersion: 0n }
+        : await membership(this.access.endpoint(leading.pod)).catch(() => undefined));
+    // A leader that has left the membership is handing over. One with no weight was handed the lead, and keeps it.
+    const isListed = (ordinal: number, { voters, unlisted }: Omit<Leader, "epoch">): boolean =>
+      voters.some((voter) => voter >= ordinal) && !unlisted?.includes(ordinal);
+    const leader =
+      leading && config && isListed(leading.ordinal, config) ? { ...config, epoch: epochOf(leading.zxid) } : undefined;
+    const servers = await Promise.all(
+      seen.map(async (server): Promise<Server> => {
+        const { pod, ordinal } = server;
+        const follows = leader && leading && (server === leading || (await this.catchesUp(pod, server, leading.zxid)));
+        const behind = { ...server, synced: false, addressable: false };
+        if (!follows || pod?.metadata?.deletionTimestamp) return behind;
+        const likeLeader =
+          server === leading ||
+          isOld(pod) ||
+          (await this.comparison.isLikeLeader(pod, leader.epoch).catch(() => undefined));
+        if (likeLeader === undefined) return behind;
+        const error = await (isOld(pod) ? this.reachOld(pod, ordinal) : this.reach(pod, ordinal));
+        return { ...server, synced: true, addressable: !error, error, likeLeader };
+      }),
+    );
+    const odd = dissenters(await this.samples(servers, pods, leading?.zxid ?? 0n), leader?.voters ?? []);
+    const judged = servers.map((server, ordinal) =>
+      odd.includes(ordinal) ? { ...server, synced: false, differs: true } : server,
+    );
+    return { servers: judged, leader };
+  }
+}

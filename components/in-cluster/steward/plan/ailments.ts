@@ -1,0 +1,118 @@
+// What is wrong with a member, and whether a repair may do something about it.
+import { type Ailment, WATCH_SECONDS } from "../../../common/contract/repair";
+import { plural } from "../../../common/values/problems";
+import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
+import {
+  hasSyncedMajority,
+  isFull,
+  isHealthy,
+  isLostForGood,
+  isOutdated,
+  isReady,
+  isVoter,
+  nameOf,
+  type PlanContext,
+} from "./context";
+import type { Member } from "./observation";
+
+const DAY_SECONDS = 86_400;
+/** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
+const BACK_OFF = { after: 2, seconds: 900 };
+/** These repairs stop no member that was going to stay, so they need no back-off. */
+const HARMLESS: readonly Ailment[] = ["claim", "voteless"];
+
+export const isWell = (context: PlanContext, member: Member): boolean =>
+  isHealthy(context, member) && member.addressable && !member.claim?.terminating;
+
+/** How long a member may take to rejoin by itself. */
+export const patienceSeconds = ({ goal }: PlanContext): number =>
+  Math.min(goal.timeoutSeconds / 2, WATCH_SECONDS - 300);
+
+export const awaitsOldClaim = ({ quietSeconds, goal }: PlanContext, member: Member): boolean =>
+  hasSwappedClaim(member) || (mayAwaitOldClaim(member) && quietSeconds > goal.timers.settleSeconds);
+
+/** With no leader there is nothing to rejoin, so looking for one is no fault of the member's. */
+export const neverRejoins = (context: PlanContext, { role, cause }: Member): boolean =>
+  Boolean(context.leader) && role === "looking" && !cause && context.quietSeconds >= patienceSeconds(context);
+
+export function ailmentOf(context: PlanContext, member: Member): Ailment | undefined {
+  const { pod, claim } = member;
+  if (!claim || claim.placeholder || claim.terminating) return "claim";
+  if (isLostForGood(context, member)) return "lost";
+  if (!pod || pod.terminating || member.isLost || isFull(member)) return undefined;
+  if (pod.cannotLoad) return "damaged";
+  if (member.differs) return "differs";
+  if (awaitsOldClaim(context, member) || neverRejoins(context, member)) return "stuck";
+  return member.synced && member.addressable && !isVoter(context, member) ? "voteless" : undefined;
+}
+
+export function newestTemplateFails(context: PlanContext): boolean {
+  const updated = context.members.filter((member) => member.pod && !isOutdated(context, member));
+  return updated.some(({ cause }) => cause) && !updated.some(({ synced }) => synced);
+}
+
+/** Whether the repair's goal is what the user wants now. */
+export function isGoalCurrent({ record, goal, statefulSet }: PlanContext): boolean {
+  const isAsLeft = statefulSet?.replicas === goal.disks.length && statefulSet.revision === record.currentRevision;
+  return record.green === goal.update && isAsLeft;
+}
+
+/** Whether an unfinished update may have caused the ailment, or would want the member treated in another way. */
+function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment): boolean {
+  const { record, goal, members, statefulSet } = context;
+  if (record.founding ?? record.adopting) return true;
+  // A steward that was killed has ended its update, so no later step counts on the vote that it took.
+  if (ailment === "voteless") return record.holder?.finished !== false;
+  const changesRepair = JSON.stringify(record.repair) !== JSON.stringify(goal.repair);
+  const needsClaim = ailment === "claim" || ailment === "lost";
+  if (changesRepair || !statefulSet?.revision || !isVoter(context, member) || (needsClaim && record.replacing))
+    return true;
+  const works = (revision?: string): boolean =>
+    revision === record.currentRevision || members.some(({ synced, pod }) => synced && pod?.revision === revision);
+  if (!needsClaim && !works(member.pod?.revision)) return true;
+  // A damaged member is cured in the pod that it has. Any other cure makes a new pod, which gets the newest template.
+  return ailment !== "damaged" && !works(statefulSet.revision) && (member.synced || newestTemplateFails(context));
+}
+
+/** Why a repair leaves this member to the next update. */
+export function reasonToHoldBack(context: PlanContext, member: Member, ailment: Ailment): string | undefined {
+  if (isGoalCurrent(context)) return undefined;
+  if (context.record.green === context.goal.update)
+    return "The StatefulSet was changed by hand. Repair waits for pulumi up --refresh.";
+  if (!isPartOfChange(context, member, ailment)) return undefined;
+  return `The last update failed or is paused, and its change may concern ${nameOf(context, member)}. Repair waits for a green pulumi up.`;
+}
+
+export function isDispensable(context: PlanContext, member: Member): boolean {
+  const others = context.members.filter((other) => other !== member);
+  return hasSyncedMajority({ ...context, members: others }, context.leader?.voters ?? []);
+}
+
+/** A member that is not ready has spent the disruption budget, and may be in the middle of a drain. */
+export const mayEvict = (context: PlanContext, member: Member): boolean =>
+  !isReady(member) || context.wanted.every(isReady);
+
+/** A pod that the disruption budget holds is deleted. No drain can take another member meanwhile. */
+export const wayToStop = (context: PlanContext, member: Member): "restart" | "stop" =>
+  mayEvict(context, member) ? "restart" : "stop";
+
+export const isWrongLeader = ({ differs, role }: Member): boolean => Boolean(differs) && role === "leader";
+
+/** Any member that syncs afresh copies the leader, so the cure of a leader that differs does not wait for the others. */
+export const mayStopToHeal = (context: PlanContext, member: Member): boolean =>
+  isDispensable(context, member) && (mayEvict(context, member) || isWrongLeader(member));
+
+export function backOff(context: PlanContext, member: Member, ailment: Ailment): string | undefined {
+  const { record, goal, clock } = context;
+  const tries = (record.repairs ?? []).filter(
+    (repair) =>
+      repair.member === member.ordinal &&
+      repair.update === goal.update &&
+      repair.at > clock - DAY_SECONDS &&
+      !HARMLESS.includes(repair.ailment),
+  );
+  const left = (tries.at(-1)?.at ?? 0) + BACK_OFF.seconds * 2 ** (tries.length - BACK_OFF.after) - clock;
+  if (HARMLESS.includes(ailment) || tries.length < BACK_OFF.after || left <= 0) return undefined;
+  const wait = plural(Math.ceil(left / 60), "minute");
+  return `${nameOf(context, member)} has had ${tries.length} repairs in a day, so the next waits ${wait}.`;
+}

@@ -1,0 +1,126 @@
+import { moveProblem, shrinkProblem } from "../../../common/changes/refusals";
+import type { Disk } from "../../../common/contract/goal";
+import { copyOf, EMPTY_RECORD, type RecordCopy } from "../../../common/contract/record";
+import { isBeingReplaced, isSmaller, isVoter, nameOf, type PlanContext, type Rule, waitFor } from "./context";
+import type { ClaimState, Member } from "./observation";
+import { refuse, type Step } from "./step";
+
+/** Never bound and made by us or the controller, so it holds nothing. */
+const isEmpty = (claim: ClaimState): boolean =>
+  claim.placeholder || (!claim.capacity && claim.recordCopy !== undefined);
+
+function claimsAndDisks({ wanted, goal }: PlanContext): { member: Member; disk: Disk }[] {
+  return wanted.flatMap((member) =>
+    goal.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ member, disk })),
+  );
+}
+
+/** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
+export const refuseMoves: Rule = (context) => {
+  const problems = claimsAndDisks(context).flatMap(({ member, disk }) => {
+    const { claim, ordinal } = member;
+    if (!claim || isEmpty(claim) || isBeingReplaced(context, member)) return [];
+    // A claim that someone else made does not say its zone; the scheduler will.
+    const moved = moveProblem(ordinal, { ...claim.disk, zone: claim.recordCopy ? claim.disk.zone : disk.zone }, disk);
+    // Only below the last green update's size, so that growth in a red one can be taken back.
+    return (
+      moved ??
+      (shrinkProblem(claim.disk.size, disk.size) && shrinkProblem(context.record.size ?? disk.size, disk.size)) ??
+      []
+    );
+  });
+  return refuse(problems);
+};
+
+/** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */
+export const hasSwappedClaim = ({ pod, claim }: Member): boolean =>
+  Boolean(pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity);
+
+/** The scheduler or the kubelet may still be waiting for the claim that it had before. */
+export const mayAwaitOldClaim = ({ pod }: Member): boolean =>
+  Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff);
+
+export const freeStuckPod: Rule = (context) => {
+  const stuck = context.wanted.find(hasSwappedClaim);
+  return (
+    stuck && {
+      do: "restart",
+      member: stuck.ordinal,
+      why: `Restarting ${nameOf(context, stuck)}: its claim was swapped`,
+    }
+  );
+};
+
+export const provideClaims: Rule = (context) => {
+  for (const { member, disk } of claimsAndDisks(context)) {
+    const { claim, ordinal: owner } = member;
+    const name = nameOf(context, member);
+    // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
+    const mayBeWrong = claim?.predatesJob && context.goal.phase === "prepare";
+    if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || mayBeWrong))) {
+      const recordCopy = copyOf(context.record.founding ? EMPTY_RECORD : context.record);
+      return {
+        do: "createClaim",
+        owner,
+        disk,
+        recordCopy,
+        why: `Making ${name}'s claim${disk.zone ? ` in ${disk.zone}` : ""}`,
+      };
+    }
+    if (claim.capacity && isSmaller(claim.disk.size, disk) && !isBeingReplaced(context, member)) {
+      return { do: "growClaim", owner, size: disk.size, why: `Growing ${name}'s disk to ${disk.size}` };
+    }
+  }
+  return undefined;
+};
+
+export const provideBackupClaim: Rule = ({ goal, backupClaim }) => {
+  const disk = goal.backup?.disk;
+  if (!disk) return undefined;
+  const isUnbound = backupClaim && !backupClaim.capacity && backupClaim.predatesJob && goal.phase === "prepare";
+  if (
+    !backupClaim ||
+    (isUnbound && (backupClaim.disk.storageClass !== disk.storageClass || backupClaim.disk.size !== disk.size))
+  ) {
+    return { do: "createClaim", owner: "backup", disk, why: "Making the backup claim" };
+  }
+  if (!backupClaim.capacity || !isSmaller(backupClaim.disk.size, disk)) return undefined;
+  return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };
+};
+
+export function stampClaims({ members, wanted }: PlanContext, recordCopy: RecordCopy): Step | undefined {
+  const text = JSON.stringify(recordCopy);
+  const unstamped = members
+    .filter((member) => wanted.includes(member) || member.claim?.recordCopy?.founding)
+    .find(({ claim }) => claim && !claim.terminating && JSON.stringify(claim.recordCopy) !== text);
+  return unstamped && { do: "stampClaim", owner: unstamped.ordinal, recordCopy };
+}
+
+/** Kubernetes deletes a claim when its last owner goes. So it has both the record and the StatefulSet, or neither. */
+export const setOwners: Rule = ({ members, wanted, goal, statefulSet }) => {
+  const isOwned = goal.deleteDisksWithStack || statefulSet?.deletesClaims;
+  const wrong = members.find((member) => {
+    const { claim } = member;
+    if (!claim || claim.terminating || claim.placeholder) return false;
+    if (!isOwned) return claim.ownedByRecord || claim.ownedByStatefulSet;
+    return !claim.ownedByRecord && (claim.ownedByStatefulSet || wanted.includes(member));
+  });
+  return wrong && { do: isOwned ? "ownClaim" : "disownClaim", owner: wrong.ordinal };
+};
+
+/** A disk of another epoch holds data that the members do not, so it stays. */
+export const deleteLeaversClaims: Rule = (context) => {
+  const leavers = context.members.filter((member) => !context.wanted.includes(member) && !isVoter(context, member));
+  const stopping = leavers.filter(({ pod }) => pod);
+  if (stopping.length > 0) return waitFor(context, stopping, "to stop");
+  const spare = leavers.find(
+    ({ claim }) => claim && !claim.terminating && (isEmpty(claim) || claim.recordCopy?.epoch === context.record.epoch),
+  );
+  return (
+    spare && {
+      do: "deleteClaim",
+      owner: spare.ordinal,
+      why: `Deleting the disk of ${nameOf(context, spare)}, which has left`,
+    }
+  );
+};

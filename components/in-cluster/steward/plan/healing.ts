@@ -1,0 +1,91 @@
+// The cures that an update and a repair share. Each is noted in the record before it begins.
+//
+// A member whose data is damaged or differs is ordered, through the record, to set its data aside, and is restarted. It
+// then syncs afresh from the leader. That is done only while the other voters are a synced majority with equal data.
+import { type Ailment, AILMENTS, type Repair } from "../../../common/contract/repair";
+import { ailmentOf, isWrongLeader, mayStopToHeal, newestTemplateFails, wayToStop } from "./ailments";
+import { afterBackup } from "./backup";
+import {
+  awaitsHealing,
+  isBeingReplaced,
+  isOutdated,
+  nameOf,
+  type PlanContext,
+  repairsOfJob,
+  type Rule,
+} from "./context";
+import type { Member } from "./observation";
+import type { Step } from "./step";
+
+/** Enough for the back-off of several members at once. */
+const REMEMBERED = 40;
+
+/** A member that syncs afresh copies the leader, so a leader that differs goes first. Members that serve go last. */
+export function inHealingOrder(members: readonly Member[]): Member[] {
+  const turnOf = (member: Member): number => (isWrongLeader(member) ? -1 : Number(member.synced));
+  return members.toSorted((a, b) => turnOf(a) - turnOf(b));
+}
+
+export function beginRepair(context: PlanContext, member: Member, ailment: Ailment): Step {
+  const { record, goal, leader, clock: at } = context;
+  const setsAside = ailment === "damaged" || ailment === "differs";
+  const subject = (ailment === "lost" ? member.claim : setsAside || ailment === "stuck" ? member.pod : undefined)?.uid;
+  const run = goal.run ?? record.holder?.job ?? "";
+  const repair = { run, update: goal.update, member: member.ordinal, ailment, at, subject };
+  return {
+    do: "writeRecord",
+    change: {
+      repairs: [...(record.repairs ?? []), repair].slice(-REMEMBERED),
+      setAside: setsAside ? { member: member.ordinal, at, bytes: leader?.snapshotBytes } : undefined,
+    },
+    why: `Repairing ${nameOf(context, member)}: ${AILMENTS[ailment]}`,
+  };
+}
+
+export function endRepair(context: PlanContext, repair: Repair): Step {
+  const repairs = context.record.repairs?.map((one) => (one === repair ? { ...one, isMended: true } : one));
+  const why = `${nameOf(context, { ordinal: repair.member })} is mended`;
+  return { do: "writeRecord", change: { repairs, setAside: undefined }, why };
+}
+
+/** If another member that differs won the election, the old leader would copy its data, and the two would take turns. */
+export function restartToHeal(context: PlanContext, member: Member): Step {
+  const rival = context.members.find((other) => other !== member && other.differs && isWrongLeader(member));
+  if (rival) {
+    const why = `Restarting ${nameOf(context, rival)}, which differs too, so that it is not elected next`;
+    return { do: wayToStop(context, rival), member: rival.ordinal, why };
+  }
+  const why = `Restarting ${nameOf(context, member)}${context.record.setAside ? ", which sets its data aside and syncs afresh" : ""}`;
+  return { do: wayToStop(context, member), member: member.ordinal, why };
+}
+
+export function deleteLostClaim(context: PlanContext, member: Member, { subject }: Repair): Step | undefined {
+  const { isLost, claim, ordinal } = member;
+  if (!isLost || claim?.uid !== subject || claim?.terminating) return undefined;
+  return { do: "deleteClaim", owner: ordinal, why: `Deleting ${nameOf(context, member)}'s claim` };
+}
+
+function mayHealNow(context: PlanContext, member: Member): boolean {
+  const getsFailingTemplate = isOutdated(context, member) && newestTemplateFails(context);
+  return mayStopToHeal(context, member) && !(member.differs && getsFailingTemplate);
+}
+
+/** An update tries each member once. Its other rules cure the remaining ailments, and wait for the member to return. */
+export const healMember: Rule = (context) => {
+  const { wanted, record } = context;
+  const open = repairsOfJob(context).filter(({ isMended }) => !isMended);
+  const patientOf = (repair: Repair): Member | undefined => wanted[repair.member];
+  const mended = open.find((repair) => patientOf(repair)?.synced);
+  if (mended) return endRepair(context, mended);
+  for (const member of inHealingOrder(wanted)) {
+    if (!awaitsHealing(context, member) || isBeingReplaced(context, member) || !mayHealNow(context, member)) continue;
+    const [ailment, begun] = [ailmentOf(context, member), open.find((repair) => patientOf(repair) === member)];
+    if (begun?.ailment === "lost") return deleteLostClaim(context, member, begun);
+    if (begun && !member.pod?.terminating) return restartToHeal(context, member);
+    // The record holds one order at a time.
+    if (begun || record.setAside || (ailment !== "damaged" && ailment !== "differs" && ailment !== "lost")) continue;
+    const beginning = beginRepair(context, member, ailment);
+    return isOutdated(context, member) ? afterBackup(context, beginning) : beginning;
+  }
+  return undefined;
+};

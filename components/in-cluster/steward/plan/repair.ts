@@ -1,0 +1,116 @@
+// The policy between updates. A run chooses at most one member, notes that in the record, and sees it through.
+import { gravest } from "../../../common/contract/failure";
+import { AILMENTS, type Repair } from "../../../common/contract/repair";
+import { plural } from "../../../common/values/problems";
+import * as ailments from "./ailments";
+import { provideClaims, setOwners } from "./claims";
+import { causesOf, isFull, isOutdated, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
+import { lostMajority } from "./election";
+import { beginRepair, deleteLostClaim, endRepair, inHealingOrder, restartToHeal } from "./healing";
+import type { Member } from "./observation";
+import { beginRollback, restartOnGoodTemplate } from "./rollback";
+import { fail, type Step } from "./step";
+import { addVoter, recordVoters } from "./voters";
+
+function cure(context: PlanContext, member: Member, repair: Repair): Step | undefined {
+  const { pod, claim } = member;
+  const alone = { ...context, wanted: [member] };
+  if (!ailments.isDispensable(context, member)) return undefined;
+  if (repair.ailment === "voteless") return addVoter(alone);
+  // A new pod would get an unfinished update's template. This pod's container keeps restarting, and reads the order then.
+  if (repair.ailment === "damaged" && isOutdated(context, member)) return undefined;
+  // A deleted claim lasts as long as a pod on a node uses it.
+  const isDue =
+    pod?.uid === repair.subject ||
+    (claim?.terminating ? pod?.scheduled : !claim?.placeholder && ailments.awaitsOldClaim(context, member));
+  const mayRestart = pod && !pod.terminating && isDue && ailments.mayStopToHeal(context, member);
+  return (
+    deleteLostClaim(context, member, repair) ??
+    (mayRestart ? restartToHeal(context, member) : (provideClaims(alone) ?? addVoter(alone)))
+  );
+}
+
+function carryOn(context: PlanContext, repair: Repair): Step {
+  const { record, wanted, statefulSet } = context;
+  const member = wanted.find(({ ordinal }) => ordinal === repair.member);
+  if (!member || repair.isMended || record.holder?.job !== repair.run) return { do: "finish" };
+  // The StatefulSet owns a new claim at once, whatever an unfinished update wants, and must not be its only owner.
+  const owning = ailments.isGoalCurrent(context) || statefulSet?.deletesClaims ? setOwners(context) : undefined;
+  if (ailments.isWell(context, member)) return owning ?? recordVoters(context) ?? endRepair(context, repair);
+  // What is known to be wrong with it is being cured, and must not end the wait. A lack of room is news.
+  const isCuring =
+    member.claim?.terminating || member.claim?.placeholder || (member.pod?.uid === repair.subject && !isFull(member));
+  return (
+    owning ??
+    cure(context, member, repair) ??
+    waitFor(context, [isCuring && !member.pod?.terminating ? { ...member, cause: undefined } : member], "to be synced")
+  );
+}
+
+const noteLostVolumes: Rule = (context) => {
+  const { record, wanted, clock, goal } = context;
+  const lost = wanted.filter(({ isLost }) => isLost);
+  const uids = lost.flatMap(({ claim }) => claim?.uid ?? []);
+  if (uids.join() === Object.keys(record.lostSince ?? {}).join()) return undefined;
+  const lostSince = Object.fromEntries(uids.map((uid) => [uid, record.lostSince?.[uid] ?? clock]));
+  const wait = plural(goal.repair?.replaceLostDisksAfterMinutes ?? 0, "minute");
+  const why = lost[0] && `The volume of ${namesOf(context, lost)} is lost. It is replaced if that lasts ${wait}`;
+  return { do: "writeRecord", change: { lostSince }, why };
+};
+
+/** A run that was cut short may have left its order standing. */
+const tidyRecord: Rule = (context) =>
+  context.record.setAside ? { do: "writeRecord", change: { setAside: undefined } } : noteLostVolumes(context);
+
+function reasonToWait(context: PlanContext, member: Member): string | undefined {
+  const ailment = ailments.ailmentOf(context, member);
+  return ailment && (ailments.reasonToHoldBack(context, member, ailment) ?? ailments.backOff(context, member, ailment));
+}
+
+function report(context: PlanContext, troubled: readonly Member[]): Step {
+  const causes = causesOf(context, troubled);
+  const told = troubled.flatMap((member) => {
+    const ailment = ailments.ailmentOf(context, member);
+    return member.cause
+      ? []
+      : `${nameOf(context, member)} ${ailment ? `needs repair: ${AILMENTS[ailment]}` : "is not synced"}.`;
+  });
+  const lines = [...causes.map(({ message }) => message), ...told];
+  if (!context.leader) return fail("no-quorum", ["There is no quorum, so nothing is repaired.", ...lines].join("\n"));
+  const reasons = [...new Set(troubled.flatMap((member) => reasonToWait(context, member) ?? []))];
+  const topic = reasons[0] ? "a-repair-holds-back" : (gravest(...causes)?.topic ?? "no-spare-member");
+  return fail(topic, [...reasons, ...lines].join("\n"));
+}
+
+function examine(context: PlanContext, troubled: readonly Member[]): Step {
+  const { quietSeconds } = context;
+  const { settleSeconds, longElectionSeconds } = context.goal.timers;
+  const waiting = { do: "wait", why: `${namesOf(context, troubled)} to be synced`, topic: "no-spare-member" } as const;
+  // A member that a drain or a crash has just restarted comes back by itself.
+  if (quietSeconds <= settleSeconds) return waiting;
+  const loss = lostMajority(context);
+  if (loss) return loss;
+  for (const member of inHealingOrder(troubled)) {
+    const ailment = ailments.ailmentOf(context, member);
+    if (!ailment || reasonToWait(context, member)) continue;
+    if (ailments.mayStopToHeal(context, member)) return beginRepair(context, member, ailment);
+  }
+  const mayRejoin = troubled.some(({ cause }) => !cause || cause.mayPass);
+  const patience = Math.min(ailments.patienceSeconds(context), mayRejoin ? Infinity : longElectionSeconds);
+  const isClear = troubled.every((member) => ailments.ailmentOf(context, member));
+  return quietSeconds < patience && !isClear ? waiting : report(context, troubled);
+}
+
+export const repair: Rule = (given) => {
+  if (given.isAnotherAtWork) return undefined;
+  const { record, goal, statefulSet } = given;
+  // After a red update, the goal may name members that have left.
+  const context = { ...given, wanted: given.wanted.slice(0, statefulSet?.replicas || undefined) };
+  // After a green update, a template that differs was made by hand, and the next update must not try it again.
+  const rollback = restartOnGoodTemplate(context) ?? (record.green ? undefined : beginRollback(context));
+  if (rollback) return rollback;
+  const own = record.repairs?.find(({ run }) => run === goal.run);
+  if (own) return carryOn(context, own);
+  const troubled = context.wanted.filter((member) => !ailments.isWell(context, member));
+  return tidyRecord(context) ?? (troubled[0] && examine(context, troubled));
+};

@@ -1,0 +1,112 @@
+// Voters change one at a time, and only to a set with a synced majority.
+import { majority } from "../../../common/contract/quorum";
+import { copyOf } from "../../../common/contract/record";
+import { afterBackup } from "./backup";
+import { stampClaims } from "./claims";
+import {
+  awaitsNewDisk,
+  countSynced,
+  hasSyncedMajority,
+  isHealthy,
+  isReady,
+  isServing,
+  isSurplus,
+  isVoter,
+  nameOf,
+  namesOf,
+  type PlanContext,
+  type Rule,
+  waitFor,
+} from "./context";
+import type { Member } from "./observation";
+import { fail, type Step } from "./step";
+
+/** The claims get their copy at once, so that a record rebuilt after a red update has the right voters. */
+export const recordVoters: Rule = (context) => {
+  const { leader, record } = context;
+  if (leader && leader.voters.join() !== record.voters.join())
+    return { do: "writeRecord", change: { voters: leader.voters } };
+  return stampClaims(context, copyOf(record));
+};
+
+export const addVoter: Rule = (context) => {
+  const voters = context.leader?.voters ?? [];
+  const joiner = context.wanted.find(
+    (member) => member.synced && member.addressable && !isVoter(context, member) && !awaitsNewDisk(context, member),
+  );
+  if (!hasSyncedMajority(context, voters)) return undefined;
+  const isShutOut = context.wanted.some(({ ordinal }) => context.leader?.unlisted?.includes(ordinal));
+  if (!joiner) return isShutOut ? { do: "listMembers", voters } : undefined;
+  return {
+    do: "setVoters",
+    voters: [...voters, joiner.ordinal].sort(),
+    why: `Making ${nameOf(context, joiner)} a voter`,
+  };
+};
+
+/** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
+function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step | undefined {
+  const leader = context.members.find(({ role, hasMoved }) => role === "leader" && hasMoved);
+  const voters = context.members.filter((member) => isVoter(context, member));
+  if (!leader || voters.length < 3 || !voters.every((voter) => voter.synced && isReady(voter))) return undefined;
+  return {
+    do: how,
+    member: leader.ordinal,
+    why: `Restarting ${nameOf(context, leader)}: its Service was made again`,
+  };
+}
+
+/**
+ * If the other voters have none to spare, the member is stopped before it loses its vote. That spends the disruption
+ * budget, so no drain takes one of them, and leaves a late successor no election to stall.
+ */
+export function withoutVoter(context: PlanContext, member: Member, why: string): Step {
+  const all = context.leader?.voters ?? [];
+  const voters = all.filter((ordinal) => ordinal !== member.ordinal);
+  const synced = countSynced(context, voters);
+  if (synced < majority(voters.length)) {
+    const behind = context.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced);
+    // If they are split over their data, this member is the one that can break the tie.
+    const isTie = !member.synced && behind.some(({ differs }) => differs);
+    return waitFor(context, isTie ? [...behind, member] : behind, "to catch up");
+  }
+  const isBudgetSpent = context.members
+    .filter((other) => !isSurplus(context, other))
+    .some((other) => other.pod && !isReady(other) && (other.pod.sidecarIsDown || !isHealthy(context, other)));
+  // An eviction would be refused, and so would a drain's.
+  const how = isBudgetSpent ? "stop" : "restart";
+  const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);
+  const isCounted = isServing(member) || isReady(member);
+  const stopsFirst = hasNoSpare && isCounted && (member.role === "leader" || !isBudgetSpent);
+  const stop = { member: member.ordinal, why: `Stopping ${nameOf(context, member)}, before it gives up its vote` };
+  return afterBackup(
+    context,
+    (hasNoSpare ? restartMovedLeader(context, how) : undefined) ??
+      (stopsFirst ? { do: how, ...stop } : { do: "setVoters", voters, why }),
+  );
+}
+
+/** Those that are down go first, and the leader goes last, so that the lead changes hands once at most. */
+export function firstToGo(members: readonly Member[]): Member | undefined {
+  const rank = ({ synced, role }: Member): number => 2 * Number(synced) + Number(role === "leader");
+  return members.toSorted((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal)[0];
+}
+
+export const removeLeaver: Rule = (context) => {
+  const { members, wanted } = context;
+  const leaver = firstToGo(members.filter((member) => isVoter(context, member) && !wanted.includes(member)));
+  if (!leaver) return undefined;
+  const replaced = wanted.filter((member) => awaitsNewDisk(context, member));
+  if (leaver.synced && replaced.length > 0) {
+    const advice = "Run an update with replicas unchanged first.";
+    return fail(
+      "a-change-is-refused",
+      `replicas: the disk of ${namesOf(context, replaced)} is being replaced. ${advice}`,
+    );
+  }
+  const unhealthy = wanted.filter((member) => !isHealthy(context, member));
+  if (leaver.synced && wanted.length - unhealthy.length < majority(wanted.length)) {
+    return waitFor(context, unhealthy, "to be synced before others leave");
+  }
+  return withoutVoter(context, leaver, `Taking ${nameOf(context, leaver)} out of the voters`);
+};

@@ -1,0 +1,159 @@
+// Gives each tenant its subtree, ends the access of removed ones, and keeps strangers from creating anywhere else.
+import { existsSync, readFileSync } from "node:fs";
+import type { Goal } from "../../../common/contract/goal";
+import type { EnsembleRecord } from "../../../common/contract/record";
+import { digestId } from "../../../common/zookeeper/acl";
+import { closed, isClosed, reopened } from "../../../common/zookeeper/closed-acl";
+import { type Acl, CODES, type Session, unless } from "../../../common/zookeeper/session";
+import type { RemovedTenant } from "../plan/tenants";
+import { checkCopy, checkSkippedCopy, copyIn } from "./copy-from";
+import { applyQuotas, type QuotaSetting } from "./quotas";
+import { walk } from "./subtree";
+
+type Tenant = Goal["tenants"][number];
+
+const [READ, ALL] = [1, 31];
+const ANYONE = { scheme: "world", id: "anyone" };
+export const OPEN: Acl[] = [{ ...ANYONE, perms: ALL }];
+/** No password has this digest. It marks a lock as ours, so that one set by hand is never lifted. */
+const OUR_MARK = { scheme: "digest", id: "steward:locked", perms: READ };
+const LOCKED: Acl[] = [{ ...ANYONE, perms: READ }, OUR_MARK];
+/** A new top znode has this ACL, so that nobody uses it before its copy is whole. */
+const UNFINISHED: Acl[] = [OUR_MARK];
+const SHARED_PATHS = ["/", "/zookeeper", "/zookeeper/quota"];
+/** The report is an annotation, and has no room for a warning from each of 1,000 tenants. */
+const MOST_WARNINGS = 10;
+
+const sameId = (a: Acl, b: Acl): boolean => a.scheme === b.scheme && a.id === b.id;
+export const spell = (acl: readonly Acl[]): string =>
+  acl
+    .map(({ scheme, id, perms }) => `${scheme}:${id}:${perms}`)
+    .sort()
+    .join();
+
+function aclOf({ name, auth, principals }: Tenant): Acl[] {
+  if (auth === "open") return OPEN;
+  if (auth === "sasl") return principals.map((id) => ({ scheme: "sasl", id, perms: ALL }));
+  const files = ["password", "previous-password"].map((file) => `/tenants/${name}/${file}`).filter(existsSync);
+  return files.map((file) => ({ scheme: "digest", id: digestId(name, readFileSync(file, "utf8")), perms: ALL }));
+}
+
+/** The entries of owners become those of `to`, with the same rights. Others stay, such as YARN's fencing. */
+export function handedOver(acl: readonly Acl[], isOwner: (entry: Acl) => boolean, to: readonly Acl[]): readonly Acl[] {
+  if (!acl.some(isOwner)) return acl;
+  const isOurs = (entry: Acl): boolean => isOwner(entry) || to.some((owner) => sameId(owner, entry));
+  const perms = acl.filter(isOurs).reduce((all, entry) => all | entry.perms, 0);
+  return [...to.map((owner) => ({ ...owner, perms })), ...acl.filter((entry) => !isOurs(entry))];
+}
+
+const isUnfinished = (acl: readonly Acl[]): boolean => spell(acl) === spell(UNFINISHED);
+
+/** HBase and Hive are open by default, and a default never opens a subtree that exists. */
+const staysPrivate = ({ auth, mayOpen }: Tenant, top: readonly Acl[]): boolean =>
+  auth === "open" && !mayOpen && !isUnfinished(top) && spell(reopened(top)) !== spell(OPEN);
+
+const isPasswordOf = (name: string, { scheme, id }: Acl): boolean => scheme === "digest" && id.startsWith(`${name}:`);
+
+/** Changes nothing. Throws a refusal, or resolves to the tenant's warnings. */
+async function checkTenant(session: Session, tenant: Tenant): Promise<string[]> {
+  const { name } = tenant;
+  const top = await session.acl(`/${name}`).catch(unless(CODES.NoNode));
+  if (!top || isUnfinished(top.acl)) return checkCopy(session, tenant).then(() => []);
+  // A steward changes the ACL of every top that it makes.
+  const warnings = await checkSkippedCopy(session, tenant, top.version > 0);
+  if (!staysPrivate(tenant, top.acl)) return warnings;
+  const kept =
+    `tenants.${name}.auth: the tenant is open by default, but /${name} exists and is not open, so its ACLs are left as they are. ` +
+    "Set principals to give it to Kerberos principals. Set auth: open to let every client read and change it.";
+  return [...warnings, kept];
+}
+
+/**
+ * After a rotation, clients go on naming the old password in new znodes until they get their new settings. So the next
+ * update sweeps the subtree again, and so does each new `occasion`. This names the last sweep of each such tenant.
+ */
+export type Sweeps = Readonly<Record<string, string>>;
+
+/** The top changes last, so an interrupted run starts again. Resolves to the name of the sweep that it now has. */
+async function applyTenant(
+  session: Session,
+  tenant: Tenant,
+  occasion: string,
+  swept?: string,
+): Promise<string | undefined> {
+  const [top, wanted] = [`/${tenant.name}`, aclOf(tenant)];
+  const found = await session.acl(top).catch(unless(CODES.NoNode));
+  if (!found) await session.create(top, Buffer.alloc(0), UNFINISHED);
+  const current = found?.acl ?? UNFINISHED;
+  if (staysPrivate(tenant, current)) return undefined;
+  // The first change of its ACL gave the top to the tenant.
+  const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
+  const hasChanged = spell(current) !== spell(wanted);
+  const isOwner = (entry: Acl): boolean =>
+    reopened(current).some((owner) => sameId(owner, entry)) || isPasswordOf(tenant.name, entry);
+  if (isUnfinished(current)) await copyIn(session, tenant, wanted);
+  else if (hasChanged || (sweep && sweep !== swept)) {
+    await walk([top], async (path) => {
+      const { acl, version } = await session.acl(path);
+      const next = handedOver(reopened(acl), isOwner, wanted);
+      if (path !== top && spell(next) !== spell(acl)) await session.setAcl(path, next, version);
+      return session.children(path);
+    });
+  }
+  if (hasChanged) await session.setAcl(top, wanted);
+  return sweep;
+}
+
+/** Whether the top znode shows that the subtree is the tenant's. It may have stayed another owner's, or become one's since. */
+function belongsTo({ name, auth }: RemovedTenant, top: readonly Acl[]): boolean {
+  if (isClosed(top) || top.some((entry) => isPasswordOf(name, entry))) return true;
+  return auth === "open" ? spell(top) === spell(OPEN) : auth === "sasl" && top.some(({ scheme }) => scheme === "sasl");
+}
+
+/** A znode is closed before its children are listed, so the tenant's clients cannot add one that is missed. */
+export async function closeTenant(session: Session, tenant: RemovedTenant): Promise<void> {
+  const top = await session.acl(`/${tenant.name}`).catch(unless(CODES.NoNode));
+  if (!top || !belongsTo(tenant, top.acl)) return;
+  await walk([`/${tenant.name}`], async (path) => {
+    const { acl, version } = await session.acl(path);
+    if (!isClosed(acl)) await session.setAcl(path, closed(acl), version);
+    return session.children(path);
+  });
+}
+
+/** Only an open ACL is replaced by our lock, since lifting the lock makes it open. One set by hand never gains a right. */
+function sharedAcl(acl: readonly Acl[], hasTenants: boolean): readonly Acl[] {
+  if (!hasTenants) return spell(acl) === spell(LOCKED) ? OPEN : acl;
+  if (spell(acl) === spell(OPEN)) return LOCKED;
+  return acl.map((entry) => (entry.scheme === ANYONE.scheme ? { ...entry, perms: entry.perms & READ } : entry));
+}
+
+/** What the record keeps of it. */
+type Applied = Required<Pick<EnsembleRecord, "sweeps" | "quotas">>;
+
+/** Every tenant is checked before the first one is changed. */
+export async function applyTenants(
+  session: Session,
+  tenants: Goal["tenants"],
+  occasion: string,
+  before: Sweeps,
+  { heapBytes, warn }: QuotaSetting,
+): Promise<Applied> {
+  const warnings: string[] = [];
+  for (const tenant of tenants) warnings.push(...(await checkTenant(session, tenant)));
+  const sweeps: Record<string, string> = {};
+  for (const tenant of tenants) {
+    const sweep = await applyTenant(session, tenant, occasion, before[tenant.name]);
+    if (sweep) sweeps[tenant.name] = sweep;
+  }
+  const quotas = await applyQuotas(session, tenants, LOCKED, { heapBytes, warn: (one) => warnings.push(one) });
+  for (const path of SHARED_PATHS) {
+    const { acl } = await session.acl(path);
+    const next = sharedAcl(acl, tenants.length > 0);
+    if (spell(next) !== spell(acl)) await session.setAcl(path, next);
+  }
+  for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
+  if (warnings.length > MOST_WARNINGS)
+    warn(`tenants: ${warnings.length - MOST_WARNINGS} more such warnings are left out.`);
+  return { sweeps, quotas };
+}

@@ -1,0 +1,16 @@
+import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
+import { budgetName } from "../../common/contract/names";
+import type { Spec } from "../spec/schema";
+import { memberSelector, metadata } from "./common";
+
+/** Unlike a `minAvailable`, this stays right all through a resize. */
+export function disruptionBudget(spec: Spec): PodDisruptionBudget {
+  return {
+    metadata: metadata(spec, budgetName(spec)),
+    spec: {
+      maxUnavailable: 1,
+      unhealthyPodEvictionPolicy: "AlwaysAllow",
+      selector: { matchLabels: memberSelector(spec) },
+    },
+  };
+}

@@ -1,0 +1,29 @@
+// What the pods that run ZooKeeper share: members, backups and restores.
+import { PEER_LOGIN_VOLUME } from "../../common/contract/logins";
+import { fileKey, peerSecretName, recordName } from "../../common/contract/names";
+import type { Files } from "../member-files/files";
+import { tlsSecretName } from "../spec/derived";
+import type { Spec } from "../spec/schema";
+import { type Mount, secretMount, type Strings } from "./common";
+
+/** Files travel in the pod template, so a revision is complete in itself and preview shows a changed line. */
+export function fileAnnotations(files: Files): Strings {
+  return Object.fromEntries(Object.entries(files).map(([name, text]) => [fileKey(name), text]));
+}
+
+export function serverMounts(spec: Spec, files: Files): Mount[] {
+  const items = Object.keys(files).map((path) => ({
+    path,
+    fieldRef: { apiVersion: "v1", fieldPath: `metadata.annotations['${fileKey(path)}']` },
+  }));
+  const tls = tlsSecretName(spec);
+  return [
+    { path: "/config", volume: { name: "config", downwardAPI: { items } } },
+    // Optional, since a member that has data starts without it.
+    { path: "/record", volume: { name: "record", configMap: { name: recordName(spec), optional: true } } },
+    // In memory, since it holds keys.
+    { path: "/tmp", volume: { name: "tmp", emptyDir: { medium: "Memory" } } },
+    secretMount(PEER_LOGIN_VOLUME, peerSecretName(spec)),
+    ...(tls ? [secretMount("tls", tls)] : []),
+  ];
+}

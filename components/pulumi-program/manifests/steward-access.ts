@@ -1,0 +1,101 @@
+import type { ServiceAccount } from "kubernetes-types/core/v1";
+import type { ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
+import * as names from "../../common/contract/names";
+import { MOST_MEMBERS, ordinals } from "../../common/contract/quorum";
+import { tlsSecretName } from "../spec/derived";
+import type { Spec } from "../spec/schema";
+import { clusterMetadata, metadata, NO_AWAIT } from "./common";
+
+export function serviceAccount(spec: Spec): ServiceAccount {
+  return { metadata: metadata(spec, names.stewardName(spec), NO_AWAIT) };
+}
+
+function allow(resource: string, verbs: string[], resourceNames?: string[], group = ""): PolicyRule {
+  return { apiGroups: [group], resources: [resource], verbs, resourceNames };
+}
+
+/** Limited by name wherever Kubernetes allows it, since Hadoop's own pods and disks may share the namespace. */
+export function role(spec: Spec): Role {
+  const members = ordinals(MOST_MEMBERS).map((ordinal) => names.podName(spec, ordinal));
+  const externals = ordinals(MOST_MEMBERS).map((ordinal) => names.externalName(spec, ordinal));
+  const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
+  const { restore, fromEnsemble, adopt, undo } = spec.recovery;
+  // Read, not mounted, so that a missing one is an error and not a pod that never starts.
+  const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
+  return {
+    metadata: metadata(spec, names.stewardName(spec)),
+    rules: [
+      allow("pods", ["list"]),
+      allow("pods", ["patch", "delete"], members),
+      allow("pods/eviction", ["create"], members),
+      allow("pods/log", ["get"], members),
+      allow("persistentvolumeclaims", ["list", "create"]),
+      allow("persistentvolumeclaims", ["patch", "delete"], claims),
+      allow("configmaps", ["get", "patch"], [names.recordName(spec)]),
+      allow("services", ["list"]),
+      allow("services", ["patch"], [...members, ...externals]),
+      allow("events", ["list", "create"]),
+      // It patches the StatefulSet only to roll a pod template back.
+      allow("statefulsets", ["get", "patch"], [spec.name], "apps"),
+      allow("controllerrevisions", ["get", "list", "patch"], undefined, "apps"),
+      // Its own Job's name is made up at deploy time.
+      allow("jobs", ["get", "patch"], undefined, "batch"),
+      // Still needed just after backups are turned off.
+      allow(
+        "pods",
+        ["delete"],
+        [
+          names.updateBackupPodName(spec),
+          names.bucketPodName(spec),
+          names.restorePodName(spec),
+          names.undoPodName(spec),
+        ],
+      ),
+      ...((spec.backup ?? fromEnsemble ?? undo) ? [allow("pods", ["create"])] : []),
+      ...(spec.backup ? [allow("persistentvolumeclaims", ["patch", "delete"], [names.backupName(spec)])] : []),
+      // To ask for the free room on each disk, or to read its logs. Kubernetes 1.35 wants both verbs for a WebSocket.
+      ...((restore ?? fromEnsemble ?? undo)
+        ? [allow("pods/exec", ["get", "create"], [...members, names.restorePodName(spec)])]
+        : []),
+      ...(adopt
+        ? [
+            allow("pods", ["get"], members),
+            allow("pods", ["create"]),
+            allow("pods/exec", ["get", "create"], members),
+            allow("statefulsets", ["delete"], [spec.name], "apps"),
+            // The old ensemble's may have any name.
+            allow("services", ["patch"]),
+            allow("poddisruptionbudgets", ["list", "delete"], undefined, "policy"),
+            allow("networkpolicies", ["list"], undefined, "networking.k8s.io"),
+            allow("configmaps", ["get"], [names.adoptionName(spec)]),
+            allow("secrets", ["get"], [names.peerSecretName(spec)]),
+          ]
+        : []),
+      ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),
+    ],
+  };
+}
+
+export function roleBinding(spec: Spec): RoleBinding {
+  const name = names.stewardName(spec);
+  return {
+    metadata: metadata(spec, name),
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name },
+    subjects: [{ kind: "ServiceAccount", name, namespace: spec.namespace }],
+  };
+}
+
+/** A repair tells a lost volume from one whose node is only drained, and an adoption finds the old members' zones. */
+export function nodeReader(spec: Spec, purpose: "repair" | "adopt"): [ClusterRole, ClusterRoleBinding] {
+  const name = `${spec.name}-${purpose}.${spec.namespace}`;
+  const volumes = purpose === "repair" ? [allow("persistentvolumes", ["get"])] : [];
+  const own = clusterMetadata(spec, name);
+  return [
+    { metadata: own, rules: [...volumes, allow("nodes", ["list"])] },
+    {
+      metadata: own,
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name },
+      subjects: roleBinding(spec).subjects,
+    },
+  ];
+}

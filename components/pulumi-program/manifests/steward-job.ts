@@ -1,0 +1,160 @@
+import type { CronJob, Job, JobSpec } from "kubernetes-types/batch/v1";
+import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
+import { GOAL_FILE, HELPERS_FILE, type JobGoal, TENANTS_FILE } from "../../common/contract/goal";
+import * as names from "../../common/contract/names";
+import { WATCH_SECONDS, workSeconds } from "../../common/contract/repair";
+import { jobResources, minReadySeconds, tenants } from "../spec/derived";
+import type { Spec } from "../spec/schema";
+import { helperPods } from "./backup";
+import * as common from "./common";
+import { program } from "./programs";
+import { goal } from "./steward-goal";
+import { undoPod } from "./undo";
+
+/**
+ * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
+ * so the disks are safe even if no steward has run since the policy changed.
+ */
+export function record(spec: Spec): ConfigMap {
+  const propagation = spec.storage.reclaimPolicy === "Retain" ? "orphan" : "background";
+  // So that Pulumi updates the record, and runs its hook, when the order is removed.
+  const order = spec.recovery.adopt && { [names.ADOPT_KEY]: "true" };
+  return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation, ...order }) };
+}
+
+/** All that prepare and the repair depend on. */
+export const withoutTenants = (spec: Spec): Spec => ({ ...spec, tenants: {} });
+
+/**
+ * It gets a new name at each change, even a change back, and so do the Jobs that mount it.
+ * A revert after a cancelled update therefore still runs the steward.
+ */
+export function stewardFiles(spec: Spec, code: string): ConfigMap {
+  const { undo } = spec.recovery;
+  return {
+    metadata: common.metadata(spec, undefined),
+    data: {
+      "steward.js": code,
+      ...(undo && { "undo.js": program("undo") }),
+      [GOAL_FILE]: JSON.stringify({ ...goal(withoutTenants(spec)), spec: common.fingerprint(withoutTenants(spec)) }),
+      [HELPERS_FILE]: JSON.stringify({ ...helperPods(spec), undo: undo && undoPod(spec, undo.to) }),
+    },
+  };
+}
+
+export function tenantsFile(spec: Spec): ConfigMap {
+  const data = { [TENANTS_FILE]: JSON.stringify(goal(spec).tenants), "inputs.txt": common.fingerprint(spec.tenants) };
+  return { metadata: common.metadata(spec, undefined), data };
+}
+
+/** A longer one would fire at once. */
+const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
+/** The steward puts its own limit off while an undo advances, so the Job's and Pulumi's must leave it room. */
+const LONGEST_UNDO_SECONDS = 24 * 3600;
+
+/** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
+function deadlineSeconds(spec: Spec): number {
+  // Turning TLS or the login between members on takes three rolls.
+  const steps = spec.replicas * 3 + 2;
+  return Math.min((spec.rollout.timeoutSeconds + minReadySeconds(spec)) * steps, LONGEST_TIMER_SECONDS);
+}
+
+function tenantPasswords(spec: Spec): VolumeProjection[] {
+  const items = (tenant: string): { key: string; path: string }[] =>
+    ["password", "previous-password"].map((key) => ({ key, path: `${tenant}/${key}` }));
+  return tenants(spec)
+    .filter(({ auth }) => auth === "digest")
+    .map(({ name }) => ({ secret: { name: names.tenantSecretName(spec, name), items: items(name), optional: true } }));
+}
+
+/** The ConfigMaps' names, and what else makes a Job run again. */
+export interface Inputs {
+  readonly files: string;
+  readonly tenants?: string;
+  readonly trigger?: string;
+}
+
+function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadline: number): JobSpec {
+  const { files, tenants, trigger } = inputs;
+  const sources = tenants ? [{ configMap: { name: tenants } }, ...tenantPasswords(spec)] : [];
+  const mounts: common.Mount[] = [
+    { path: "/steward", volume: { name: "steward", configMap: { name: files } } },
+    common.secretMount("admin", names.adminSecretName(spec)),
+    ...(sources[0]
+      ? [{ path: "/tenants", volume: { name: "tenants", projected: { sources, defaultMode: 0o440 } } }]
+      : []),
+  ];
+  const annotations = trigger ? { [`${names.KEY_PREFIX}trigger`]: trigger } : undefined;
+  return {
+    activeDeadlineSeconds: deadline + 60,
+    backoffLimit: 0,
+    // A drain or a preemption is not the steward's failure.
+    podFailurePolicy: {
+      rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
+    },
+    template: {
+      metadata: common.oneShotMetadata(spec, phase === "repair" ? "repair" : "steward", annotations),
+      spec: {
+        ...common.oneShotBasics(spec),
+        // It would preempt someone's pod every few minutes.
+        ...(phase === "repair" && { priorityClassName: undefined }),
+        serviceAccountName: names.stewardName(spec),
+        automountServiceAccountToken: true,
+        volumes: mounts.map(({ volume }) => volume),
+        containers: [
+          {
+            ...common.CONTAINER_BASICS,
+            name: "steward",
+            image: spec.stewardImage,
+            command: ["node", "--max-semi-space-size=2", "/steward/steward.js", phase],
+            env: [
+              common.fieldEnv("JOB_NAME", "metadata.labels['batch.kubernetes.io/job-name']"),
+              { name: "UPDATE", value: files },
+              { name: "DEADLINE_SECONDS", value: `${deadline}` },
+            ],
+            resources: jobResources(spec),
+            volumeMounts: common.volumeMounts(mounts),
+          },
+        ],
+      },
+    },
+  };
+}
+
+/** A Job runs again when its template changes, which a change of `inputs` brings about. */
+export function stewardJob(spec: Spec, phase: "prepare" | "converge", inputs: Inputs): Job {
+  const deadline = deadlineSeconds(spec);
+  const longest = deadline + (phase === "converge" && spec.recovery.undo ? LONGEST_UNDO_SECONDS : 0);
+  return {
+    metadata: common.metadata(spec, undefined, {
+      "pulumi.com/timeoutSeconds": `${longest + 120}`,
+      [common.PROPAGATION]: "background",
+    }),
+    spec: { ...stewardSpec(spec, phase, inputs, deadline), activeDeadlineSeconds: longest + 60 },
+  };
+}
+
+export function repairCronJob(spec: Spec, files: string): CronJob {
+  return {
+    metadata: common.metadata(spec, names.repairName(spec)),
+    spec: {
+      schedule: spec.repair.schedule,
+      timeZone: "Etc/UTC",
+      concurrencyPolicy: "Forbid",
+      successfulJobsHistoryLimit: 1,
+      failedJobsHistoryLimit: 1,
+      jobTemplate: {
+        metadata: {
+          labels: { ...spec.labels, ...names.roleLabels(spec, "repair") },
+          annotations: common.unlessEmpty(spec.annotations),
+        },
+        spec: {
+          ...stewardSpec(spec, "repair", { files }, workSeconds(spec.rollout.timeoutSeconds) - 60),
+          activeDeadlineSeconds: WATCH_SECONDS,
+          // Or one bad night would keep the usual alert on failed Jobs firing for ever.
+          ttlSecondsAfterFinished: 3600,
+        },
+      },
+    },
+  };
+}
