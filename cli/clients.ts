@@ -1,6 +1,6 @@
 // Finds the pod behind a client's address.
 import type { Pod } from "kubernetes-types/core/v1";
-import { nameOfClient, podsAt } from "../components/in-cluster/steward/kubernetes/vitals";
+import { nameOfClient, podsAt } from "../components/common/findings/pods";
 import type { Kubectl } from "./kubectl";
 
 /** A user may have rights in the ensemble's namespace alone. */

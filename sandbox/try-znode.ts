@@ -2,10 +2,10 @@
 // It reads the output `login` from standard input, and exits with 2 if no server can be reached.
 import { randomUUID } from "node:crypto";
 import { json } from "node:stream/consumers";
+import { OPEN } from "../components/common/zookeeper/acl";
 import { type Endpoint, status } from "../components/common/zookeeper/connection";
 import type { PasswordLogin } from "../components/common/zookeeper/digest-md5";
 import { CODES, Session, unless } from "../components/common/zookeeper/session";
-import { OPEN } from "../components/in-cluster/steward/tenants/apply";
 
 const EXIT_UNREACHABLE = 2;
 

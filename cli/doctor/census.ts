@@ -4,13 +4,13 @@ import type { TenantGoal } from "../../components/common/contract/goal";
 import { type Amounts, heapTakenBy } from "../../components/common/contract/heap";
 import type { Measured, TreeSummary } from "../../components/common/findings/vitals";
 import { parentOf } from "../../components/common/undo/past";
+import { READ } from "../../components/common/zookeeper/acl";
 import type { Change } from "../../components/common/zookeeper/files/log";
 import type { Acl } from "../../components/common/zookeeper/session";
 
 const KEPT = 5000;
 const DEEPEST_SUBTREE = 5;
 const MOST_EXPOSED = 1000;
-const READ = 1;
 /** In a list of children, each name comes after its length. */
 const LENGTH_BYTES = 4;
 

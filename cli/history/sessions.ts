@@ -2,7 +2,7 @@
 // connections while it lasts, and afterwards from their logs.
 import type { Pod } from "kubernetes-types/core/v1";
 import { connectionsIn } from "../../components/common/findings/clients";
-import { nameOfClient } from "../../components/in-cluster/steward/kubernetes/vitals";
+import { nameOfClient } from "../../components/common/findings/pods";
 import { podsWithAddress } from "../clients";
 import type { Kubectl } from "../kubectl";
 import { connections } from "../top/members";

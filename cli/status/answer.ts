@@ -1,10 +1,10 @@
 // What member.sh prints. Pure.
 import type { Pod } from "kubernetes-types/core/v1";
 import { protocolOf } from "../../components/common/contract/member";
+import { expiryOf } from "../../components/common/diagnosis/certificate";
 import { unlessRefused } from "../../components/common/findings/clients";
+import { vitalsOfPod } from "../../components/common/findings/pods";
 import type { MemberVitals, Vitals } from "../../components/common/findings/vitals";
-import { expiryOf } from "../../components/in-cluster/access/certificate";
-import { vitalsOfPod } from "../../components/in-cluster/steward/kubernetes/vitals";
 
 export const fieldIn = (answer: string | undefined, key: string): string | undefined =>
   new RegExp(`^${key}: +(.*)$`, "m").exec(answer ?? "")?.[1];

@@ -13,9 +13,8 @@ import {
 } from "../../components/common/contract/member";
 import { adminSecretName, PORTS } from "../../components/common/contract/names";
 import type { Endpoint } from "../../components/common/zookeeper/connection";
-import { readKeytab } from "../../components/common/zookeeper/kerberos/keytab";
+import { loginKey, readKeytab } from "../../components/common/zookeeper/kerberos/keytab";
 import { Session } from "../../components/common/zookeeper/session";
-import { loginKey } from "../../components/in-cluster/access/keytab";
 import type { Kubectl } from "../kubectl";
 import { POD_SECONDS } from "../pods";
 

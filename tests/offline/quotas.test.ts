@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { defaultQuota } from "../../components/common/contract/heap";
 import { MiB } from "../../components/common/values/quantity";
+import { OPEN } from "../../components/common/zookeeper/acl";
 import { quotasIn } from "../../components/common/zookeeper/metrics";
-import { OPEN } from "../../components/in-cluster/steward/tenants/apply";
 import { applyQuotas } from "../../components/in-cluster/steward/tenants/quotas";
 import { fourLetters, withClient } from "../support/client";
 import { goalOf } from "../support/fake-kube";

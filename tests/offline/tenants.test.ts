@@ -1,8 +1,8 @@
 // Tenants that meet znodes which were there before them, on a real server.
 import assert from "node:assert/strict";
-import { digestId } from "../../components/common/zookeeper/acl";
+import { aclText, digestId, OPEN } from "../../components/common/zookeeper/acl";
 import type { Acl } from "../../components/common/zookeeper/session";
-import { applyTenants, closeTenant, OPEN, spell } from "../../components/in-cluster/steward/tenants/apply";
+import { applyTenants, closeTenant } from "../../components/in-cluster/steward/tenants/apply";
 import { withClient } from "../support/client";
 import { goalOf } from "../support/fake-kube";
 import { failure } from "../support/shell";
@@ -22,7 +22,7 @@ describe("a tenant that meets existing znodes", () => {
       for (const [path, acl] of Object.entries(znodes)) await session.create(path, Buffer.from(path), acl);
     });
   const aclsOf = (...paths: string[]) =>
-    server.asAdmin((session) => Promise.all(paths.map(async (path) => spell((await session.acl(path)).acl))));
+    server.asAdmin((session) => Promise.all(paths.map(async (path) => aclText((await session.acl(path)).acl))));
   const tops = () => server.asAdmin((session) => session.children("/"));
 
   /** Resolves to its warnings. */
@@ -39,11 +39,11 @@ describe("a tenant that meets existing znodes", () => {
     await create({ "/hbase": READABLE, "/hbase/tokens": PRIVATE });
     for (const round of ["first", "second"]) {
       const warnings = await update({ hbase: {} });
-      assert.deepEqual(await aclsOf("/hbase", "/hbase/tokens"), [spell(READABLE), spell(PRIVATE)], round);
+      assert.deepEqual(await aclsOf("/hbase", "/hbase/tokens"), [aclText(READABLE), aclText(PRIVATE)], round);
       assert.match(warnings, /^tenants.hbase.auth: .*\/hbase .* Set auth: open/);
     }
     assert.equal(await update({ hbase: { auth: "open" } }), "");
-    assert.deepEqual(await aclsOf("/hbase", "/hbase/tokens"), [spell(OPEN), spell(OPEN)]);
+    assert.deepEqual(await aclsOf("/hbase", "/hbase/tokens"), [aclText(OPEN), aclText(OPEN)]);
   });
 
   it("copies private znodes into an open subtree only under auth: open", async () => {
@@ -52,7 +52,7 @@ describe("a tenant that meets existing znodes", () => {
     assert.match(message, /tenants.hive.copyFrom: \/tokens\/key is private.* Set auth: open/);
     assert.equal((await tops()).includes("hive"), false);
     await update({ hive: { copyFrom: "/tokens", auth: "open" } });
-    assert.deepEqual(await aclsOf("/hive/tokens/key"), [spell(OPEN)]);
+    assert.deepEqual(await aclsOf("/hive/tokens/key"), [aclText(OPEN)]);
   });
 
   it("refuses copyFrom into a subtree that exists, before any tenant has changed", async () => {
@@ -89,14 +89,14 @@ describe("a tenant that meets existing znodes", () => {
       });
     }
     assert.equal(await update({ "hive-5": {} }), "");
-    assert.deepEqual(await aclsOf("/hive-5", ...Object.keys(znodes)), [OPEN, ...Object.values(znodes)].map(spell));
+    assert.deepEqual(await aclsOf("/hive-5", ...Object.keys(znodes)), [OPEN, ...Object.values(znodes)].map(aclText));
   });
 
   it("leaves a subtree alone on its removal, if it had never taken that over", async () => {
     await create({ "/hive-6": PRIVATE });
     await update({ "hive-6": {} });
     await remove("hive-6", "open");
-    assert.deepEqual(await aclsOf("/hive-6"), [spell(PRIVATE)]);
+    assert.deepEqual(await aclsOf("/hive-6"), [aclText(PRIVATE)]);
   });
 
   it("does not open, by its default, what a removed tenant of its name had kept private", async () => {
@@ -112,13 +112,13 @@ describe("a tenant that meets existing znodes", () => {
     await server.asAdmin((session) => session.setAcl("/", PRIVATE));
     for (const tenants of [{ "hive-4": {} }, {}]) {
       await update(tenants);
-      assert.deepEqual(await aclsOf("/"), [spell(PRIVATE)]);
+      assert.deepEqual(await aclsOf("/"), [aclText(PRIVATE)]);
     }
   });
 
   it("takes the right to create from everybody at a root that has other entries too", async () => {
     await server.asAdmin((session) => session.setAcl("/", [...PRIVATE, ...OPEN]));
     await update({ "hive-4": {} });
-    assert.deepEqual(await aclsOf("/"), [spell(READABLE)]);
+    assert.deepEqual(await aclsOf("/"), [aclText(READABLE)]);
   });
 });

@@ -9,7 +9,7 @@ import { foldersIn, savePresent } from "../../components/common/undo/folders";
 import { localShell } from "../../components/common/undo/local-shell";
 import { isWithin, type Past, subtreeAt } from "../../components/common/undo/past";
 import { type Moment, survey } from "../../components/common/undo/timeline";
-import { OPEN } from "../../components/in-cluster/steward/tenants/apply";
+import { OPEN } from "../../components/common/zookeeper/acl";
 import { Client } from "../support/client";
 import { createMany } from "../support/faults";
 import { until } from "../support/shell";

@@ -1,5 +1,5 @@
 // Compares the live subtree with its past, and lists the writes that would make them equal. It changes nothing.
-import { OPEN, spell } from "../../in-cluster/steward/tenants/apply";
+import { aclText, OPEN } from "../zookeeper/acl";
 import type { StoredZnode } from "../zookeeper/files/snapshot";
 import { type Acl, CODES, type Mode, type Session, type Stat, unless } from "../zookeeper/session";
 import { parentOf, type Past } from "./past";
@@ -47,7 +47,7 @@ class Comparison {
     const [{ data: dataNow, ...stat }, now] = await Promise.all([this.session.read(path), this.session.acl(path)]);
     const change = {
       data: isSameData(dataNow, data) ? undefined : { to: data, version: stat.version },
-      acl: spell(now.acl) === spell(acl) ? undefined : { to: acl, version: now.version },
+      acl: aclText(now.acl) === aclText(acl) ? undefined : { to: acl, version: now.version },
     };
     if (!stat.ephemeral && (change.data ?? change.acl))
       this.changes.push({ op: "change", path, bytes: (data?.length ?? 0) - stat.bytes, ...change });

@@ -1,8 +1,8 @@
 // What would stop an undo half way, and can be known before its first write. Each check resolves to a refusal's words.
 import { randomUUID } from "node:crypto";
-import { OPEN, spell } from "../../in-cluster/steward/tenants/apply";
-import { FIELDS, LIMITS, QUOTAS, readFields, STATS } from "../../in-cluster/steward/tenants/quotas";
 import { plural } from "../values/problems";
+import { aclText, OPEN } from "../zookeeper/acl";
+import { FIELDS, LIMITS, QUOTAS, readFields, STATS } from "../zookeeper/quota-znodes";
 import { type Acl, CODES, type Session, unless, ZooKeeperError } from "../zookeeper/session";
 import type { Write } from "./differences";
 import { isWithin, parentOf, type Past } from "./past";
@@ -61,7 +61,7 @@ const refusedAcl: Check = async (session, writes) => {
   const distinct = new Map<string, { path: string; acl: readonly Acl[] }>();
   for (const write of writes) {
     const acl = write.op === "create" ? write.acl : write.op === "change" && write.acl?.to;
-    if (acl) distinct.set(spell(acl), { path: write.path, acl });
+    if (acl) distinct.set(aclText(acl), { path: write.path, acl });
   }
   for (const { path, acl } of distinct.values()) {
     for (const entry of acl) {

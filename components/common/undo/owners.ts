@@ -1,6 +1,6 @@
 // A tenant's znodes come back with the tenant's present password or principals, never with retired ones. Pure.
-import { handedOver, OPEN, spell } from "../../in-cluster/steward/tenants/apply";
 import type { TenantGoal } from "../contract/goal";
+import { aclText, ALL, handedOver, isPasswordOf, OPEN, sameId } from "../zookeeper/acl";
 import { closed, isClosed, reopened } from "../zookeeper/closed-acl";
 import type { Acl } from "../zookeeper/session";
 
@@ -18,17 +18,16 @@ export interface Top {
 /** Gives the ACL to write for a znode, from its path and the ACL that it had at the moment. */
 export type HandOver = (path: string, acl: List) => List;
 
-const ALL = 31;
-const names = (acl: List, { scheme, id }: Acl): boolean => acl.some((one) => one.scheme === scheme && one.id === id);
+const names = (acl: List, entry: Acl): boolean => acl.some((one) => sameId(one, entry));
 
 function toPresentOwner({ name, auth, acls }: Top): HandOver | undefined {
-  const isPassword = ({ scheme, id }: Acl): boolean => scheme === "digest" && id.startsWith(`${name}:`);
+  const isPassword = (entry: Acl): boolean => isPasswordOf(name, entry);
   /** How the tenant logs in, if the steward could have written this ACL. */
   const authOf = (acl: List = []): Top["auth"] => {
     if (acl.length === 0 || acl.some(({ perms }) => perms !== ALL)) return undefined;
     if (acl.every(isPassword)) return "digest";
     if (acl.every(({ scheme }) => scheme === "sasl")) return "sasl";
-    return spell(acl) === spell(OPEN) ? "open" : undefined;
+    return aclText(acl) === aclText(OPEN) ? "open" : undefined;
   };
   // A tenant that has left the config is still known by its password.
   if (!auth && authOf(acls.at(-1)) !== "digest") return (_, acl) => acl;
@@ -37,7 +36,7 @@ function toPresentOwner({ name, auth, acls }: Top): HandOver | undefined {
   if (!now || ![auth ?? "digest", authOf(then)].includes(authOf(now))) return undefined;
 
   const owners = acls.filter((acl) => acl === then || authOf(acl));
-  const hasChanged = owners.some((acl) => spell(acl) !== spell(now));
+  const hasChanged = owners.some((acl) => aclText(acl) !== aclText(now));
   return (path, acl) => {
     if (path === `/${name}`) return now;
     // The top changes last in a rotation, so a znode may already name a later owner, and then no longer the top's.

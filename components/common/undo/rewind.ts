@@ -1,6 +1,6 @@
 // Makes an undo's writes, as any client could. Each names the version that the comparison saw, so a znode that a client
 // has written since is left alone: the zxid that takes the undo back would not bring that write back.
-import { OPEN, spell } from "../../in-cluster/steward/tenants/apply";
+import { aclText, OPEN } from "../zookeeper/acl";
 import { CODES, type Session, unless } from "../zookeeper/session";
 import { BATCH, isSameData, type Write } from "./differences";
 
@@ -36,7 +36,7 @@ async function make(session: Session, write: Exclude<Write, { op: "count" }>): P
         (await holds(data.to));
       if (!acl || !hasData) return hasData;
       const isSet = await succeeds(session.setAcl(path, acl.to, acl.version), CODES.BadVersion);
-      return isSet || spell((await session.acl(path)).acl) === spell(acl.to);
+      return isSet || aclText((await session.acl(path)).acl) === aclText(acl.to);
     }
   }
 }

@@ -4,10 +4,10 @@
 // 3. Save the present on the members' disks, and note in the record that the undo has begun, and at which zxid.
 // 4. Write, and note that it has ended.
 import { createHash, randomUUID } from "node:crypto";
-import { OPEN } from "../../in-cluster/steward/tenants/apply";
 import { type BegunUndo, momentOf, type Undone, type UndoOrder } from "../contract/undo";
 import { plural } from "../values/problems";
 import { MiB } from "../values/quantity";
+import { OPEN } from "../zookeeper/acl";
 import { CODES, type Session, unless, ZooKeeperError } from "../zookeeper/session";
 import { type Differences, differences } from "./differences";
 import { savePresent } from "./folders";

@@ -3,12 +3,7 @@ import type { Pod, Secret } from "kubernetes-types/core/v1";
 import { Failure } from "../../common/contract/failure";
 import type { Goal } from "../../common/contract/goal";
 import { requiredPrincipal } from "../../common/contract/member";
-import { AES_TYPES } from "../../common/zookeeper/kerberos/aes";
-import { readKeytab, type ServiceKey } from "../../common/zookeeper/kerberos/keytab";
-
-export function loginKey(keys: readonly ServiceKey[], principal: string | undefined): ServiceKey | undefined {
-  return keys.find((one) => one.principal === principal && one.type === AES_TYPES[one.key.length]);
-}
+import { loginKey, readKeytab, type ServiceKey } from "../../common/zookeeper/kerberos/keytab";
 
 /** A member starts with any keytab, and only then refuses every ticket. So it is checked before one restarts. */
 export function checkedKeys(kerberos: NonNullable<Goal["kerberos"]>, secret: Secret | undefined): ServiceKey[] {

@@ -6,9 +6,8 @@ import { STEWARD_USER } from "../../common/contract/logins";
 import { protocolOf, requiredPrincipal, requiresPassword } from "../../common/contract/member";
 import { PORTS } from "../../common/contract/names";
 import type { Endpoint } from "../../common/zookeeper/connection";
-import type { ServiceKey } from "../../common/zookeeper/kerberos/keytab";
+import { loginKey, type ServiceKey } from "../../common/zookeeper/kerberos/keytab";
 import { Session } from "../../common/zookeeper/session";
-import { loginKey } from "./keytab";
 
 const ADMIN_PASSWORD_FILE = "/admin/password";
 

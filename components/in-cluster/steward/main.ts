@@ -19,6 +19,7 @@ import { findings } from "../../common/findings/findings";
 import type { Finding } from "../../common/findings/vitals";
 import { loadAccess } from "../access/credentials";
 import { Kube } from "../access/kube";
+import { retry } from "../access/retry";
 import { Actor } from "./kubernetes/act";
 import { Journal } from "./kubernetes/journal";
 import { Lease } from "./kubernetes/lease";
@@ -26,7 +27,7 @@ import { Observer } from "./kubernetes/observe";
 import { gatherVitals } from "./kubernetes/vitals";
 import { Servers } from "./members/servers";
 import { Repairer } from "./repair";
-import { retry, Steward } from "./update";
+import { Steward } from "./update";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(file, "utf8"));

@@ -3,8 +3,9 @@ import { setTimeout as pause } from "node:timers/promises";
 import { Failure } from "../../common/contract/failure";
 import { WATCH_SECONDS, workSeconds } from "../../common/contract/repair";
 import { type Finding, withRunbook } from "../../common/findings/vitals";
-import { nextStep } from "./plan/next-step";
-import { type Parts, retry } from "./update";
+import { retry } from "../access/retry";
+import { nextStep } from "./next-step";
+import type { Parts } from "./update";
 
 const POLL_MS = 500;
 

@@ -8,51 +8,27 @@ import { heapMiBOf } from "../../common/contract/member";
 import { memberHost, podName } from "../../common/contract/names";
 import type { Report } from "../../common/contract/report";
 import { MiB } from "../../common/values/quantity";
-import { CODES, ZooKeeperError } from "../../common/zookeeper/session";
+import { OPEN } from "../../common/zookeeper/acl";
 import { halfDoneUndos, undoWarnings } from "../../orders/undo";
-import { ApiError, type Kube } from "../access/kube";
+import type { Kube } from "../access/kube";
 import type { Access } from "../access/members";
+import { retry } from "../access/retry";
 import type { Actor } from "./kubernetes/act";
 import { balancerAddresses } from "./kubernetes/balancers";
 import type { Journal } from "./kubernetes/journal";
 import type { Lease } from "./kubernetes/lease";
 import type { ClusterState, Observer } from "./kubernetes/observe";
+import { nextStep } from "./next-step";
 import { freeBackupVolume } from "./plan/backup";
-import { nextStep } from "./plan/next-step";
 import { rollbackWords } from "./plan/rollback";
 import type { Step } from "./plan/step";
 import { tenantsToClose, withClosed } from "./plan/tenants";
-import { applyTenants, closeTenant, OPEN } from "./tenants/apply";
+import { applyTenants, closeTenant } from "./tenants/apply";
 
-const RETRY_MS = 200;
 /** A soak or an image pull may take minutes, and each look lists the namespace's claims. */
 const QUIET = { afterSeconds: 20, pollMs: 1000 };
-/** A Role that was just made takes a moment to be honoured. */
-const REFUSAL_PATIENCE_MS = 5000;
 
 const DISTURBING: readonly Step["do"][] = ["restart", "stop", "startBackup", "startRestore"];
-
-function isRefusal(error: unknown): boolean {
-  if (error instanceof ZooKeeperError)
-    return [CODES.NoAuth, CODES.AuthFailed, CODES.SessionClosedRequireSaslAuth].includes(error.code);
-  return error instanceof ApiError && [400, 401, 403, 422].includes(error.status);
-}
-
-/** Runs `attempt` until it returns a result. An error that may pass, such as a lost connection, is tried again. */
-export async function retry<Result>(timeoutSeconds: number, attempt: () => Promise<Result>): Promise<Result> {
-  const started = Date.now();
-  for (;;) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (error instanceof Failure) throw error;
-      if (Date.now() - started > (isRefusal(error) ? REFUSAL_PATIENCE_MS : timeoutSeconds * 1000)) {
-        throw new Failure("the-steward-stops-early", `The steward cannot go on: ${(error as Error).message}`);
-      }
-      await pause(Math.max(RETRY_MS, error instanceof ApiError ? error.retryAfterSeconds * 1000 : 0));
-    }
-  }
-}
 
 export interface Parts {
   readonly goal: JobGoal;

@@ -14,7 +14,7 @@ import { undo } from "../../common/undo/undo";
 import { CODES, type Session, ZooKeeperError } from "../../common/zookeeper/session";
 import { loadAccess } from "../access/credentials";
 import { Kube } from "../access/kube";
-import { retry } from "../steward/update";
+import { retry } from "../access/retry";
 
 /** How many sessions one piece of work may lose. */
 const SESSIONS = 20;

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { TIMERS } from "../../../components/common/contract/timers";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { goal } from "../../../components/pulumi-program/manifests/steward-goal";
 import { changeProblems } from "../../../components/pulumi-program/preview/change";
 import { restarts } from "../../../components/pulumi-program/preview/restarts";

@@ -3,7 +3,7 @@ import type { Pod, Service } from "kubernetes-types/core/v1";
 import { EMPTY_RECORD } from "../../../components/common/contract/record";
 import { settingsIn } from "../../../components/in-cluster/steward/kubernetes/adoption/inspect";
 import { redirection } from "../../../components/in-cluster/steward/kubernetes/adoption/selectors";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
 import type { OldServer } from "../../../components/in-cluster/steward/plan/old-ensemble";
 import { selects } from "../../../components/orders/adopt/labels";

@@ -8,7 +8,7 @@ import type { NetworkPolicy } from "kubernetes-types/networking/v1";
 import { ADOPT_KEY, PROTOCOL_KEY } from "../../../components/common/contract/names";
 import { EMPTY_RECORD } from "../../../components/common/contract/record";
 import { Predecessor } from "../../../components/in-cluster/steward/kubernetes/adoption/predecessor";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member } from "../../../components/in-cluster/steward/plan/observation";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { suitedServer } from "./simulation/old-ensemble";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { adoptionScript, lasting, layout } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";
 import type { Rules } from "./simulation/story";

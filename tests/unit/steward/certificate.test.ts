@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
-import { certificateProblems } from "../../../components/in-cluster/access/certificate";
+import { certificateProblems } from "../../../components/common/diagnosis/certificate";
 import { Authority, type KeyPair } from "../../support/pki";
 
 const NAMES = ["zookeeper-0.hadoop.svc.cluster.local", "zk.example.com", "10.0.0.1", "fd00::1"];

@@ -3,8 +3,8 @@ import assert from "node:assert/strict";
 import { pbkdf2Sync } from "node:crypto";
 import { cts, derive, fold } from "../../../components/common/zookeeper/kerberos/aes";
 import { integer, octets } from "../../../components/common/zookeeper/kerberos/der";
-import { readKeytab } from "../../../components/common/zookeeper/kerberos/keytab";
-import { checkedKeys, loginKey, refuseLockout } from "../../../components/in-cluster/access/keytab";
+import { loginKey, readKeytab } from "../../../components/common/zookeeper/kerberos/keytab";
+import { checkedKeys, refuseLockout } from "../../../components/in-cluster/access/keytab";
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { parse } from "../../../components/pulumi-program/spec/parse";
 

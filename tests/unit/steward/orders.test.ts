@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { bootFile, EMPTY_RECORD } from "../../../components/common/contract/record";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { freeBackupVolume } from "../../../components/in-cluster/steward/plan/backup";
 import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
 import { awaitLeader } from "../../../components/in-cluster/steward/plan/election";
 import { begin, carryOnFounding } from "../../../components/in-cluster/steward/plan/founding";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
 import type { HelperState, Member } from "../../../components/in-cluster/steward/plan/observation";
 import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/in-cluster/steward/plan/replace-data";
 import { firstToGo } from "../../../components/in-cluster/steward/plan/voters";

@@ -4,7 +4,7 @@ import { AILMENTS } from "../../../components/common/contract/repair";
 import { failedToLoad } from "../../../components/common/diagnosis/crash";
 import type { Kube } from "../../../components/in-cluster/access/kube";
 import { isLost } from "../../../components/in-cluster/steward/kubernetes/volumes";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Night, Update } from "./simulation/script";
 import { Story } from "./simulation/story";
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { ApiError } from "../../../components/in-cluster/access/kube";
-import { retry } from "../../../components/in-cluster/steward/update";
+import { retry } from "../../../components/in-cluster/access/retry";
 
 describe("an API server that is busy", () => {
   it("is asked again no sooner than it says", async () => {

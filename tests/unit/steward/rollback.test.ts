@@ -1,7 +1,7 @@
 // Each story is also held to every check of the simulation.
 import assert from "node:assert/strict";
 import type { Cause } from "../../../components/common/contract/failure";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
 import type { Update } from "./simulation/script";
 import { RULES } from "./simulation/search";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Observation } from "../../../components/in-cluster/steward/plan/observation";
 import { withoutPins } from "./simulation/backups";
 import { lasting, type Script, script } from "./simulation/script";

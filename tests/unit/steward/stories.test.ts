@@ -1,6 +1,6 @@
 // Stories that are too rare to leave to chance. Each is also held to every check of the simulation.
 import assert from "node:assert/strict";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { type Fault, lasting, type Night, type Script, type Update } from "./simulation/script";
 import { Story } from "./simulation/story";
 import type { Driver } from "./simulation/volumes";

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { handedOver } from "../../../components/common/zookeeper/acl";
 import type { Acl, Session } from "../../../components/common/zookeeper/session";
-import { applyTenants, handedOver, type Sweeps } from "../../../components/in-cluster/steward/tenants/apply";
+import { applyTenants, type Sweeps } from "../../../components/in-cluster/steward/tenants/apply";
 
 const digest = (id: string, perms = 31): Acl => ({ scheme: "digest", id, perms });
 const toNewPassword = (...acl: Acl[]) => handedOver(acl, ({ id }) => id === "yarn:old", [digest("yarn:new")]);

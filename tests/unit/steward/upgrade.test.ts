@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { nextStep } from "../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { upgradeScript } from "./simulation/script";
 import { RULES, shortestFailure } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";

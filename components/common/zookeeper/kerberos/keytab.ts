@@ -1,4 +1,5 @@
 // Reads the keytab format that MIT Kerberos, Heimdal and Active Directory write.
+import { AES_TYPES } from "./aes";
 
 export interface ServiceKey {
   readonly principal: string;
@@ -37,4 +38,8 @@ export function readKeytab(bytes: Buffer): ServiceKey[] | undefined {
     return undefined;
   }
   return keys.sort((a, b) => b.version - a.version);
+}
+
+export function loginKey(keys: readonly ServiceKey[], principal: string | undefined): ServiceKey | undefined {
+  return keys.find((one) => one.principal === principal && one.type === AES_TYPES[one.key.length]);
 }

@@ -1,66 +1,20 @@
 // Gathers what the findings need. The repair may not run commands in pods, so it asks the members and reads their logs.
-import type { ContainerStateTerminated, Pod } from "kubernetes-types/core/v1";
-import type { Cause } from "../../../common/contract/failure";
+import type { Pod } from "kubernetes-types/core/v1";
 import type { Goal } from "../../../common/contract/goal";
-import { containerOf, heapMiBOf, maxBufferOf, settingsOf } from "../../../common/contract/member";
+import { containerOf } from "../../../common/contract/member";
 import { roleSelector } from "../../../common/contract/names";
-import { causeOfCrash } from "../../../common/diagnosis/crash";
+import { expiryOf } from "../../../common/diagnosis/certificate";
 import { suspects } from "../../../common/findings/findings";
+import { nameOfClient, podsAt, vitalsOfPod } from "../../../common/findings/pods";
 import type { MemberVitals, Vitals } from "../../../common/findings/vitals";
-import { MiB } from "../../../common/values/quantity";
 import { ask, status } from "../../../common/zookeeper/connection";
-import { expiryOf, readKeyPair } from "../../access/certificate";
+import { readKeyPair } from "../../access/certificate";
 import type { Kube } from "../../access/kube";
 import type { Access } from "../../access/members";
 import { makeGlobal } from "../members/comparison";
 import { reportedFullDisk } from "./disks";
 
 const ANSWER_MS = 5000;
-/** The kubelet kills a container that fails its liveness probe, and start.sh then exits with this code. */
-const STOPPED = 143;
-
-function whyItEnded({ metadata }: Pod, ended: ContainerStateTerminated): Cause {
-  const [cause, topic] = [causeOfCrash(ended), "a-member-crashes"] as const;
-  // The safe cure for damaged data depends on the other members, so this offers none.
-  if (cause?.topic === topic)
-    return {
-      topic,
-      message: "found a snapshot or a log damaged or missing. If it is still down, status names the cure.",
-    };
-  if (cause) return { ...cause, message: cause.message.replace(/^has /, "had ").replace(/^cannot /, "could not ") };
-  const how =
-    ended.exitCode === STOPPED
-      ? "was stopped, as happens after a failed liveness probe"
-      : `ended with exit code ${ended.exitCode}`;
-  return {
-    topic,
-    message: `${how}. Read kubectl -n ${metadata?.namespace} logs ${metadata?.name} -c zookeeper --previous.`,
-  };
-}
-
-function lastRestart(pod: Pod): MemberVitals["restart"] {
-  const ended = containerOf(pod)?.lastState?.terminated;
-  return ended && { ...whyItEnded(pod, ended), time: Date.parse(ended.finishedAt ?? "") };
-}
-
-/** What a member's pod tells by itself. */
-export function vitalsOfPod(pod: Pod): MemberVitals {
-  return {
-    pod: pod.metadata?.name ?? "",
-    heapBytes: heapMiBOf(pod) * MiB,
-    maxBuffer: maxBufferOf(pod),
-    maxClientCnxns: Number(settingsOf(pod).get("maxClientCnxns") ?? 0),
-    restart: lastRestart(pod),
-  };
-}
-
-export const podsAt = (address: string): string => `status.podIP=${address},status.phase=Running`;
-
-/** Pods on a node's network share its address, so none of those is named. */
-export function nameOfClient(pods: readonly Pod[]): string | undefined {
-  const { namespace, name } = pods.find(({ spec }) => !spec?.hostNetwork)?.metadata ?? {};
-  return name && `${namespace}/${name}`;
-}
 
 async function commitsNothing(access: Access, pod: Pod): Promise<boolean> {
   const before = await status(access.endpoint(pod));

@@ -2,11 +2,11 @@
 import type { Pod } from "kubernetes-types/core/v1";
 import { hasLocalSessions } from "../../../common/contract/member";
 import { type DataSample, DIGEST_INTERVAL, digestsIn, newestZxid } from "../../../common/diagnosis/synced";
+import { OPEN } from "../../../common/zookeeper/acl";
 import { ask } from "../../../common/zookeeper/connection";
 import { metricIn } from "../../../common/zookeeper/metrics";
 import { CODES, Session, unless } from "../../../common/zookeeper/session";
 import type { Access } from "../../access/members";
-import { OPEN } from "../tenants/apply";
 
 /** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
 export const makeGlobal = (session: Session): Promise<unknown> =>

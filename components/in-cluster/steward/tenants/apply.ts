@@ -2,7 +2,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Goal } from "../../../common/contract/goal";
 import type { EnsembleRecord } from "../../../common/contract/record";
-import { digestId } from "../../../common/zookeeper/acl";
+import {
+  aclText,
+  ALL,
+  ANYONE,
+  digestId,
+  handedOver,
+  isPasswordOf,
+  OPEN,
+  READ,
+  sameId,
+} from "../../../common/zookeeper/acl";
 import { closed, isClosed, reopened } from "../../../common/zookeeper/closed-acl";
 import { type Acl, CODES, type Session, unless } from "../../../common/zookeeper/session";
 import type { RemovedTenant } from "../plan/tenants";
@@ -12,9 +22,6 @@ import { walk } from "./subtree";
 
 type Tenant = Goal["tenants"][number];
 
-const [READ, ALL] = [1, 31];
-const ANYONE = { scheme: "world", id: "anyone" };
-export const OPEN: Acl[] = [{ ...ANYONE, perms: ALL }];
 /** No password has this digest. It marks a lock as ours, so that one set by hand is never lifted. */
 const OUR_MARK = { scheme: "digest", id: "steward:locked", perms: READ };
 const LOCKED: Acl[] = [{ ...ANYONE, perms: READ }, OUR_MARK];
@@ -24,13 +31,6 @@ const SHARED_PATHS = ["/", "/zookeeper", "/zookeeper/quota"];
 /** The report is an annotation, and has no room for a warning from each of 1,000 tenants. */
 const MOST_WARNINGS = 10;
 
-const sameId = (a: Acl, b: Acl): boolean => a.scheme === b.scheme && a.id === b.id;
-export const spell = (acl: readonly Acl[]): string =>
-  acl
-    .map(({ scheme, id, perms }) => `${scheme}:${id}:${perms}`)
-    .sort()
-    .join();
-
 function aclOf({ name, auth, principals }: Tenant): Acl[] {
   if (auth === "open") return OPEN;
   if (auth === "sasl") return principals.map((id) => ({ scheme: "sasl", id, perms: ALL }));
@@ -38,21 +38,11 @@ function aclOf({ name, auth, principals }: Tenant): Acl[] {
   return files.map((file) => ({ scheme: "digest", id: digestId(name, readFileSync(file, "utf8")), perms: ALL }));
 }
 
-/** The entries of owners become those of `to`, with the same rights. Others stay, such as YARN's fencing. */
-export function handedOver(acl: readonly Acl[], isOwner: (entry: Acl) => boolean, to: readonly Acl[]): readonly Acl[] {
-  if (!acl.some(isOwner)) return acl;
-  const isOurs = (entry: Acl): boolean => isOwner(entry) || to.some((owner) => sameId(owner, entry));
-  const perms = acl.filter(isOurs).reduce((all, entry) => all | entry.perms, 0);
-  return [...to.map((owner) => ({ ...owner, perms })), ...acl.filter((entry) => !isOurs(entry))];
-}
-
-const isUnfinished = (acl: readonly Acl[]): boolean => spell(acl) === spell(UNFINISHED);
+const isUnfinished = (acl: readonly Acl[]): boolean => aclText(acl) === aclText(UNFINISHED);
 
 /** HBase and Hive are open by default, and a default never opens a subtree that exists. */
 const staysPrivate = ({ auth, mayOpen }: Tenant, top: readonly Acl[]): boolean =>
-  auth === "open" && !mayOpen && !isUnfinished(top) && spell(reopened(top)) !== spell(OPEN);
-
-const isPasswordOf = (name: string, { scheme, id }: Acl): boolean => scheme === "digest" && id.startsWith(`${name}:`);
+  auth === "open" && !mayOpen && !isUnfinished(top) && aclText(reopened(top)) !== aclText(OPEN);
 
 /** Changes nothing. Throws a refusal, or resolves to the tenant's warnings. */
 async function checkTenant(session: Session, tenant: Tenant): Promise<string[]> {
@@ -88,7 +78,7 @@ async function applyTenant(
   if (staysPrivate(tenant, current)) return undefined;
   // The first change of its ACL gave the top to the tenant.
   const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
-  const hasChanged = spell(current) !== spell(wanted);
+  const hasChanged = aclText(current) !== aclText(wanted);
   const isOwner = (entry: Acl): boolean =>
     reopened(current).some((owner) => sameId(owner, entry)) || isPasswordOf(tenant.name, entry);
   if (isUnfinished(current)) await copyIn(session, tenant, wanted);
@@ -96,7 +86,7 @@ async function applyTenant(
     await walk([top], async (path) => {
       const { acl, version } = await session.acl(path);
       const next = handedOver(reopened(acl), isOwner, wanted);
-      if (path !== top && spell(next) !== spell(acl)) await session.setAcl(path, next, version);
+      if (path !== top && aclText(next) !== aclText(acl)) await session.setAcl(path, next, version);
       return session.children(path);
     });
   }
@@ -107,7 +97,9 @@ async function applyTenant(
 /** Whether the top znode shows that the subtree is the tenant's. It may have stayed another owner's, or become one's since. */
 function belongsTo({ name, auth }: RemovedTenant, top: readonly Acl[]): boolean {
   if (isClosed(top) || top.some((entry) => isPasswordOf(name, entry))) return true;
-  return auth === "open" ? spell(top) === spell(OPEN) : auth === "sasl" && top.some(({ scheme }) => scheme === "sasl");
+  return auth === "open"
+    ? aclText(top) === aclText(OPEN)
+    : auth === "sasl" && top.some(({ scheme }) => scheme === "sasl");
 }
 
 /** A znode is closed before its children are listed, so the tenant's clients cannot add one that is missed. */
@@ -123,8 +115,8 @@ export async function closeTenant(session: Session, tenant: RemovedTenant): Prom
 
 /** Only an open ACL is replaced by our lock, since lifting the lock makes it open. One set by hand never gains a right. */
 function sharedAcl(acl: readonly Acl[], hasTenants: boolean): readonly Acl[] {
-  if (!hasTenants) return spell(acl) === spell(LOCKED) ? OPEN : acl;
-  if (spell(acl) === spell(OPEN)) return LOCKED;
+  if (!hasTenants) return aclText(acl) === aclText(LOCKED) ? OPEN : acl;
+  if (aclText(acl) === aclText(OPEN)) return LOCKED;
   return acl.map((entry) => (entry.scheme === ANYONE.scheme ? { ...entry, perms: entry.perms & READ } : entry));
 }
 
@@ -150,7 +142,7 @@ export async function applyTenants(
   for (const path of SHARED_PATHS) {
     const { acl } = await session.acl(path);
     const next = sharedAcl(acl, tenants.length > 0);
-    if (spell(next) !== spell(acl)) await session.setAcl(path, next);
+    if (aclText(next) !== aclText(acl)) await session.setAcl(path, next);
   }
   for (const warning of warnings.slice(0, MOST_WARNINGS)) warn(warning);
   if (warnings.length > MOST_WARNINGS)

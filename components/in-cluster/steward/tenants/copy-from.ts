@@ -1,10 +1,9 @@
 // A tenant's `copyFrom`. The copy is made only into a new subtree, so it never overwrites a znode or brings back a deleted one.
 import { Failure } from "../../../common/contract/failure";
 import type { TenantGoal } from "../../../common/contract/goal";
+import { READ } from "../../../common/zookeeper/acl";
 import { type Acl, CODES, type Session, unless } from "../../../common/zookeeper/session";
 import { walk } from "./subtree";
-
-const READ = 1;
 
 const exists = async (session: Session, path: string): Promise<boolean> =>
   Boolean(await session.acl(path).catch(unless(CODES.NoNode)));

@@ -7,30 +7,12 @@
 import type { TenantGoal } from "../../../common/contract/goal";
 import { type Amounts, defaultQuota, memoryWhere, NEARLY_FULL } from "../../../common/contract/heap";
 import { aboutBytes, fromBytes } from "../../../common/values/quantity";
+import { FIELDS, type Fields, LIMITS, QUOTAS, readFields, STATS } from "../../../common/zookeeper/quota-znodes";
 import { type Acl, CODES, type Session, unless } from "../../../common/zookeeper/session";
 
-/** ZooKeeper keeps a subtree's limits, and counts its use, in two znodes of a folder here. */
-export const QUOTAS = "/zookeeper/quota";
-export const [LIMITS, STATS] = ["zookeeper_limits", "zookeeper_stats"];
 const NO_LIMIT = -1;
 
-/** `setquota` keeps a field that it does not know. So a limit that differs from the steward's note was set by hand. */
-export const FIELDS = {
-  znodes: { use: "count", limit: "countHardLimit", note: "stewardCount" },
-  bytes: { use: "bytes", limit: "byteHardLimit", note: "stewardBytes" },
-} as const;
 const UNITS = ["znodes", "bytes"] as const;
-
-type Fields = Readonly<Partial<Record<string, number>>>;
-
-/** Absent if there is no such znode. */
-export async function readFields(session: Session, path: string): Promise<Fields | undefined> {
-  const text = (await session.read(path).catch(unless(CODES.NoNode)))?.data.toString();
-  const pairs = [...(text ?? "").matchAll(/(\w+)=(-?\d+)/g)].map(
-    ([, key = "", value]) => [key, Number(value)] as const,
-  );
-  return text === undefined ? undefined : Object.fromEntries(pairs);
-}
 
 /** As `setquota` writes them. The first two are limits that only warn. */
 function spell({ count = NO_LIMIT, bytes = NO_LIMIT, ...rest }: Fields): Buffer {

@@ -9,7 +9,7 @@ import {
 import type { JobGoal } from "../../../../components/common/contract/goal";
 import { EMPTY_RECORD } from "../../../../components/common/contract/record";
 import { pushedOut, toRestore } from "../../../../components/in-cluster/backup-catalog/policy";
-import { nextStep } from "../../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../../components/in-cluster/steward/next-step";
 import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import type { Cluster } from "./cluster";

@@ -1,6 +1,6 @@
 // Lives many stories, and finds the shortest that fails.
 import fc from "fast-check";
-import { nextStep } from "../../../../components/in-cluster/steward/plan/next-step";
+import { nextStep } from "../../../../components/in-cluster/steward/next-step";
 import type { Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import { record } from "../../../../components/pulumi-program/manifests/steward-job";
 import { SEED, specOf } from "../../../support/spec";

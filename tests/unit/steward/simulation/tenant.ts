@@ -1,8 +1,8 @@
 // One tenant, whose top znode and one znode below it have ACLs. It fails a story in which a retired login works again.
 import assert from "node:assert/strict";
 import type { handOverFor } from "../../../../components/common/undo/owners";
+import { handedOver } from "../../../../components/common/zookeeper/acl";
 import type { Acl } from "../../../../components/common/zookeeper/session";
-import { handedOver } from "../../../../components/in-cluster/steward/tenants/apply";
 import type { Cluster } from "./cluster";
 
 export type Login = { readonly auth: "digest" | "sasl"; readonly version: number };

@@ -1,28 +1,37 @@
 // The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
-import type { JobGoal } from "../../../common/contract/goal";
-import { adopt } from "../../../orders/adopt/policy";
-import { finishReplacement, replaceDisk } from "../../../orders/replace-disk";
-import { removeOldUndoPod, undo } from "../../../orders/undo";
-import { pinBackups, removeOldBackupPod } from "./backup";
-import { claimBucket } from "./bucket";
-import * as claims from "./claims";
-import { causesOf, firstOf, isGrowing, isOutdated, namesOf, oldImage, type PlanContext, type Rule } from "./context";
-import { awaitLeader, stopFrozenVoter } from "./election";
-import { begin, carryOnFounding } from "./founding";
-import { awaitGrowth, growFullDisks, isBehind } from "./growth";
-import { onceWholeIfHalted, unlessHalted } from "./halt";
-import { healMember } from "./healing";
-import type { Observation } from "./observation";
-import { refuseImpossible } from "./refusals";
-import { repair } from "./repair";
-import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./replace-data";
-import { awaitHealth, awaitRevision, repairBroken, replaceSidecar, roll } from "./restarts";
-import { beginRollback, finishRollback, rollingBackBeforeRed, tryFailedTemplateAgain } from "./rollback";
-import { closeLeaversServices, openServices } from "./services";
-import { advanceStages, hasStagesLeft } from "./stages";
-import type { Step } from "./step";
-import { noteTenants } from "./tenants";
-import { addVoter, recordVoters, removeLeaver } from "./voters";
+import type { JobGoal } from "../../common/contract/goal";
+import { adopt } from "../../orders/adopt/policy";
+import { finishReplacement, replaceDisk } from "../../orders/replace-disk";
+import { removeOldUndoPod, undo } from "../../orders/undo";
+import { pinBackups, removeOldBackupPod } from "./plan/backup";
+import { claimBucket } from "./plan/bucket";
+import * as claims from "./plan/claims";
+import {
+  causesOf,
+  firstOf,
+  isGrowing,
+  isOutdated,
+  namesOf,
+  oldImage,
+  type PlanContext,
+  type Rule,
+} from "./plan/context";
+import { awaitLeader, stopFrozenVoter } from "./plan/election";
+import { begin, carryOnFounding } from "./plan/founding";
+import { awaitGrowth, growFullDisks, isBehind } from "./plan/growth";
+import { onceWholeIfHalted, unlessHalted } from "./plan/halt";
+import { healMember } from "./plan/healing";
+import type { Observation } from "./plan/observation";
+import { refuseImpossible } from "./plan/refusals";
+import { repair } from "./plan/repair";
+import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./plan/replace-data";
+import { awaitHealth, awaitRevision, repairBroken, replaceSidecar, roll } from "./plan/restarts";
+import { beginRollback, finishRollback, rollingBackBeforeRed, tryFailedTemplateAgain } from "./plan/rollback";
+import { closeLeaversServices, openServices } from "./plan/services";
+import { advanceStages, hasStagesLeft } from "./plan/stages";
+import type { Step } from "./plan/step";
+import { noteTenants } from "./plan/tenants";
+import { addVoter, recordVoters, removeLeaver } from "./plan/voters";
 
 /** `pulumi destroy` ends before the StatefulSet has gone, and Pulumi cannot create a new one under its name until then. */
 const awaitDeletedStatefulSet: Rule = (context) => {
