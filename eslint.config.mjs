@@ -43,8 +43,8 @@ const oneWay = {
     const check = ({ source, importKind }) => {
       if (!own || !/^(\.|@pulumi\/)/.test(source?.value)) return;
       const isLocal = source.value.startsWith(".");
-      // The args' types name pulumi.Input, which loads nothing.
-      if (!isLocal && importKind === "type") return;
+      // An import of types loads nothing. The args' types name pulumi.Input, and orders/kind.ts names the Spec.
+      if (importKind === "type" && (!isLocal || own === ORDERS)) return;
       const path = isLocal
         ? relative(import.meta.dirname, resolve(dirname(context.filename), source.value))
         : source.value;

@@ -79,7 +79,6 @@ async function copyIn(kubectl: Kubectl, path: string): Promise<Outcome> {
   const folder = resolve(path);
   const manifest = await verify(folder);
   const imported: Manifest = { ...manifest, imported: true };
-  // The first release reads one key from each line.
   const args = ["write", manifest.name, `${JSON.stringify(imported, undefined, 2)}\n`, manifest.sha256];
   await withVolume(kubectl, (volume) =>
     volume(args, { input: withProgress(createReadStream(join(folder, ARCHIVE)), manifest.bytes) }),

@@ -2,9 +2,10 @@
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { type Goal, GOAL_FILE, TENANTS_FILE } from "../components/common/contract/goal";
+import { type Goal, GOAL_FILE, GOAL_VERSION, TENANTS_FILE } from "../components/common/contract/goal";
 import { instanceSelector, recordName } from "../components/common/contract/names";
-import { decode, type EnsembleRecord } from "../components/common/contract/record";
+import type { EnsembleRecord } from "../components/common/contract/record";
+import { decode } from "../components/common/contract/record-format";
 import type { Kubectl } from "./kubectl";
 
 export function newest<Item extends { metadata?: ObjectMeta }>(items: readonly Item[]): Item | undefined {
@@ -46,16 +47,25 @@ const configMapsOf = (kubectl: Kubectl): Promise<ConfigMap[]> =>
 const newestWith = (file: string, maps: ConfigMap[]): ConfigMap | undefined =>
   newest(maps.filter(({ data }) => data?.[file]));
 
-/** The steward's ConfigMap from the last update that began. */
-export const newestStewardConfigMap = async (kubectl: Kubectl): Promise<ConfigMap | undefined> =>
-  newestWith(GOAL_FILE, await configMapsOf(kubectl));
-
-/** What the last update asked of the steward. */
-export async function goalOf(kubectl: Kubectl): Promise<Goal> {
-  const maps = await configMapsOf(kubectl);
-  const [text, tenants] = [GOAL_FILE, TENANTS_FILE].map((file) => newestWith(file, maps)?.data?.[file]);
-  // The first release's goal holds its tenants itself.
-  if (text)
-    return { ...(JSON.parse(text) as Goal), ...(tenants && { tenants: JSON.parse(tenants) as Goal["tenants"] }) };
-  throw new Error("The steward's ConfigMap is gone. Run pulumi up --refresh.");
+export function needsUpgrade({ target }: Kubectl): never {
+  throw new Error(
+    `An earlier release deployed ${target.name} in the namespace ${target.namespace}. Upgrade the stack first: run pulumi up with this release.`,
+  );
 }
+
+/** What the last update that began has given the steward. */
+export async function stewardFilesOf(kubectl: Kubectl): Promise<{ configMap: ConfigMap; goal: Goal }> {
+  const maps = await configMapsOf(kubectl);
+  const [configMap, ofTenants] = [GOAL_FILE, TENANTS_FILE].map((file) => newestWith(file, maps));
+  if (!configMap) {
+    // A mistyped name or namespace gets its own message.
+    await statefulSetOf(kubectl);
+    throw new Error("The steward's ConfigMap is gone. Run pulumi up --refresh.");
+  }
+  const goal = JSON.parse(configMap.data?.[GOAL_FILE] ?? "") as Goal;
+  if (goal.version !== GOAL_VERSION) needsUpgrade(kubectl);
+  const tenants = JSON.parse(ofTenants?.data?.[TENANTS_FILE] ?? "[]") as Goal["tenants"];
+  return { configMap, goal: { ...goal, tenants } };
+}
+
+export const goalOf = async (kubectl: Kubectl): Promise<Goal> => (await stewardFilesOf(kubectl)).goal;

@@ -6,6 +6,7 @@ import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { recordName } from "../components/common/contract/names";
+import { SCRIPT_CONSTANTS } from "../components/common/contract/script-constants";
 import type { Shell } from "../components/common/undo/folders";
 import { outputOf } from "../components/common/undo/local-shell";
 import type { Target } from "./target";
@@ -92,5 +93,5 @@ function bashArguments(pod: string, script: string, args: string[], hasInput: bo
 
 export function scriptArguments(pod: string, files: string[], args: string[], hasInput: boolean): string[] {
   const script = files.map((file) => readFileSync(file, "utf8").replaceAll("\r\n", "\n")).join("");
-  return bashArguments(pod, script, args, hasInput);
+  return bashArguments(pod, SCRIPT_CONSTANTS + script, args, hasInput);
 }

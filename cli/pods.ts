@@ -23,7 +23,7 @@ export async function trouble(
     isSlow ? kubectl.list<Event>("events") : [],
     isSlow && claimName ? kubectl.get<PersistentVolumeClaim>("pvc", claimName) : undefined,
   ]);
-  const times = { now: Date.now(), stewardStarted: started, graceSeconds: TIMERS.graceSeconds };
+  const times = { now: Date.now(), watchingSince: started, graceSeconds: TIMERS.graceSeconds };
   const evidence = { pod, claim, events, ...times, ownerUid: job?.metadata?.uid };
   const late = isSlow && Date.now() - started > START_SECONDS * 1000;
   const cause = diagnose(evidence);

@@ -20,7 +20,6 @@ function shellPod(
   { shell }: Goal,
   secretName: string,
 ): Pod {
-  const own = shell?.metadata ?? names.NO_SIDECAR;
   const { metadata, spec } = set?.template ?? {};
   const { image, securityContext, volumeMounts = [] } = serverOf({ spec }) ?? {};
   const isNeeded = (volume: { name: string }): boolean =>
@@ -28,8 +27,8 @@ function shellPod(
   return {
     metadata: {
       generateName: `${name}-shell-`,
-      labels: { ...names.roleLabels({ name }, "shell"), ...own.labels },
-      annotations: { ...metadata?.annotations, ...own.annotations },
+      labels: shell.metadata.labels,
+      annotations: { ...metadata?.annotations, ...shell.metadata.annotations },
       ownerReferences: [{ apiVersion: "apps/v1", kind: "StatefulSet", name, uid }],
     },
     spec: {
@@ -48,7 +47,7 @@ function shellPod(
           image,
           securityContext,
           command: ["sleep", `${POD_SECONDS}`],
-          resources: shell?.resources ?? { requests: { cpu: "10m", memory: "128Mi" }, limits: { memory: "512Mi" } },
+          resources: shell.resources,
           volumeMounts: [...volumeMounts.filter(isNeeded), { name: "login", mountPath: "/login" }],
         },
       ],

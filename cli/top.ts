@@ -13,7 +13,7 @@ import { aboutBytes } from "../components/common/values/quantity";
 import { ask, type Endpoint } from "../components/common/zookeeper/connection";
 import { metricIn, treeIn } from "../components/common/zookeeper/metrics";
 import { podAt } from "./clients";
-import { statefulSetOf } from "./ensemble";
+import { goalOf } from "./ensemble";
 import type { Kubectl } from "./kubectl";
 import { table } from "./table";
 import { asAdmin, connections, forward } from "./top/members";
@@ -55,8 +55,9 @@ async function askMember(kubectl: Kubectl, member: Pod, signal: AbortSignal): Pr
 }
 
 async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
-  await statefulSetOf(kubectl);
-  const pods = await kubectl.list<Pod>("pods", `--selector=${roleSelector(kubectl.target, "member")}`);
+  const selector = `--selector=${roleSelector(kubectl.target, "member")}`;
+  // Reading the goal refuses an ensemble that is missing, or that an earlier release deployed.
+  const [pods] = await Promise.all([kubectl.list<Pod>("pods", selector), goalOf(kubectl)]);
   const notes: string[] = [];
   const answers = pods.map(async (pod) => {
     try {
@@ -81,8 +82,6 @@ async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
   if (unopened[0]) notes.push(`To spare the member, it did not look into: ${unopened.join(", ")}.`);
   if (uncounted > 0)
     notes.push(`To spare the member, it did not count ${uncounted} subtrees. Those that are listed have a +.`);
-  if (asked.some(({ cons }) => cons.startsWith("cons ")))
-    notes.push("Members list their clients after the next pulumi up.");
   if (asked.some(({ wchc }) => wchc === undefined))
     notes.push(
       `Watches by client need wchc in settings.4lw.commands.whitelist, and at most ${MOST_LISTED_WATCHES} on a member.`,

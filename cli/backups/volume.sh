@@ -5,23 +5,23 @@ source /config/archive.sh
 
 case $1 in
   list)
-    for manifest in /backups/*/manifest.json; do
-      printf '%s\t%s\n' "$(basename "${manifest%/*}")" "$(tr -d '\r\n\t' <"$manifest")"
+    for file in /backups/*/"$MANIFEST"; do
+      printf '%s\t%s\n' "$(basename "${file%/*}")" "$(tr -d '\r\n\t' <"$file")"
     done
     ;;
   read)
     cat "/backups/$2/$3"
     ;;
   unpack)
-    [[ -e /backups/$2/data.tar.gz ]] || fail "The volume holds no backup named $2. If only the bucket does, export it and import it."
-    tar -xzf "/backups/$2/data.tar.gz" -C /scratch version-2
+    [[ -e /backups/$2/$ARCHIVE ]] || fail "The volume holds no backup named $2. If only the bucket does, export it and import it."
+    tar -xzf "/backups/$2/$ARCHIVE" -C /scratch version-2
     ;;
   write)
     lock_volume
     [[ ! -e /backups/$2 ]] || fail "The volume already holds a backup named $2."
     mkdir "$PARTIAL"
-    cat >"$PARTIAL/data.tar.gz"
-    printf %s "$3" >"$PARTIAL/manifest.json"
+    cat >"$PARTIAL/$ARCHIVE"
+    printf %s "$3" >"$PARTIAL/$MANIFEST"
     [[ $(checksum "$PARTIAL") == "$4" ]] || fail "The upload was cut short. Try again."
     publish "$2"
     ;;

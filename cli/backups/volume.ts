@@ -5,12 +5,12 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Pod, PodTemplateSpec } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { type Listed, REMOTE_VARIABLE, type Taken } from "../../components/common/contract/backups";
-import { type Goal, GOAL_FILE, type Helpers, HELPERS_FILE } from "../../components/common/contract/goal";
+import { CATALOG_CONTAINER, type Listed, REMOTE_VARIABLE, type Taken } from "../../components/common/contract/backups";
+import { type Helpers, HELPERS_FILE } from "../../components/common/contract/goal";
 import { serverOf } from "../../components/common/contract/member";
 import { backupName } from "../../components/common/contract/names";
 import { activeContainer } from "../../components/common/diagnosis/start-failure";
-import { newestStewardConfigMap } from "../ensemble";
+import { needsUpgrade, stewardFilesOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 import { POD_SECONDS, trouble, withPod } from "../pods";
 
@@ -41,15 +41,12 @@ async function handOver(kubectl: Kubectl, parent: CronJob, name: string): Promis
   await kubectl.run(["patch", "job", name, "--patch", JSON.stringify({ metadata: ownedBy(parent, true) })]);
 }
 
-/** The first release's pods end with a sentence. */
-function nameIn(message = ""): string {
-  return /^Took the backup (\S+)\./.exec(message)?.[1] ?? (JSON.parse(message) as Taken).name;
-}
-
 /** Resolves to the new backup's name. */
 export async function takeBackup(kubectl: Kubectl): Promise<string> {
   const parent = (await kubectl.get<CronJob>("cronjob", backupName(kubectl.target))) ?? noCronJob(kubectl);
   const { metadata, spec } = parent.spec?.jobTemplate ?? {};
+  // The CronJob changes only when an update succeeds. Without the catalog, its pod would not report the backup's name.
+  if (!spec?.template.spec?.containers.some(({ name }) => name === CATALOG_CONTAINER)) needsUpgrade(kubectl);
   const name = await kubectl.create({
     apiVersion: "batch/v1",
     kind: "Job",
@@ -59,7 +56,8 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
   for (const started = Date.now(); ; await pause(500)) {
     const [pod] = await kubectl.list<Pod>("pods", `--selector=batch.kubernetes.io/job-name=${name}`);
     if (/^(Succeeded|Failed)$/.test(pod?.status?.phase ?? "")) await handOver(kubectl, parent, name);
-    if (pod?.status?.phase === "Succeeded") return nameIn(activeContainer(pod)?.state?.terminated?.message);
+    if (pod?.status?.phase === "Succeeded")
+      return (JSON.parse(activeContainer(pod)?.state?.terminated?.message ?? "") as Taken).name;
     const job = pod ? undefined : await kubectl.get<Job>("job", name);
     if (!pod && (!job || job.status?.failed)) throw new Error(`The Job ${name} was stopped.\n${RUNBOOK}`);
     const message = await trouble(kubectl, pod, started, job);
@@ -87,11 +85,11 @@ function bucketOf(kubectl: Kubectl, pod: string): Bucket {
  * that, so then the template comes from the last update that began, as the restore's own pod does.
  */
 async function templateOf(kubectl: Kubectl): Promise<{ template?: PodTemplateSpec; own: ObjectMeta }> {
-  const { metadata: { name = "", uid = "" } = {}, data = {} } = (await newestStewardConfigMap(kubectl)) ?? {};
-  const { founding } = JSON.parse(data[GOAL_FILE] ?? "{}") as Partial<Goal>;
+  const { configMap, goal } = await stewardFilesOf(kubectl);
+  const { metadata: { name = "", uid = "" } = {}, data = {} } = configMap;
   const { backup } = JSON.parse(data[HELPERS_FILE] ?? "{}") as Helpers;
   const scheduled = await kubectl.get<CronJob>("cronjob", backupName(kubectl.target));
-  if (backup && (!scheduled || founding?.kind === "restore")) {
+  if (backup && (!scheduled || goal.orders.some(({ kind }) => kind === "restore"))) {
     const ownerReferences = [{ apiVersion: "v1", kind: "ConfigMap", name, uid }];
     return { template: backup, own: { generateName: `${backupName(kubectl.target)}-files-`, ownerReferences } };
   }

@@ -1,6 +1,6 @@
 // `history --undo-to`: runs the checks and the comparison of an undo on this machine, and lists its writes in place of making them.
 import type { Pod } from "kubernetes-types/core/v1";
-import { authOfUndo, momentOf, type UndoOrder } from "../../components/common/contract/undo";
+import { authOfUndo, isBackupName, type UndoOrder } from "../../components/common/contract/undo";
 import type { Differences, Write } from "../../components/common/undo/differences";
 import type { Source } from "../../components/common/undo/sources";
 import { checkedDifferences, type Reader } from "../../components/common/undo/undo";
@@ -92,7 +92,7 @@ export async function rehearse(
         return { name, root: "/scratch", shell: kubectl.shellIn(pod) };
       }),
     );
-  const isBackup = momentOf(order.to) === undefined;
+  const isBackup = isBackupName(order.to);
   return summary(
     order,
     await (isBackup ? inBackup() : compare(() => Promise.reject(new Error("It names no backup.")))),

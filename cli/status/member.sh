@@ -1,7 +1,7 @@
 #!/bin/bash
 # member.sh PORT [MOST_WATCHES]. Runs in a member's pod after digest.sh, and prints what the server and its disk have to say.
 # Long answers follow in sections, each after a line "== NAME". The watches are listed only if there are at most MOST_WATCHES.
-readonly port=$1 most_watches=${2:--1} CLIENT_PORT=2181
+readonly port=$1 most_watches=${2:--1}
 answer_to() { printf %s "$1" | in_plaintext 127.0.0.1 "$port"; }
 
 for word in srvr conf; do
@@ -14,7 +14,7 @@ answer_to srvr | sed -n 's/^\(Zxid\|Mode\|Outstanding\):/Later \1:/p'
 # A member that differs from the leader is compared with the others by a digest, which it notes every 128 transactions.
 if [[ $verdict == different ]]; then
   before=$(answer_to hash)
-  for _ in {0..128}; do
+  for ((sent = 0; sent <= DIGEST_INTERVAL; sent++)); do
     [[ $before != *whitelist* && $(answer_to hash) == "$before" ]] || break
     transact in_plaintext 127.0.0.1 "$port"
   done

@@ -79,11 +79,10 @@ function quotaLine({ tenant, znodes, bytes, isByHand }: Report["quotas"][number]
   return `Quota of ${tenant}: znodes ${of(znodes, String)}, data ${of(bytes, aboutBytes)}${isByHand ? ", set by hand" : ""}`;
 }
 
-function stateInWords({ state, members, findings }: Report): string {
+function stateInWords({ state, members, findings, isLeaderStuck }: Report): string {
   if (state === "healthy" && findings.length > 0) return `serving, with ${plural(findings.length, "warning")}`;
   // A member's own cause has a better cure than the state's.
-  const hasOwnCure =
-    members.some(({ cause, differs }) => cause ?? differs) || findings[0]?.topic === "the-leader-commits-nothing";
+  const hasOwnCure = members.some(({ cause, differs }) => cause ?? differs) || isLeaderStuck;
   return hasOwnCure ? state : STATES[state];
 }
 

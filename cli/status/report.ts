@@ -3,9 +3,9 @@ import type { Cause } from "../../components/common/contract/failure";
 import { membershipIn } from "../../components/common/contract/membership";
 import { majority } from "../../components/common/contract/quorum";
 import type { EnsembleRecord } from "../../components/common/contract/record";
-import { causeOnDisk } from "../../components/common/diagnosis/crash";
+import { causeOnDisk, hasDamagedFiles } from "../../components/common/diagnosis/crash";
 import { rebuildAdvice } from "../../components/common/diagnosis/lost-majority";
-import { digestsIn, dissenters } from "../../components/common/diagnosis/synced";
+import { digestsIn, leaderAmong, type SyncVerdict, whoIsSynced } from "../../components/common/diagnosis/synced";
 import { findings } from "../../components/common/findings/findings";
 import type { Finding, Vitals } from "../../components/common/findings/vitals";
 import { quotasIn, type QuotaUse } from "../../components/common/zookeeper/metrics";
@@ -63,6 +63,8 @@ export interface Report {
   readonly members: readonly MemberReport[];
   /** Set if the members differ, and no majority of the voters is shown to hold the same data. */
   readonly isDisputed?: boolean;
+  /** Set if the leader answers, and commits no write. */
+  readonly isLeaderStuck?: boolean;
   /** What to do, if too few members have whole data to elect a leader. */
   readonly rebuild?: string;
   readonly canLoseMember: boolean;
@@ -137,7 +139,7 @@ function votersOf({ members }: Facts, leader: MemberFacts): number[] {
 /** Nothing is advised while a member that is down for another reason may come back with newer data. */
 function adviceOnLostMajority(members: readonly MemberFacts[]): string | undefined {
   const isDamaged = (member: MemberFacts): boolean =>
-    roleOf(member) === "down" && Boolean(member.cannotLoad) && member.cause?.topic !== "a-transaction-is-too-large";
+    roleOf(member) === "down" && hasDamagedFiles(member.cannotLoad, member.cause);
   const whole = members.filter((member) => !isDamaged(member) && !field(member, "Blank"));
   if (!members.some(isDamaged) || whole.length >= majority(members.length)) return undefined;
   if (whole.some((member) => roleOf(member) !== "looking")) return undefined;
@@ -155,43 +157,44 @@ function quotasOf({ quotasSet, vitals }: Facts, leader?: MemberFacts): Report["q
   });
 }
 
-export function report(facts: Facts): Report {
-  // A leader that has been cut off says so for a few seconds more.
-  const [leader] = facts.members
-    .filter((member) => roleOf(member) === "leader")
-    .sort((a, b) => Number(zxidOf(b) - zxidOf(a)));
-  const voters = leader && votersOf(facts, leader);
-  const samples = facts.members
-    .filter((member) => field(member, "Data") || member === leader)
+function syncVerdict({ members }: Facts, leader: MemberFacts, voters: readonly number[]): SyncVerdict {
+  const samples = members
+    .filter((member) => member === leader || roleOf(member) === "follower")
     .map((member) => ({
       ordinal: member.ordinal,
-      likeLeader: member === leader || field(member, "Data") === "same",
+      likeLeader: member === leader || { same: true, different: false }[field(member, "Data") ?? ""],
       digests: digestsIn(member.answer ?? ""),
     }));
-  const odd = voters ? dissenters(samples, voters) : [];
+  return whoIsSynced(samples, voters);
+}
+
+export function report(facts: Facts): Report {
+  const leader = leaderAmong(
+    facts.members.map((member) => ({ member, role: roleOf(member), zxid: zxidOf(member) })),
+  )?.member;
+  const voters = leader && votersOf(facts, leader);
+  const { synced = [], differing = [], isDisputed } = leader ? syncVerdict(facts, leader, voters ?? []) : {};
   const rebuild = leader ? undefined : adviceOnLostMajority(facts.members);
   const members = facts.members.map((member) => ({
     ...describe(facts, member, leader, voters),
-    ...(odd.includes(member.ordinal) && { differs: true }),
+    ...(differing.includes(member.ordinal) && { differs: true }),
   }));
   const isStuck = facts.vitals.members.some(({ pod, commitsNothing }) => commitsNothing && pod === leader?.pod);
-  const serving = members.filter(
-    ({ voter, role, ordinal, differs }) =>
-      voter && !differs && !isStuck && (role === "follower" || ordinal === leader?.ordinal),
-  );
+  const serving = members.filter(({ voter, ordinal }) => voter && synced.includes(ordinal) && !isStuck);
   const needed = majority(voters?.length ?? 0);
   const zones = [...new Set(serving.flatMap(({ zone }) => zone ?? []))];
   const criticalZones = zones.filter((lost) => serving.filter(({ zone }) => zone !== lost).length < needed);
   const canLoseMember = serving.length > needed;
-  const isWhole = serving.length === members.length && serving.length === voters?.length;
+  const allVoteAndServe = serving.length === members.length && serving.length === voters?.length;
   const isPaused = members.some(({ outdated }) => outdated) && !/^(starting|working)$/.test(facts.steward?.state ?? "");
   const { last, remote } = facts.backup ?? {};
   const secondsSince = (time?: string): number | undefined =>
     time ? Math.max(0, Math.floor((facts.now - Date.parse(time)) / 1000)) : undefined;
   return {
-    state: isWhole ? (isPaused ? "paused" : "healthy") : leader ? "degraded" : "no quorum",
+    state: allVoteAndServe ? (isPaused ? "paused" : "healthy") : leader ? "degraded" : "no quorum",
     members,
-    ...(odd.length > 0 && odd.length === samples.length && { isDisputed: true }),
+    ...(isDisputed && { isDisputed }),
+    ...(isStuck && { isLeaderStuck: true }),
     ...(rebuild && { rebuild }),
     canLoseMember,
     canLoseZone: canLoseMember && criticalZones.length === 0 && (serving.every(({ zone }) => zone) || null),

@@ -1,4 +1,12 @@
-// Giving a member a fresh disk. An order counts as run only at its end, so until then it can be corrected or withdrawn.
+// `recovery.replaceDisk` gives members new disks, one member at a time. The same steps replace a claim that someone has deleted.
+//
+// 1. Note the present claims in the record, so that a new claim is never taken for one that must still be replaced.
+// 2. Take the member out of the voters, and wait until the others are a synced majority. They then hold all the data.
+// 3. Delete the member's claim and its pod. The usual rules create a new claim and give the member its vote back.
+// 4. Once every member is healthy, note that the order has run. Until then it can be corrected or withdrawn.
+import type { Cause } from "../common/contract/failure";
+import type { Order } from "../common/contract/orders";
+import { when } from "../common/values/problems";
 import { afterBackup } from "../in-cluster/steward/plan/backup";
 import {
   awaitsNewDisk,
@@ -7,21 +15,23 @@ import {
   isVoter,
   nameOf,
   pendingReplacement,
-  type Rule,
-  waitFor,
 } from "../in-cluster/steward/plan/context";
-import { withDone } from "../in-cluster/steward/plan/replace-data";
-import { fail } from "../in-cluster/steward/plan/step";
+import type { Member } from "../in-cluster/steward/plan/observation";
+import type { Rule } from "../in-cluster/steward/plan/order-policy";
+import { withDone } from "../in-cluster/steward/plan/orders";
+import { fail, remember } from "../in-cluster/steward/plan/step";
 import { firstToGo, withoutVoter } from "../in-cluster/steward/plan/voters";
+import { waitFor } from "../in-cluster/steward/plan/waiting";
+import { type OrderKind, unlessMember } from "./kind";
 
 /** The member gives up its vote first, so the others are known to hold everything when its disk goes. */
-export const replaceDisk: Rule = (context) => {
+const replaceNextDisk: Rule = (context) => {
   const { wanted, record } = context;
   const key = pendingReplacement(context)?.key;
   if (key !== record.replacing?.key) {
     // A leaver's too, since it may be wanted again, and named, before the order ends.
     const claims = context.members.flatMap(({ claim }) => (claim?.capacity ? claim.uid : []));
-    return { do: "writeRecord", change: { replacing: key ? { key, claims } : undefined } };
+    return remember({ replacing: key ? { key, claims } : undefined });
   }
   const replaced = wanted.filter((member) => awaitsNewDisk(context, member));
   // A claim that is being deleted lasts only as long as its pod, so the others must not come to rely on it.
@@ -59,14 +69,67 @@ export const replaceDisk: Rule = (context) => {
   // A pod that is not on a node does not hold the claim back.
   if (member.pod?.scheduled && !member.pod.terminating)
     return { do: "restart", member: member.ordinal, why: `Stopping ${name}` };
-  return waitFor(
-    context,
-    [member.pod?.terminating ? member : { ...member, cause: undefined }],
-    "to let go of its disk",
-  );
+  // A pod without a disk is expected to fail. Only a pod that does not stop is a reason to give up.
+  const causeOf = ({ pod, cause }: Member): Cause | undefined => (pod?.terminating ? cause : undefined);
+  return waitFor(context, [member], "to let go of its disk", { causeOf });
 };
 
-export const finishReplacement: Rule = (context) => {
+const finishReplacement: Rule = (context) => {
   const { replacing } = context.record;
-  return replacing && { do: "writeRecord", change: { ...withDone(context, replacing.key), replacing: undefined } };
+  return replacing && remember({ ...withDone(context, replacing.key), replacing: undefined });
+};
+
+interface Config {
+  readonly member?: number;
+  readonly members?: readonly number[];
+}
+
+function namedMembers({ member, members = [] }: Config): number[] {
+  return [...new Set(member === undefined ? members : [...members, member])].sort();
+}
+
+export const replaceDisk: OrderKind<Config, Order & { readonly members: readonly number[] }> = {
+  description: "Gives a member a fresh disk, in the zone, class and size that the config now names.",
+  keys: (v) => ({
+    member: v.ordinal.optional().describe("The member's ordinal."),
+    members: v.list(v.ordinal).optional().describe("Several ordinals, replaced one at a time."),
+  }),
+  fields: (config) => ({ members: namedMembers(config) }),
+  summary: ({ members }) => `member ${members.join(", ")}`,
+
+  configProblems: (config) => [
+    when(
+      namedMembers(config).length === 0,
+      "recovery.replaceDisk.member",
+      "is missing. Name the member whose disk is replaced.",
+      "recovery.replaceDisk",
+    ),
+  ],
+  problems: ({ members }, situation) => [
+    ...members.map((member) => unlessMember("recovery.replaceDisk.member", member, situation)),
+    when(
+      situation.replicas === 1 && members.includes(0),
+      "recovery.replaceDisk",
+      "member 0 holds the only copy of the data. Grow to 3 members first.",
+    ),
+  ],
+  conflictingKeys: () => [],
+  previewProblems: () => [],
+
+  effects: ({ members }, { disks }) =>
+    members.map((member) => {
+      const zone = disks[member]?.zone;
+      return `member ${member}'s disk is deleted, and it resyncs onto a fresh one${zone ? ` in ${zone}` : ""}`;
+    }),
+  takesBackupFirst: true,
+  bringsZnodes: false,
+  backupToRead: () => undefined,
+  replacedDisks: ({ members }) => members,
+
+  helperTemplate: () => undefined,
+  rights: () => [],
+  founding: undefined,
+  helper: undefined,
+  rules: { afterResize: replaceNextDisk, whenHealthy: finishReplacement },
+  warnings: undefined,
 };

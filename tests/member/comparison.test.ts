@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { render } from "../../cli/status/render";
 import { report } from "../../cli/status/report";
+import { SCRIPT_CONSTANTS } from "../../components/common/contract/script-constants";
 import { Access } from "../../components/in-cluster/access/members";
 import { Servers } from "../../components/in-cluster/steward/members/servers";
 import { withClient } from "../support/client";
@@ -42,7 +43,9 @@ describe("members whose data differs", function () {
     const script = ["components/in-cluster/scripts/digest.sh", "cli/status/member.sh"].map((file) =>
       readFileSync(join(ROOT, file)),
     );
-    const answers = await Promise.all(members.all.map((member) => member.exec(script.join("\n"), "2181")));
+    const answers = await Promise.all(
+      members.all.map((member) => member.exec(SCRIPT_CONSTANTS + script.join("\n"), "2181")),
+    );
     const facts = answers.map((answer, ordinal) => ({ answer, ordinal, pod: `zk-${ordinal}` }));
     const status = report({ members: facts, vitals: { members: [], now: 0 }, now: 0 });
     const [distrusted, synced] = [servers.map(({ differs = false }) => differs), servers.map(({ synced }) => synced)];

@@ -1,7 +1,7 @@
 // What the engine hands to preview's rules, with no engine.
+import { applied } from "../../components/pulumi-program/manifests/applied";
 import { memberTemplate } from "../../components/pulumi-program/manifests/stateful-set";
-import { applied } from "../../components/pulumi-program/manifests/steward-goal";
-import type { Applied } from "../../components/pulumi-program/preview/change";
+import type { Applied } from "../../components/pulumi-program/preview/applied";
 import { summarize } from "../../components/pulumi-program/preview/template";
 import { tenants } from "../../components/pulumi-program/spec/derived";
 import type { Spec } from "../../components/pulumi-program/spec/schema";

@@ -3,7 +3,8 @@ import { withAdvice, withoutSecrets } from "../../components/in-cluster/backup-c
 import { ownerOf, ownerStamp } from "../../components/in-cluster/backup-catalog/owner";
 import { type Contents, toDelete, toRestore, toUpload } from "../../components/in-cluster/backup-catalog/policy";
 import { rcloneSettings } from "../../components/in-cluster/backup-catalog/rclone";
-import { bucketAccount, helperPods } from "../../components/pulumi-program/manifests/backup";
+import { bucketAccount } from "../../components/pulumi-program/manifests/backup";
+import { helperPods } from "../../components/pulumi-program/manifests/helper-pods";
 import { statefulSet } from "../../components/pulumi-program/manifests/stateful-set";
 import { effects } from "../../components/pulumi-program/preview/effects";
 import { parse } from "../../components/pulumi-program/spec/parse";

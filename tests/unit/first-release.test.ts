@@ -3,10 +3,13 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseListing } from "../../cli/backups/manifest";
-import { bootFile, copyOf, decode, encode } from "../../components/common/contract/record";
+import { bootFile, copyOf } from "../../components/common/contract/record";
+import { decode, encode } from "../../components/common/contract/record-format";
 import { claimState } from "../../components/in-cluster/steward/kubernetes/objects";
-import { applied, goal } from "../../components/pulumi-program/manifests/steward-goal";
-import { type Applied, changeProblems } from "../../components/pulumi-program/preview/change";
+import { applied } from "../../components/pulumi-program/manifests/applied";
+import { goal } from "../../components/pulumi-program/manifests/steward-goal";
+import { migrate, type StoredApplied } from "../../components/pulumi-program/preview/applied";
+import { changeProblems } from "../../components/pulumi-program/preview/change";
 import { effects } from "../../components/pulumi-program/preview/effects";
 import { specOf } from "../support/spec";
 
@@ -34,17 +37,22 @@ const SPELLINGS = [
 describe("what the first release stored", () => {
   it("has a record in which both orders count as run, with or without quotes around their ids", () => {
     for (const spec of SPELLINGS)
-      assert.deepEqual(Object.keys(goal(spec).orders).sort(), [...decode(state).done].sort());
+      assert.deepEqual(
+        goal(spec)
+          .orders.map(({ key }) => key)
+          .sort(),
+        [...decode(state).done].sort(),
+      );
   });
 
   it("has a record that gives members the same boot file", () => {
     assert.equal(bootFile(SPELLINGS[0]!, decode(state)), boot);
   });
 
-  it("has a record that is written back under the same keys", () => {
+  it("has a record that is written back under the same keys, with the two that were added since", () => {
     const keys = (text: string) => Object.keys(JSON.parse(text) as object).sort();
     assert.match(decode(state).currentRevision ?? "", /^zookeeper-/);
-    assert.deepEqual(keys(encode(decode(state))), keys(state));
+    assert.deepEqual(keys(encode(decode(state))), [...keys(state), "orders", "peerLogin"].sort());
   });
 
   it("has claims from which that record is rebuilt", () => {
@@ -58,7 +66,7 @@ describe("what the first release stored", () => {
   });
 
   it("has a Pulumi state against which preview announces the roll, and no order", () => {
-    const old = stored<Applied>("applied");
+    const old = migrate(stored<StoredApplied>("applied"));
     for (const next of SPELLINGS.map(applied)) {
       assert.deepEqual(changeProblems(old, next), []);
       assert.deepEqual(effects(old, next), [
@@ -72,9 +80,10 @@ describe("what the first release stored", () => {
 
   it("has a Pulumi state against which preview wants allowAnonymous set either way, and every tenant kept", () => {
     const refusedKeys = (more: object) =>
-      changeProblems(stored<Applied>("applied"), applied(specWith("2026-01-02", "2026-01-03", more))).map(
-        ({ key }) => key,
-      );
+      changeProblems(
+        migrate(stored<StoredApplied>("applied")),
+        applied(specWith("2026-01-02", "2026-01-03", more)),
+      ).map(({ key }) => key);
     assert.deepEqual([{ allowAnonymous: undefined }, { allowAnonymous: false }, { tenants: {} }].map(refusedKeys), [
       ["allowAnonymous"],
       [],

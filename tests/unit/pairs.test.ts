@@ -5,7 +5,7 @@ import { z } from "zod";
 import { changeProblems, fixedFieldProblems } from "../../components/pulumi-program/preview/change";
 import { parse } from "../../components/pulumi-program/spec/parse";
 import { schema, type Spec } from "../../components/pulumi-program/spec/schema";
-import { recovery } from "../../components/pulumi-program/spec/schema-features";
+import { recovery } from "../../components/pulumi-program/spec/schema-orders";
 import { isMap } from "../../components/pulumi-program/spec/values";
 import { stateOf } from "../support/preview";
 import { SAMPLES } from "../support/samples";
@@ -13,7 +13,7 @@ import { SEED, specOf } from "../support/spec";
 import { OldEnsemble } from "./steward/simulation/old-ensemble";
 import { RULES } from "./steward/simulation/search";
 import { SpecFile } from "./steward/simulation/spec-file";
-import { TIMEOUT_SECONDS } from "./steward/simulation/stack-file";
+import { FOUNDINGS, hasOrder, TIMEOUT_SECONDS } from "./steward/simulation/stack-file";
 import { Story } from "./steward/simulation/story";
 
 const keysOf = (section: z.ZodType) => {
@@ -120,7 +120,7 @@ function simulate(kind: string, from: Spec | undefined, to: Spec) {
   const { replaceDisk, restore, undo } = to.recovery;
   assert.ok((replaceDisk?.member ?? 0) < to.replicas, "an order for no member counted as run");
   assert.ok(!restore || to.backup, "a restore ran with no backups");
-  assert.ok(!undo || !file.goal.founding, "an undo ran on data that another order had replaced");
+  assert.ok(!undo || !hasOrder(file.goal, ...FOUNDINGS), "an undo ran on data that another order had replaced");
   return "carried out";
 }
 

@@ -7,7 +7,7 @@ import { givenIn } from "../contract/user-keys";
 import { defaultHeapMiB, toBytes } from "../values/quantity";
 
 /** A fingerprint for each key. */
-export type Parts = Readonly<Record<string, string>>;
+export type TemplateParts = Readonly<Record<string, string>>;
 
 /** Causes that are no key. */
 const RELEASE = "the component's release";
@@ -65,7 +65,7 @@ function optionalParts(template: PodTemplateSpec): Record<string, unknown> {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 }
 
-export function partsOf(template: PodTemplateSpec): Parts {
+export function partsOf(template: PodTemplateSpec): TemplateParts {
   const { annotations = {}, labels = {} } = template.metadata ?? {};
   const { affinity, nodeSelector, tolerations, priorityClassName, imagePullSecrets, containers, volumes, ...rest } =
     template.spec ?? {};
@@ -131,7 +131,7 @@ function rank(key: string): string {
 }
 
 /** Empty only if the templates are the same. */
-export function changedKeys(old: Parts, next: Parts): string[] {
+export function changedKeys(old: TemplateParts, next: TemplateParts): string[] {
   if (old[WHOLE] === next[WHOLE]) return [];
   const changed = Object.keys({ ...old, ...next }).filter((key) => key !== WHOLE && old[key] !== next[key]);
   const follows = (key: string): boolean =>

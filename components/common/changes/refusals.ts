@@ -1,7 +1,6 @@
 // Changes that preview refuses, and that the steward refuses in the same words if preview was skipped.
 import type { Disk } from "../contract/goal";
-import type { Orders } from "../contract/orders";
-import { lacksZone, momentOf } from "../contract/undo";
+import type { OrderSummaries } from "../contract/orders";
 import type { Problem } from "../values/problems";
 import { toBytes } from "../values/quantity";
 
@@ -32,7 +31,7 @@ export const serviceNameProblem = (has = "the default", wanted = "the default"):
 });
 
 /** An order under an id that has run would be skipped, so it must be the order that ran. */
-export function reusedIds(ran: Orders, given: Orders): Problem[] {
+export function reusedIds(ran: OrderSummaries, given: OrderSummaries): Problem[] {
   return Object.entries(given)
     .filter(([key, order]) => ran[key] && ran[key] !== order)
     .map(([key, order]) => ({
@@ -47,51 +46,7 @@ export const TLS_REMOVED: Problem = {
     "the members need their certificate to leave TLS safely. Set tls.enabled: false, and remove the section afterwards.",
 };
 
-/** Orders that cannot be carried out. One that has run may stay in the config, so only new ones are judged. */
-export function orderProblems(orders: {
-  replicas: number;
-  hasBackups: boolean;
-  replaced?: readonly number[];
-  fromMember?: number;
-  restore?: string;
-  /** The `to` of an undo. */
-  undo?: string;
-  replacesAllData?: boolean;
-}): Problem[] {
-  const { replicas, replaced = [], fromMember, restore } = orders;
-  const named = [
-    ...replaced.map((member) => ({ key: "recovery.replaceDisk.member", member })),
-    ...(fromMember === undefined ? [] : [{ key: "recovery.fromMember.member", member: fromMember }]),
-  ];
-  const problems = named
-    .filter(({ member }) => member >= replicas)
-    .map(({ key, member }): Problem => ({
-      key,
-      message: `${member} is not a member. Use an ordinal from 0 to ${replicas - 1}.`,
-    }));
-  if (replicas === 1 && replaced.includes(0)) {
-    problems.push({
-      key: "recovery.replaceDisk",
-      message: "member 0 holds the only copy of the data. Grow to 3 members first.",
-    });
-  }
-  if (orders.undo && orders.replacesAllData) {
-    const message = `${orders.undo} would be looked for in data that another order replaces. Remove one of the two orders.`;
-    problems.push({ key: "recovery.undo.to", message });
-  }
-  if (orders.undo && lacksZone(orders.undo)) {
-    const time = orders.undo.replace(/\.000$/, "");
-    const message = `${time} has no quotes around it, so its zone cannot be told: YAML reads a time with no zone as UTC. Write "${time}Z" in quotes if it is UTC, or give its offset, as in "${time}+01:00".`;
-    problems.push({ key: "recovery.undo.to", message });
-  } else if (orders.undo && momentOf(orders.undo) === undefined && !orders.hasBackups) {
-    const message = `${orders.undo} is no time or zxid, and as a backup it has no volume to come from. Correct it, or set the backup section.`;
-    problems.push({ key: "recovery.undo.to", message });
-  }
-  if (restore && !orders.hasBackups) {
-    problems.push({
-      key: "recovery.restore",
-      message: `${restore} has no volume to come from. Set the backup section.`,
-    });
-  }
-  return problems;
-}
+export const conflictProblem = (key: string, kind: string): Problem => ({
+  key,
+  message: `cannot share an update with recovery.${kind}. Set it once that has ended.`,
+});

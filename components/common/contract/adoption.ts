@@ -1,6 +1,5 @@
 // Taking over an ensemble that another StatefulSet runs.
 import type { Service } from "kubernetes-types/core/v1";
-import type { Problem } from "../values/problems";
 
 /** Nothing is founded, so the epoch is the lowest. A new member's first lead gives the membership a version above it. */
 export const ADOPTED_EPOCH = 1;
@@ -13,8 +12,6 @@ export interface Adoption {
   /** The x of 3.x, if the image's tag says it. */
   readonly minorVersion?: number;
   readonly settings: Readonly<Record<string, string | undefined>>;
-  /** The keys that are set, and that old members could not go along with. */
-  readonly untimely: readonly string[];
   /** Whether the config itself says `external.enabled: true`. Only then is a new outside Service made. */
   readonly mayExpose?: boolean;
   /** Those of our pods, against which other objects' selectors are judged. */
@@ -23,11 +20,6 @@ export interface Adoption {
 
 /** The NetworkPolicy that a refusal offers the user, for old and new members alike. */
 export const membersPolicyName = ({ name }: { name: string }): string => `${name}-members`;
-
-export const untimelyProblem = (key: string): Problem => ({
-  key,
-  message: "cannot share an update with recovery.adopt. Set it once that has ended.",
-});
 
 export const suggestAdoption = (name: string): string =>
   `To take over the ZooKeeper that it runs, set recovery.adopt: {id: <any text>, statefulSet: ${name}}. ` +

@@ -35,11 +35,39 @@ export const TOPICS = [
 
 export type Topic = (typeof TOPICS)[number];
 
-export interface Cause {
+/** What a user reads about a failure: its message, and its heading in the runbook. No rule decides by either. */
+export interface Explanation {
   readonly topic: Topic;
   readonly message: string;
-  /** Kubernetes tries again and may succeed, so this explains a wait and does not end it. */
+}
+
+/** Each way in which a pod can fail, and the runbook heading that explains it. */
+const FAULTS = {
+  imagePull: "an-image-cannot-be-pulled",
+  crash: "a-member-crashes",
+  damagedData: "a-member-crashes",
+  heapFull: "the-heap-is-nearly-full",
+  transactionTooLarge: "a-transaction-is-too-large",
+  unschedulable: "a-pod-cannot-be-scheduled",
+  volume: "a-disk-cannot-be-used",
+  diskFull: "a-disk-is-filling",
+  unreachable: "a-member-does-not-answer",
+  differs: "a-member-differs",
+} satisfies Record<string, Topic>;
+
+export type Fault = keyof typeof FAULTS;
+
+/** Why a pod does not work. The message continues a sentence that begins with the pod's name. */
+export interface Cause extends Explanation {
+  readonly fault: Fault;
+  /** True if Kubernetes retries and may succeed. Such a cause explains a wait, and does not end it. */
   readonly mayPass?: boolean;
+  /** True if the message recommends `recovery.replaceDisk`. */
+  readonly advisesNewDisk?: boolean;
+}
+
+export function newCause(fault: Fault, message: string, more?: Pick<Cause, "mayPass" | "advisesNewDisk">): Cause {
+  return { fault, topic: FAULTS[fault], message, ...more };
 }
 
 /** The first cause that is final, or else the first. */
@@ -47,7 +75,7 @@ export const gravest = (...causes: (Cause | undefined)[]): Cause | undefined =>
   causes.find((cause) => cause && !cause.mayPass) ?? causes.find(Boolean);
 
 /** An error that trying again will not mend. */
-export class Failure extends Error implements Cause {
+export class Failure extends Error implements Explanation {
   constructor(
     readonly topic: Topic,
     message: string,
@@ -55,3 +83,9 @@ export class Failure extends Error implements Cause {
     super(message);
   }
 }
+
+/** Another steward now holds the record, so this one may change nothing more. */
+export class TakenOver extends Failure {}
+
+/** The user has stopped the update with `pulumi-zookeeper halt`. */
+export class Halted extends Failure {}

@@ -4,9 +4,8 @@ import type { Adoption } from "./adoption";
 import type { Remote } from "./backups";
 import type { Amounts } from "./heap";
 import type { Identity } from "./names";
-import type { Orders } from "./orders";
+import type { Order } from "./orders";
 import type { Timers } from "./timers";
-import type { UndoOrder } from "./undo";
 
 export interface Disk {
   readonly size: string;
@@ -26,13 +25,8 @@ export interface TenantGoal {
   readonly quota?: Partial<Amounts> | "none";
 }
 
-/** An order that replaces the ensemble's data. */
-export type FoundingOrder = { readonly key: string } & (
-  | { readonly kind: "restore"; readonly backup: string; readonly from?: string }
-  | { readonly kind: "fromMember"; readonly member: number }
-  | { readonly kind: "fromEnsemble"; readonly servers: Readonly<Record<string, string>> }
-);
-
+/** Raise this when the command can no longer read the goal of an earlier release. */
+export const GOAL_VERSION = 1;
 /** Its key in the steward's ConfigMap. */
 export const GOAL_FILE = "goal.json";
 /** The goal's tenants have a ConfigMap of their own, which only converge mounts, so a change of them skips prepare. */
@@ -40,6 +34,7 @@ export const TENANTS_FILE = "tenants.json";
 
 /** What the Pulumi program asks of the steward. */
 export interface Goal extends Identity {
+  readonly version: number;
   /** Absent if it is `name`. */
   readonly serviceName?: string;
   /** One for each member. */
@@ -51,11 +46,10 @@ export interface Goal extends Identity {
   readonly reconciledAt?: string;
   readonly minReadySeconds: number;
   readonly timeoutSeconds: number;
-  /** What each order in the config asks for, by its key. */
-  readonly orders: Orders;
-  readonly replaceDisk?: { readonly key: string; readonly members: readonly number[] };
-  readonly founding?: FoundingOrder;
-  readonly undo?: UndoOrder;
+  /** Every order in the config, whether it has run or not. */
+  readonly orders: readonly Order[];
+  /** By an order's key: the keys that the config sets, and must not set while that order is pending. */
+  readonly conflictingKeys?: Readonly<Record<string, readonly string[]>>;
   readonly adopt?: Adoption;
   /** `disk` is absent when the claim is the user's. */
   readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk; readonly remote?: Remote };
@@ -76,8 +70,8 @@ export interface Goal extends Identity {
   readonly annotations?: Readonly<Record<string, string>>;
   /** The LoadBalancer Services: the shared one, and then any member's own. */
   readonly balancers?: readonly string[];
-  /** For the command's shell. The first release's goal lacks it. */
-  readonly shell?: { readonly metadata: ObjectMeta; readonly resources: ResourceRequirements };
+  /** For the pod of `pulumi-zookeeper shell`. */
+  readonly shell: { readonly metadata: ObjectMeta; readonly resources: ResourceRequirements };
 }
 
 /** The goal, as one Job has it. */
@@ -93,5 +87,5 @@ export interface JobGoal extends Goal {
 /** The key under which the steward's ConfigMap holds the helper pods. */
 export const HELPERS_FILE = "helpers.json";
 
-/** The pods that the steward may start. */
-export type Helpers = Readonly<Partial<Record<"backup" | "bucket" | "undo" | FoundingOrder["kind"], Pod>>>;
+/** The templates of the helper pods: "backup", "bucket", and one for each order that has a pod, by its kind. */
+export type Helpers = Readonly<Partial<Record<string, Pod>>>;

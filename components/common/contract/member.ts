@@ -1,7 +1,7 @@
 // What a member's pod says of itself.
 import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
 import { CLIENT_LOGINS_VOLUME } from "./logins";
-import { fileKey, PORTS, PROTOCOL_KEY, REQUIRED_PRINCIPAL_KEY } from "./names";
+import { fileKey, PORTS, PROTOCOL_KEY } from "./names";
 
 /** ZooKeeper's own `jute.maxbuffer`. */
 export const DEFAULT_MAX_BUFFER = 0xfffff;
@@ -34,17 +34,15 @@ export const isForeign = (pod: Pod | undefined): boolean => Boolean(pod && !prot
 export const plaintextPort = (protocol?: ClientProtocol): number =>
   protocol === "tls" ? PORTS.loopback : PORTS.client;
 
-/** The first release's pods say it only in their files. */
-function principalInFiles(pod: Pod | undefined): string | undefined {
-  if (settingsOf(pod).get("sessionRequireClientSASLAuth") !== "true") return undefined;
-  return /principal="(.*)"/.exec(annotation(pod, fileKey("jaas.conf")) ?? "")?.[1];
-}
+/** The members' Kerberos principal. Absent without Kerberos. */
+export const principalOf = (pod: Pod | undefined): string | undefined =>
+  /principal="(.*)"/.exec(annotation(pod, fileKey("jaas.conf")) ?? "")?.[1];
 
-/** Whom its clients need a Kerberos ticket for. */
-export function requiredPrincipal(pod: Pod | undefined): string | undefined {
-  const principal = annotation(pod, REQUIRED_PRINCIPAL_KEY) ?? principalInFiles(pod);
-  return principal === "none" ? undefined : principal;
-}
+const requiresSasl = (pod: Pod | undefined): boolean => settingsOf(pod).get("sessionRequireClientSASLAuth") === "true";
+
+/** The principal that the pod's clients need a Kerberos ticket for. Absent if they need no ticket. */
+export const requiredPrincipal = (pod: Pod | undefined): string | undefined =>
+  requiresSasl(pod) ? principalOf(pod) : undefined;
 
 /** The `key=value` lines of its zoo.cfg, and its JVM's `-Dkey=value`. */
 export function settingsOf(pod: Pod | undefined): Map<string, string> {
@@ -64,8 +62,7 @@ export const heapMiBOf = (pod: Pod | undefined): number =>
   Number(/-Xmx(\d+)m/.exec(annotation(pod, fileKey("jvm.args")) ?? "")?.[1]);
 
 /** Whether its clients need a password to log in, and not a Kerberos ticket or nothing. */
-export const requiresPassword = (pod: Pod | undefined): boolean =>
-  settingsOf(pod).get("sessionRequireClientSASLAuth") === "true" && !requiredPrincipal(pod);
+export const requiresPassword = (pod: Pod | undefined): boolean => requiresSasl(pod) && !principalOf(pod);
 
 /** The versions of the login that it accepts, the newest first. */
 export function loginVersions(pod: Pick<Pod, "spec"> | undefined): number[] {

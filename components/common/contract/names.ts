@@ -12,8 +12,6 @@ export const PORTS = { client: 2181, peer: 2888, election: 3888, metrics: 7000, 
 export const KEY_PREFIX = "pulumi-zookeeper/";
 /** On a member's pod: what its client port accepts. */
 export const PROTOCOL_KEY = `${KEY_PREFIX}client-protocol`;
-/** On a member's pod: the principal that its clients need a ticket for, or "none". */
-export const REQUIRED_PRINCIPAL_KEY = `${KEY_PREFIX}required-principal`;
 /** On a member's pod: `rollout.restartedAt`. */
 export const RESTARTED_AT_KEY = `${KEY_PREFIX}restarted-at`;
 /** On a member's pod, to make the kubelet refresh its copy of the record. */
@@ -45,11 +43,19 @@ export const HALTED_EXIT_CODE = 3;
 export const CHANGE_CAUSE_KEY = "kubernetes.io/change-cause";
 export const LABELLED_KEY = `${KEY_PREFIX}labelled`;
 /** How start.sh tells the steward why it stopped. */
-export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81, DATA_LOST: 82 };
+export const EXIT_CODES = { DISK_FULL: 80, NOT_FOUNDED: 81, DATA_LOST: 82, STOPPED: 143 };
+/** A disk with less free space than this counts as full. */
+export const LEAST_FREE_BYTES = 2 ** 20;
+/** The server id under which a restore pod serves its data to the founder. */
+export const SOURCE_SERVER_ID = 249;
+/** The server id of a server that only copies data. It is above every other id, so it opens the connections and needs no name. */
+export const COPIER_SERVER_ID = 250;
 export const OS_LABEL = "kubernetes.io/os";
 export const POD_NAME_LABEL = "statefulset.kubernetes.io/pod-name";
 /** That of both official images. */
 export const DEFAULT_USER = 1000;
+/** The volume with the steward's ConfigMap. */
+export const STEWARD_VOLUME = "steward";
 export const DATA_VOLUME = "zookeeper-data";
 /** The claim template's class. It must not exist, so that the controller's own claims never bind. */
 export const PLACEHOLDER_CLASS = "made-by-the-zookeeper-steward";
@@ -66,10 +72,7 @@ export const budgetName = ({ name }: Named): string => `${name}-pdb`;
 export const stewardName = ({ name }: Named): string => `${name}-steward`;
 export const backupName = ({ name }: Named): string => `${name}-backup`;
 export const repairName = ({ name }: Named): string => `${name}-repair`;
-export const updateBackupPodName = ({ name }: Named): string => `${name}-backup-before-update`;
-export const bucketPodName = ({ name }: Named): string => `${name}-bucket`;
-export const undoPodName = ({ name }: Named): string => `${name}-undo`;
-export const restorePodName = ({ name }: Named): string => `${name}-restore`;
+export const helperPodName = ({ name }: Named, helper: string): string => `${name}-${helper}`;
 /** The shared outside Service, or a member's own. */
 export const externalName = (id: Named, ordinal?: number): string =>
   `${ordinal === undefined ? id.name : podName(id, ordinal)}-external`;

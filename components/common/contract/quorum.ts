@@ -7,3 +7,6 @@ export const majority = (voters: number): number => Math.floor(voters / 2) + 1;
 export function criticalZone(zoneOfEach: readonly string[]): string | undefined {
   return zoneOfEach.find((lost) => zoneOfEach.filter((zone) => zone !== lost).length < majority(zoneOfEach.length));
 }
+
+/** A server notes the digest of its tree at each zxid that is a multiple of this. */
+export const DIGEST_INTERVAL = 128n;

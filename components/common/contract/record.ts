@@ -1,13 +1,11 @@
 // The record is the steward's only memory: a ConfigMap, which members also read when they start.
 import type { Pin } from "./backups";
-import { Failure } from "./failure";
-import type { FoundingOrder, Goal, TenantGoal } from "./goal";
+import type { Goal, TenantGoal } from "./goal";
 import type { Amounts } from "./heap";
 import { type Identity, serverId, serverLine } from "./names";
-import { orderKey, type Orders } from "./orders";
+import type { Order, OrderSummaries } from "./orders";
 import type { Repair } from "./repair";
 
-const FORMAT = 1;
 const CLOCK_START = Date.UTC(2025, 0);
 
 /** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */
@@ -31,11 +29,11 @@ export interface RecordCopy {
   readonly voters: readonly number[];
   /** The keys of the orders that have run. */
   readonly done: readonly string[];
-  /** What they asked for. The first release did not keep that. */
-  readonly orders?: Orders;
+  /** What those orders asked for. */
+  readonly orders: OrderSummaries;
+  /** The stage of TLS between members, and of their login to each other. */
   readonly tls: Stage;
-  /** Absent, and so "off", in an ensemble that an earlier release has founded. */
-  readonly peerLogin?: Stage;
+  readonly peerLogin: Stage;
   /** Without it, a founder that has the new data and members that have the old would make two ensembles. */
   readonly founding?: Founding;
 }
@@ -45,7 +43,7 @@ export interface Founding {
   /** Members are told who founds only once every older pod has stopped. */
   readonly announced: boolean;
   /** Absent for the first, blank founding. */
-  readonly order?: FoundingOrder;
+  readonly order?: Order;
   /** The servers that the founder copies its data from, by id. */
   readonly source?: Readonly<Record<string, string>>;
   /** What to go back to if the order is removed in time. Without it, the order is finished. */
@@ -61,7 +59,7 @@ export interface EnsembleRecord extends RecordCopy {
   readonly restartReason?: string;
   /** A `replaceDisk` order that has begun, and the claims from before it. */
   readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
-  /** The claims that the first release had begun to replace. */
+  /** The uids of claims that are to be replaced, although their order already counts as run. */
   readonly claimsToReplace: readonly string[];
   /** While an adoption is under way: the uid of the StatefulSet that has passed its checks. */
   readonly adopting?: string;
@@ -101,64 +99,11 @@ export function updateBegins({ repair }: Pick<Goal, "repair">): Partial<Ensemble
   return { green: undefined, setAside: undefined, repair };
 }
 
-export const EMPTY_RECORD: EnsembleRecord = {
-  epoch: 0,
-  voters: [],
-  done: [],
-  tls: "off",
-  podsToRestart: [],
-  claimsToReplace: [],
-};
+export const EMPTY_COPY: RecordCopy = { epoch: 0, voters: [], done: [], tls: "off", peerLogin: "off", orders: {} };
+export const EMPTY_RECORD: EnsembleRecord = { ...EMPTY_COPY, podsToRestart: [], claimsToReplace: [] };
 
 export function copyOf({ epoch, voters, done, tls, peerLogin, orders, founding }: RecordCopy): RecordCopy {
-  return {
-    epoch,
-    voters,
-    done,
-    tls,
-    ...(peerLogin && { peerLogin }),
-    ...(orders && { orders }),
-    ...(founding && { founding }),
-  };
-}
-
-/** The keys that format 1 has for these fields. */
-const STORED_KEYS = [
-  ["podsToRestart", "stale"],
-  ["claimsToReplace", "doomed"],
-  ["currentRevision", "settled"],
-] as const;
-
-function withKeys(fields: object, keys: ReadonlyMap<string, string>): object {
-  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [keys.get(key) ?? key, value]));
-}
-
-export function encode(value: RecordCopy): string {
-  return JSON.stringify({ format: FORMAT, ...withKeys(value, new Map(STORED_KEYS)) });
-}
-
-/** The first release stored an id as Pulumi had spelt it. */
-function respelt({ done, founding, ...rest }: EnsembleRecord): EnsembleRecord {
-  const respell = (key: string): string =>
-    key.replace(/^(\w+):(.*)/, (_, kind: string, id: string) => orderKey(kind, id));
-  const order = founding?.order && { ...founding.order, key: respell(founding.order.key) };
-  return { ...rest, done: done.map(respell), ...(founding && { founding: { ...founding, order } }) };
-}
-
-export function decode(text: string | undefined): EnsembleRecord {
-  let stored: { format?: number };
-  try {
-    stored = JSON.parse(text ?? encode(EMPTY_RECORD)) as typeof stored;
-  } catch {
-    throw new Failure(
-      "damaged-record",
-      "The steward's record is not valid JSON. Delete its ConfigMap to have it rebuilt.",
-    );
-  }
-  const { format, ...record } = stored;
-  const fields = new Map(STORED_KEYS.map(([field, key]) => [key, field]));
-  if (format === FORMAT) return respelt({ ...EMPTY_RECORD, ...withKeys(record, fields) });
-  throw new Failure("damaged-record", `The steward's record has format ${format}, and this release reads ${FORMAT}.`);
+  return { epoch, voters, done, tls, peerLogin, orders, ...(founding && { founding }) };
 }
 
 /** The record as start.sh reads it. */
@@ -166,7 +111,7 @@ export function bootFile(id: Identity & Pick<Goal, "repair">, record: EnsembleRe
   const { epoch, voters, tls, peerLogin, founding, green, setAside, adopting } = record;
   if (epoch === 0) return "";
   const lines = [`epoch=${epoch}`, `tls=${tls}`, ...voters.map((voter) => serverLine(id, voter))];
-  if (peerLogin) lines.push(`peerLogin=${peerLogin}`);
+  if (peerLogin !== "off") lines.push(`peerLogin=${peerLogin}`);
   if (adopting) lines.push("adopting=true");
   if (setAside) lines.push(`setAside.${serverId(setAside.member)}=${setAside.at}`);
   if (setAside?.bytes) lines.push(`bytesToSync=${setAside.bytes}`);

@@ -1,6 +1,6 @@
 // What the steward tells the program and the command.
 import { REPORT_KEY } from "./names";
-import type { Orders } from "./orders";
+import type { OrderSummaries } from "./orders";
 
 /** Of the Events for each step of an update, for each of its long waits, for all that a repair does, and for each finding. */
 export const EVENT_REASONS = { step: "Steward", wait: "StewardWaits", repair: "Repair", finding: "Finding" };
@@ -24,7 +24,7 @@ export interface Report {
   readonly balancers?: readonly (readonly string[])[];
   readonly notes: readonly string[];
   /** Every order that has run. Absent from the first release's reports, as `steps` is. */
-  readonly ran?: Orders;
+  readonly ran?: OrderSummaries;
   readonly paused?: Pause;
   /** From prepare, while an adoption is under way: the ids of the Services and the Secret that exist under our names. */
   readonly existing?: readonly string[];

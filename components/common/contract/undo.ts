@@ -1,12 +1,13 @@
 // The order that makes one subtree as it was.
 import type { TenantGoal } from "./goal";
+import { progressKey } from "./orders";
 
 export interface UndoOrder {
   readonly key: string;
   readonly path: string;
   /** A time in UTC as `toISOString` spells it, a zxid in hex, or else a backup's name. See also `lacksZone`. */
   readonly to: string;
-  /** How the tenant that holds the path logs in, if a tenant does. The steward adds it when it starts the pod. */
+  /** How the tenant that holds the path logs in, if a tenant does. The steward passes it to the pod as an argument. */
   readonly auth?: TenantGoal["auth"];
 }
 
@@ -16,8 +17,8 @@ export function authOfUndo(tenants: readonly TenantGoal[], path: string): UndoOr
   return auth === "open" && !mayOpen ? undefined : auth;
 }
 
-/** The undo pod's environment variable that holds its order, as JSON. */
-export const ORDER_VARIABLE = "UNDO_ORDER";
+/** The undo pod's argument in place of `auth`, if the path belongs to no tenant. */
+export const NO_TENANT = "none";
 
 /** An undo that has begun to write. Its pod notes it before the first write, and the next green update forgets it. */
 export interface BegunUndo {
@@ -31,7 +32,7 @@ export interface BegunUndo {
 }
 
 /** The keys that the undo pod writes in the record's ConfigMap: the begun undos as JSON, and its progress in words. */
-export const UNDO_KEYS = { begun: "undos", progress: "undo-progress" };
+export const UNDO_KEYS = { begun: "undos", progress: progressKey("undo") };
 
 export const begunUndosIn = (data: Readonly<Record<string, string>> = {}): BegunUndo[] =>
   JSON.parse(data[UNDO_KEYS.begun] ?? "[]") as BegunUndo[];
@@ -47,6 +48,8 @@ export function momentOf(to: string): number | bigint | undefined {
   if (/^0x[\da-f]+$/.test(to)) return BigInt(to);
   return /^\d{4}-.*:.*Z$/.test(inUtc(to)) ? Date.parse(inUtc(to)) : undefined;
 }
+
+export const isBackupName = (to: string): boolean => momentOf(to) === undefined;
 
 /** The termination message of an undo that ends well. */
 export interface Undone {

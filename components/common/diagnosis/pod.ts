@@ -1,6 +1,6 @@
 // Tells a pod that will never start from one that is only slow.
 import type { Pod } from "kubernetes-types/core/v1";
-import { type Cause, gravest } from "../contract/failure";
+import { type Cause, gravest, newCause } from "../contract/failure";
 import { causeOfCrash } from "./crash";
 import {
   type Evidence,
@@ -20,7 +20,7 @@ const DRIVER_REFUSES = /code = (InvalidArgument|OutOfRange)/;
 const SOURCE_IS_MISSING = /(secret|configmap) "[^"]*" not found|non-existent/;
 const RESIZED = ["VolumeResizeSuccessful", "FileSystemResizeRequired", "FileSystemResizeSuccessful"];
 
-const ofDisk = (message: string, mayPass: boolean): Cause => ({ topic: "a-disk-cannot-be-used", message, mayPass });
+const ofDisk = (message: string, mayPass: boolean): Cause => newCause("volume", message, { mayPass });
 
 function crash(pod: Pod): Cause | undefined {
   const status = suspectContainer(pod);
@@ -34,7 +34,7 @@ function crash(pod: Pod): Cause | undefined {
   const lines = (ended.message ?? "").split("\n").filter((line) => !/^\s*$|^\s+(at |\.\.\. \d+ )/.test(line));
   const log = lines.slice(-LOG_LINES).join("\n    ");
   const how = ended.reason === "OOMKilled" ? "out of memory" : `exit code ${ended.exitCode}`;
-  return { topic: "a-member-crashes", message: `${other}${once ? "failed" : "keeps crashing"} (${how}):\n    ${log}` };
+  return newCause("crash", `${other}${once ? "failed" : "keeps crashing"} (${how}):\n    ${log}`);
 }
 
 function provisioning(evidence: Evidence): Cause | undefined {
@@ -59,10 +59,10 @@ function provisioning(evidence: Evidence): Cause | undefined {
 }
 
 function growth(evidence: Evidence): Cause | undefined {
-  const { claim, now, stewardStarted } = evidence;
+  const { claim, now, watchingSince } = evidence;
   const event = latest(evidence, claim?.metadata?.uid, "VolumeResizeFailed", ...RESIZED);
-  if (event?.reason !== "VolumeResizeFailed" || timeOf(event) <= stewardStarted) return undefined;
-  if (now - stewardStarted <= evidence.graceSeconds * 1000) return undefined;
+  if (event?.reason !== "VolumeResizeFailed" || timeOf(event) <= watchingSince) return undefined;
+  if (now - watchingSince <= evidence.graceSeconds * 1000) return undefined;
   return ofDisk(`cannot grow ${claim?.metadata?.name}: ${event.message}`, !DRIVER_REFUSES.test(event.message ?? ""));
 }
 
@@ -82,11 +82,11 @@ export function diagnose(evidence: Evidence): Cause | undefined {
   if (pod.metadata?.deletionTimestamp) {
     if (secondsSince(evidence, pod.metadata.deletionTimestamp) < evidence.graceSeconds) return undefined;
     const message = `does not stop on ${pod.spec?.nodeName}. Bring that node back, or delete the Node if it is gone for good.`;
-    return { topic: "a-member-does-not-answer", message };
+    return newCause("unreachable", message);
   }
   const rejected: Cause | undefined =
     pod.status?.phase === "Failed" && pod.spec?.restartPolicy === "Never"
-      ? { topic: "a-member-crashes", message: `failed: ${pod.status.message ?? pod.status.reason}` }
+      ? newCause("crash", `failed: ${pod.status.message ?? pod.status.reason}`)
       : undefined;
   const ofDisks = [provisioning(evidence), growth(evidence), mounting(evidence)];
   return gravest(startFailure(evidence), crash(pod), ...ofDisks, schedulingFailure(evidence), rejected);

@@ -1,6 +1,6 @@
 // Why a pod does not start. The steward asks this of its pods, and the program of the steward's own.
 import type { ContainerStatus, Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
-import type { Cause } from "../contract/failure";
+import { type Cause, newCause } from "../contract/failure";
 
 export interface Evidence {
   readonly pod?: Pod;
@@ -10,7 +10,7 @@ export interface Evidence {
   readonly events: readonly Event[];
   readonly now: number;
   /** Old events may describe something that has been mended since. */
-  readonly stewardStarted: number;
+  readonly watchingSince: number;
   readonly graceSeconds: number;
 }
 
@@ -22,7 +22,11 @@ const IMAGE_IS_HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
 export const timeOf = (event: Event): number =>
   Date.parse(event.series?.lastObservedTime ?? event.lastTimestamp ?? event.eventTime ?? "");
 
-export function latest({ events }: Evidence, uid: string | undefined, ...reasons: string[]): Event | undefined {
+export function latest(
+  { events }: Pick<Evidence, "events">,
+  uid: string | undefined,
+  ...reasons: string[]
+): Event | undefined {
   return events
     .filter((event) => event.involvedObject.uid === uid && reasons.includes(event.reason ?? ""))
     .sort((a, b) => timeOf(b) - timeOf(a))[0];
@@ -63,16 +67,16 @@ const ADMISSION_ADVICE: [RegExp, string][] = [
 
 function refusedAtAdmission(evidence: Evidence): Cause | undefined {
   const refused = latest(evidence, evidence.ownerUid, "FailedCreate");
-  if (!refused || timeOf(refused) < evidence.stewardStarted) return undefined;
+  if (!refused || timeOf(refused) < evidence.watchingSince) return undefined;
   const { message = "" } = refused;
   // The controller's own claim is only a placeholder, which a policy may well refuse.
   if (!/forbidden|invalid|denied/i.test(message) || /^create claim|failed to create PVC/i.test(message))
     return undefined;
   // A quota counts prepare's pod for a few seconds after the update has gone on.
-  if (/exceeded quota/.test(message) && evidence.now - evidence.stewardStarted < evidence.graceSeconds * 1000)
+  if (/exceeded quota/.test(message) && evidence.now - evidence.watchingSince < evidence.graceSeconds * 1000)
     return undefined;
   const advice = ADMISSION_ADVICE.find(([pattern]) => pattern.test(message))?.[1] ?? "";
-  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be created: ${message}${advice}` };
+  return newCause("unschedulable", `cannot be created: ${message}${advice}`);
 }
 
 const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
@@ -86,11 +90,10 @@ export function schedulingFailure(evidence: Evidence): Cause | undefined {
   if (!condition || pod?.status?.nominatedNodeName) return undefined;
   const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
   if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
-  if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.stewardStarted < 3000)
-    return undefined;
+  if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.watchingSince < 3000) return undefined;
   // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
   const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
-  return { topic: "a-pod-cannot-be-scheduled", message: `cannot be scheduled: ${condition.message}`, mayPass };
+  return newCause("unschedulable", `cannot be scheduled: ${condition.message}`, { mayPass });
 }
 
 export function startFailure(evidence: Evidence): Cause | undefined {
@@ -99,13 +102,13 @@ export function startFailure(evidence: Evidence): Cause | undefined {
   const status = suspectContainer(pod);
   const { reason = "", message = "" } = status?.state?.waiting ?? {};
   if (reason === "CreateContainerConfigError")
-    return { topic: "a-member-crashes", message: `cannot start: ${message}`, mayPass: /timed out/.test(message) };
+    return newCause("crash", `cannot start: ${message}`, { mayPass: /timed out/.test(message) });
   if (!/Image|RegistryUnavailable/.test(reason)) return undefined;
   // While it backs off, an older kubelet gives the registry's answer only in an Event.
   const pulls = evidence.events.filter((event) => event.message?.startsWith("Failed to pull image"));
-  const lastPull = latest({ ...evidence, events: pulls }, pod.metadata?.uid, "Failed")?.message;
+  const lastPull = latest({ events: pulls }, pod.metadata?.uid, "Failed")?.message;
   const detail = (reason === "ImagePullBackOff" ? lastPull : undefined) ?? message;
   const mayPass = !IMAGE_IS_HOPELESS.includes(reason) && !PULL_IS_HOPELESS.test(detail);
   if (mayPass && secondsSince(evidence, pod.status?.startTime) < evidence.graceSeconds) return undefined;
-  return { topic: "an-image-cannot-be-pulled", message: `cannot pull ${status?.image}: ${detail}`, mayPass };
+  return newCause("imagePull", `cannot pull ${status?.image}: ${detail}`, { mayPass });
 }

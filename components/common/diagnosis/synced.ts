@@ -1,16 +1,17 @@
-// Which members hold the same data. The steward and `status` share this verdict.
+// Which members are synced. The steward and `status` gather the samples in their own ways, and both ask here.
 //
-// A follower counts the transactions whose digest differs from its own, which compares it with the leader. Two followers
-// that both differ from the leader may also differ from each other, so they are compared by their own digests.
+// 1. The leader is the member that says so and has the highest zxid.
+// 2. A follower counts the transactions whose digest differs from its own. If that count stays, it is like the leader.
+// 3. If all members are like the leader, all are synced.
+// 4. Otherwise, the members that differ from the leader are compared with each other by their own digests. If a majority
+//    of the voters is equal, that group is synced. If there is no such majority, no member is.
 import { majority } from "../contract/quorum";
-
-/** A server notes the digest of its tree at each zxid that is a multiple of this. */
-export const DIGEST_INTERVAL = 128n;
 
 /** What a serving member has shown of its data. */
 export interface DataSample {
   readonly ordinal: number;
-  readonly likeLeader: boolean;
+  /** Absent if the member could not be compared, as an adopted ensemble's old member cannot. */
+  readonly likeLeader?: boolean;
   /** By zxid, oldest first. Only needed of a member that differs from the leader. */
   readonly digests?: ReadonlyMap<bigint, string>;
 }
@@ -42,4 +43,26 @@ export function dissenters(samples: readonly DataSample[], voters: readonly numb
     (group) => group.filter(({ ordinal }) => voters.includes(ordinal)).length >= majority(voters.length),
   );
   return samples.filter((sample) => !trusted?.includes(sample)).map(({ ordinal }) => ordinal);
+}
+
+/** A leader that has been cut off still calls itself the leader for a few seconds. */
+export function leaderAmong<Answer extends { readonly role: string; readonly zxid: bigint }>(
+  answers: readonly Answer[],
+): Answer | undefined {
+  return answers.filter(({ role }) => role === "leader").sort((a, b) => Number(b.zxid - a.zxid))[0];
+}
+
+export interface SyncVerdict {
+  readonly synced: readonly number[];
+  readonly differing: readonly number[];
+  /** True if the members differ, and nothing shows which of them is right. */
+  readonly isDisputed: boolean;
+}
+
+/** `samples` are those of the members that serve. One that could not be compared proves nothing, and is not suspected. */
+export function whoIsSynced(samples: readonly DataSample[], voters: readonly number[]): SyncVerdict {
+  const compared = samples.filter(({ likeLeader }) => likeLeader !== undefined);
+  const differing = dissenters(compared, voters);
+  const synced = samples.map(({ ordinal }) => ordinal).filter((ordinal) => !differing.includes(ordinal));
+  return { synced, differing, isDisputed: differing.length > 0 && differing.length === compared.length };
 }

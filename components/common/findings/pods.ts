@@ -1,29 +1,21 @@
 // What the findings read from Pod objects.
 import type { ContainerStateTerminated, Pod } from "kubernetes-types/core/v1";
-import type { Cause } from "../contract/failure";
+import type { Explanation } from "../contract/failure";
 import { containerOf, heapMiBOf, maxBufferOf, settingsOf } from "../contract/member";
-import { causeOfCrash } from "../diagnosis/crash";
+import { EXIT_CODES } from "../contract/names";
+import { knownCrash } from "../diagnosis/crash";
 import { MiB } from "../values/quantity";
 import type { MemberVitals } from "./vitals";
 
-/** The kubelet kills a container that fails its liveness probe, and start.sh then exits with this code. */
-const STOPPED = 143;
-
-function whyItEnded({ metadata }: Pod, ended: ContainerStateTerminated): Cause {
-  const [cause, topic] = [causeOfCrash(ended), "a-member-crashes"] as const;
-  // The safe cure for damaged data depends on the other members, so this offers none.
-  if (cause?.topic === topic)
-    return {
-      topic,
-      message: "found a snapshot or a log damaged or missing. If it is still down, status names the cure.",
-    };
-  if (cause) return { ...cause, message: cause.message.replace(/^has /, "had ").replace(/^cannot /, "could not ") };
+function whyItEnded({ metadata }: Pod, ended: ContainerStateTerminated): Explanation {
+  const known = knownCrash(ended);
+  if (known) return { topic: known.now.topic, message: known.earlier };
   const how =
-    ended.exitCode === STOPPED
+    ended.exitCode === EXIT_CODES.STOPPED
       ? "was stopped, as happens after a failed liveness probe"
       : `ended with exit code ${ended.exitCode}`;
   return {
-    topic,
+    topic: "a-member-crashes",
     message: `${how}. Read kubectl -n ${metadata?.namespace} logs ${metadata?.name} -c zookeeper --previous.`,
   };
 }

@@ -117,7 +117,7 @@ export async function subtreeAt(
   top: string,
   moment: Moment,
   present?: bigint,
-  isWhole = ({ hasSameDigest }: Election): Promise<boolean> => Promise.resolve(hasSameDigest),
+  isComplete = ({ hasSameDigest }: Election): Promise<boolean> => Promise.resolve(hasSameDigest),
 ): Promise<{ past?: Past; earliest?: number; doubt?: string }> {
   const timeline = await survey(folder, moment);
   const { last, isAmbiguous } = timeline;
@@ -130,10 +130,10 @@ export async function subtreeAt(
     ({ zxid, time }) => zxid <= cut && (typeof moment === "bigint" || time <= moment),
   );
   for (const snapshot of isKnown ? held.reverse() : []) {
-    if ((await provenStarts({ ...timeline, starts: [snapshot] }, isWhole)).length === 0) break;
+    if ((await provenStarts({ ...timeline, starts: [snapshot] }, isComplete)).length === 0) break;
     // The newest may still be being written.
     const past = await fromSnapshot(folder, snapshot, top, cut, timeline).catch(unlessDamaged);
     if (past) return { past };
   }
-  return { earliest: earliestTime(await provenStarts(timeline, isWhole)) };
+  return { earliest: earliestTime(await provenStarts(timeline, isComplete)) };
 }

@@ -31,13 +31,13 @@ async function electionsOn(source: Source): Promise<Election[]> {
 export async function fromLogs(members: Members, path: string, moment: Moment, present: bigint): Promise<Past> {
   const [times, errors] = [[] as number[], [] as string[]];
   let witnesses: Promise<Election[][]> | undefined;
-  const isWhole = async (election: Election): Promise<boolean> =>
+  const isComplete = async (election: Election): Promise<boolean> =>
     election.hasSameDigest ||
     missesNoWrite(election, await (witnesses ??= Promise.all(members.sources.map(electionsOn))), members.voters);
   for (const source of members.sources) {
     try {
       for (const [index, folder] of (await foldersOf(source)).entries()) {
-        const found = await subtreeAt(folder, path, moment, index === 0 ? present : undefined, isWhole);
+        const found = await subtreeAt(folder, path, moment, index === 0 ? present : undefined, isComplete);
         if (found.past) return found.past;
         if (found.earliest && index === 0) times.push(found.earliest);
         if (found.doubt) errors.push(found.doubt);

@@ -65,14 +65,14 @@ export async function survey(
   return { starts, cut, isAmbiguous, last, elections };
 }
 
-/** The starts from which nothing is missing: those after the last election that `isWhole` cannot vouch for. */
+/** The starts from which nothing is missing: those after the last election that `isComplete` cannot vouch for. */
 export async function provenStarts(
   { starts, elections }: Timeline,
-  isWhole: (election: Election) => boolean | Promise<boolean>,
+  isComplete: (election: Election) => boolean | Promise<boolean>,
 ): Promise<Timeline["starts"]> {
   for (const election of elections.toReversed()) {
     if (!starts[0] || starts[0].zxid >= election.next) break;
-    if (!(await isWhole(election))) return starts.filter(({ zxid }) => zxid >= election.next);
+    if (!(await isComplete(election))) return starts.filter(({ zxid }) => zxid >= election.next);
   }
   return starts;
 }

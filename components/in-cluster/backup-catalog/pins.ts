@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { type Pin, PINS_VARIABLE } from "../../common/contract/backups";
-import { decode } from "../../common/contract/record";
+import { decode } from "../../common/contract/record-format";
 
 /** The steward's word comes first. A damaged record is an error, so that nothing is deleted in doubt. */
 export function readPins(recordFolder: string, env: NodeJS.ProcessEnv): Pin[] {

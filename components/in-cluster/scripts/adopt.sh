@@ -22,4 +22,4 @@ give_back_if_asked() {
   [[ ! -e $ADOPTED ]] || mv "$ADOPTED" /data/version-2
   rm -f /data/epoch /data/tls-stage /data/login-stage /data/give-back
 }
-trap 'give_back_if_asked; exit 143' TERM
+trap 'give_back_if_asked; exit "$EXIT_STOPPED"' TERM

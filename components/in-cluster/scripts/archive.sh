@@ -3,10 +3,10 @@
 # shellcheck source=components/in-cluster/scripts/server.sh
 source /config/server.sh
 
-readonly SOURCE_ID=249 PARTIAL=/backups/.partial
+readonly PARTIAL=/backups/.partial
 
 checksum() {
-  sha256sum <"$1/data.tar.gz" | cut -d' ' -f1
+  sha256sum <"$1/$ARCHIVE" | cut -d' ' -f1
 }
 
 # Writers take turns. Each works in $PARTIAL, so what a killed one left there goes.
@@ -28,13 +28,13 @@ publish() {
 unpack() {
   mkdir /scratch/boot
   trouble="its archive cannot be unpacked"
-  tar -xzf "$1/data.tar.gz" -C /scratch/boot version-2 && has_data /scratch/boot
+  tar -xzf "$1/$ARCHIVE" -C /scratch/boot version-2 && has_data /scratch/boot
 }
 
 # boot HOST TLS_STAGE: runs the data in /scratch/boot as an ensemble of one.
 boot() {
   bytes=$(du --bytes --summarize /scratch/boot | cut -f1)
-  start_private /scratch/boot "$SOURCE_ID" "server.$SOURCE_ID=$1:2888:3888:participant" "$2" require
+  start_private /scratch/boot "$SOURCE_SERVER_ID" "server.$SOURCE_SERVER_ID=$1:$PEER_PORT:$ELECTION_PORT:participant" "$2" require
   await_serving ""
 }
 

@@ -14,11 +14,11 @@ most_voters_agree() {
   while IFS='=:' read -r _ host _; do
     verdict=
     # While TLS is turned on or off, some members speak it and some do not.
-    [[ ! -e /tls/tls.crt ]] || verdict=$(compared_with_leader over_tls "$host" 2181)
-    [[ ${verdict:-$(compared_with_leader in_plaintext "$host" 2181)} != same ]] || same=$((same + 1))
+    [[ ! -e /tls/tls.crt ]] || verdict=$(compared_with_leader over_tls "$host" "$CLIENT_PORT")
+    [[ ${verdict:-$(compared_with_leader in_plaintext "$host" "$CLIENT_PORT")} != same ]] || same=$((same + 1))
     voters=$((voters + 1))
   done <<<"$servers"
-  ((2 * same > voters))
+  ((same >= MAJORITY_OF[voters]))
 }
 
 trap 'fail "The backup was stopped before it ended."' TERM
@@ -36,7 +36,7 @@ follow_ensemble /scratch/copy "$servers" "$(recorded tls)" "$(recorded peerLogin
 stop_private
 zxid=$(sed -n 's/^Zxid: //p' <<<"$srvr")
 
-error=$({ mkdir "$PARTIAL" && tar -C /scratch/copy -c version-2 | gzip -1 >"$PARTIAL/data.tar.gz"; } 2>&1) ||
+error=$({ mkdir "$PARTIAL" && tar -C /scratch/copy -c version-2 | gzip -1 >"$PARTIAL/$ARCHIVE"; } 2>&1) ||
   fail "Could not write the backup: $error"
 rm -rf /scratch/copy
 
@@ -44,7 +44,7 @@ rm -rf /scratch/copy
 stop_private
 
 error=$(
-  cat 2>&1 >"$PARTIAL/manifest.json" <<EOF
+  cat 2>&1 >"$PARTIAL/$MANIFEST" <<EOF
 {
   "format": $BACKUP_FORMAT,
   "name": "$name",
@@ -52,7 +52,7 @@ error=$(
   "zxid": "$zxid",
   "znodes": $(sed -n 's/^Node count: //p' <<<"$srvr"),
   "zookeeperVersion": "$(sed -n 's/^Zookeeper version: \([0-9.]*\).*/\1/p' <<<"$srvr")",
-  "bytes": $(stat -c %s "$PARTIAL/data.tar.gz"),
+  "bytes": $(stat -c %s "$PARTIAL/$ARCHIVE"),
   "sha256": "$(checksum "$PARTIAL")"
 }
 EOF

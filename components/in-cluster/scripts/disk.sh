@@ -1,10 +1,6 @@
 # shellcheck shell=bash
 # Watches a member's disk. A server with no quorum answers no question about its data, so that is printed as a line of JSON.
 
-# With less room than this, a disk counts as full.
-# shellcheck disable=SC2034
-readonly LEAST_FREE_BYTES=$((2 ** 20))
-
 last_zxid() {
   local snapshot logged log
   snapshot=0x0$(newest_first snapshot | sed -n '1s/ .*//p')
@@ -19,7 +15,7 @@ last_zxid() {
 report_full_disk() {
   local used size
   read -r used size < <(df --block-size=1 --output=used,size /data | tail -n 1)
-  ((5 * used <= 4 * size)) || printf '{"diskNearlyFull":{"usedBytes":%d,"sizeBytes":%d}}\n' "$used" "$size"
+  ((100 * used <= NEARLY_FULL_PERCENT * size)) || printf '{"diskNearlyFull":{"usedBytes":%d,"sizeBytes":%d}}\n' "$used" "$size"
 }
 
 # watch_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.

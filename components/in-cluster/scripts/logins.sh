@@ -22,7 +22,7 @@ client_section() {
     cat /config/jaas.conf
     return
   fi
-  [[ ! -e /admin/password ]] || users+=(user_steward=/admin/password)
+  [[ ! -e /admin/password ]] || users+=("user_$STEWARD_USER=/admin/password")
   for file in /client-logins/*; do users+=("user_${file##*/}=$file"); done
   jaas_section Server "${users[@]}"
 }

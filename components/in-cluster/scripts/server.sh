@@ -2,11 +2,11 @@
 # How to run a ZooKeeper server from a folder. Shared by members, backups and restores.
 set -euo pipefail
 shopt -s nullglob
+# shellcheck source=/dev/null # common/contract/script-constants.ts writes it
+source /config/constants.sh
 # shellcheck source=components/in-cluster/scripts/logins.sh
 source /config/logins.sh
 
-# The id of a server that only copies data. It is above every member's, so it opens the connections and needs no name.
-readonly COPIER_ID=250
 # Not a port that a member's probes ask, or they would take a founder's copier for the member.
 readonly PRIVATE_PORT=2179
 
@@ -130,7 +130,7 @@ stop_private() {
 follow_ensemble() {
   rm -rf "$1"
   mkdir -p "$1"
-  start_private "$1" "$COPIER_ID" "$2"$'\n'"server.$COPIER_ID=localhost:2888:3888:observer" "${@:3}"
+  start_private "$1" "$COPIER_SERVER_ID" "$2"$'\n'"server.$COPIER_SERVER_ID=localhost:$PEER_PORT:$ELECTION_PORT:observer" "${@:3}"
   await_serving "$2"
 }
 
@@ -141,5 +141,5 @@ copy_ensemble() {
   return "$status"
 }
 
-trap 'exit 143' TERM
+trap 'exit "$EXIT_STOPPED"' TERM
 [[ ! -e /tls/tls.crt ]] || copy_certificate || fail "The TLS Secret needs tls.crt, ca.crt and an unencrypted tls.key."

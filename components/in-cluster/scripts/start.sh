@@ -26,16 +26,16 @@ on_exit() {
   take_inventory stopped || true
   # Connections are refused while the pod lingers. Once its network has gone they hang, unless the steward has taken
   # the pod out of its Service. In a drain nobody does that, but by then the member's clients have found another.
-  ((status != 143)) || sleep "$LINGER_SECONDS"
+  ((status != EXIT_STOPPED)) || sleep "$LINGER_SECONDS"
   # Whatever fails first on a full disk says little about the cause.
-  ((status == 143 || status == EXIT_NOT_FOUNDED || $(free_bytes) >= LEAST_FREE_BYTES)) || exit "$EXIT_DISK_FULL"
+  ((status == EXIT_STOPPED || status == EXIT_NOT_FOUNDED || $(free_bytes) >= LEAST_FREE_BYTES)) || exit "$EXIT_DISK_FULL"
 }
 rm -f "$LOADED"
 trap on_exit EXIT
 
 # Opening a UDP socket sends nothing.
 resolves() {
-  { : >"/dev/udp/$host/2888"; } 2>/dev/null
+  { : >"/dev/udp/$host/$PEER_PORT"; } 2>/dev/null
 }
 
 # The epoch is above any that a client has seen. The marker is written last, so a crash repeats the whole step.
@@ -86,7 +86,7 @@ join() {
   fi
   rm -f /data/zoo.cfg*
   membership=$(printf '/data/zoo.cfg.dynamic.%x00000000' "$epoch")
-  printf '%s\n' "$others" "server.$id=$host:2888:3888:observer" | put "$membership"
+  printf '%s\n' "$others" "server.$id=$host:$PEER_PORT:$ELECTION_PORT:observer" | put "$membership"
 }
 
 is_listed_on_disk() {

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap } from "kubernetes-types/core/v1";
-import { Failure } from "../../common/contract/failure";
+import { Failure, Halted } from "../../common/contract/failure";
 import {
   type Goal,
   GOAL_FILE,
@@ -11,12 +11,12 @@ import {
   type JobGoal,
   TENANTS_FILE,
 } from "../../common/contract/goal";
-import { HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../../common/contract/names";
-import { decode } from "../../common/contract/record";
+import { EXIT_CODES, HALTED_EXIT_CODE, recordName, REPORT_KEY } from "../../common/contract/names";
+import { decode } from "../../common/contract/record-format";
 import { TIMERS, TIMERS_VARIABLE } from "../../common/contract/timers";
-import { UNDO_KEYS } from "../../common/contract/undo";
 import { findings } from "../../common/findings/findings";
 import type { Finding } from "../../common/findings/vitals";
+import { ALL_HELPERS } from "../../orders/table";
 import { loadAccess } from "../access/credentials";
 import { Kube } from "../access/kube";
 import { retry } from "../access/retry";
@@ -25,9 +25,10 @@ import { Journal } from "./kubernetes/journal";
 import { Lease } from "./kubernetes/lease";
 import { Observer } from "./kubernetes/observe";
 import { gatherVitals } from "./kubernetes/vitals";
+import { work } from "./loop";
 import { Servers } from "./members/servers";
-import { Repairer } from "./repair";
-import { Steward } from "./update";
+import { runRepair } from "./repair";
+import { UpdateRun } from "./update";
 
 const { JOB_NAME = "", UPDATE = "", DEADLINE_SECONDS } = process.env;
 const read = (file: string): unknown => JSON.parse(readFileSync(file, "utf8"));
@@ -54,17 +55,17 @@ async function update(): Promise<void> {
   const observer = new Observer(goal, kube, new Servers(goal, access), created);
   const guarded = new Kube(goal.namespace, lease.confirm);
   const actor = new Actor(goal, guarded, access, helpers);
-  const report = await new Steward({ goal, kube, lease, observer, actor, access, journal }, () =>
-    deadline.refresh(),
-  ).work();
+  const parts = { goal, kube, lease, observer, actor, journal };
+  const report = await work(parts, new UpdateRun(parts, access, () => deadline.refresh()));
   // Pulumi goes on as soon as prepare has reported, so that is its last call.
   if (phase === "prepare") await patiently(() => lease.release());
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
   );
   if (phase === "converge") {
-    // Only now that the report has warned of any undo that is half done.
-    const forgotten = { data: { [UNDO_KEYS.begun]: null, [UNDO_KEYS.progress]: null } };
+    // The helpers' keys go only now, when the report has warned of any work that they left unfinished.
+    const keys = ALL_HELPERS.flatMap(({ recordKeys }) => recordKeys);
+    const forgotten = { data: Object.fromEntries(keys.map((key) => [key, null])) };
     await patiently(() => guarded.patch("configmaps", recordName(goal), forgotten));
     await patiently(() => lease.release(!report.paused));
   }
@@ -86,7 +87,7 @@ async function repair(): Promise<void> {
   const observer = new Observer(goal, kube, new Servers(goal, looking), now);
   const actor = new Actor(goal, new Kube(goal.namespace, lease.confirm), looking.guardedBy(lease.confirm), helpers);
   const examine = async (): Promise<Finding[]> => findings(await gatherVitals(kube, looking, goal));
-  await new Repairer({ goal, kube, lease, observer, actor, journal }, examine).work();
+  await runRepair({ goal, kube, lease, observer, actor, journal }, examine);
 }
 
 /** `pulumi up` and `status` print the termination log. */
@@ -100,7 +101,7 @@ async function giveUp(error: unknown): Promise<never> {
   const before = steps[0] ? `Its last steps: ${steps.join("; ").slice(-300)}.\n` : "";
   writeFileSync("/dev/termination-log", before + words);
   await Promise.allSettled([journal.failure(words), held?.release()]);
-  process.exit(topic === "an-update-is-halted" ? HALTED_EXIT_CODE : 1);
+  process.exit(error instanceof Halted ? HALTED_EXIT_CODE : 1);
 }
 
 const NEXT = run ? "The next repair carries on." : "Run pulumi up again to carry on.";
@@ -110,7 +111,7 @@ process.on("SIGTERM", () => {
     "/dev/termination-log",
     `The steward was stopped. ${NEXT}\nSee docs/runbook.md#the-steward-stops-early`,
   );
-  process.exit(143);
+  process.exit(EXIT_CODES.STOPPED);
 });
 const late = new Failure(
   "the-steward-stops-early",

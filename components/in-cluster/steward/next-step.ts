@@ -1,37 +1,40 @@
-// The steward's whole policy. It is pure: the stages are asked in order, and the first rule with a step decides.
+// The steward's whole policy. `nextStep` is pure: it gets what the steward has observed, and returns one step.
+//
+// The rules are asked in a fixed order, and the first that has a step decides. In an update that order is:
+// 1. Refuse what cannot be done, before anything has changed.
+// 2. Provide what members need in order to start: claims and Services.
+// 3. Recover: repair members that are down, roll back a failed template, replace the data if ordered, and wait for a leader.
+// 4. Resize: add voters, and then remove them.
+// 5. Restart serving members, one at a time.
+// 6. Tidy up, which includes deleting the claims of members that have left.
+//
+// Every step then passes two gates: it must not put the quorum at risk, and it must respect a halt.
 import type { JobGoal } from "../../common/contract/goal";
-import { adopt } from "../../orders/adopt/policy";
-import { finishReplacement, replaceDisk } from "../../orders/replace-disk";
-import { removeOldUndoPod, undo } from "../../orders/undo";
+import { kindOf, KINDS, ORDER_HELPERS } from "../../orders/table";
 import { pinBackups, removeOldBackupPod } from "./plan/backup";
 import { claimBucket } from "./plan/bucket";
 import * as claims from "./plan/claims";
-import {
-  causesOf,
-  firstOf,
-  isGrowing,
-  isOutdated,
-  namesOf,
-  oldImage,
-  type PlanContext,
-  type Rule,
-} from "./plan/context";
+import { isGrowing, isOutdated, namesOf, oldImage } from "./plan/context";
 import { awaitLeader, stopFrozenVoter } from "./plan/election";
 import { begin, carryOnFounding } from "./plan/founding";
 import { awaitGrowth, growFullDisks, isBehind } from "./plan/growth";
-import { onceWholeIfHalted, unlessHalted } from "./plan/halt";
+import { skippedWhileHalting, unlessHalted } from "./plan/halt";
 import { healMember } from "./plan/healing";
 import type { Observation } from "./plan/observation";
+import { firstOf, type OrderRules, type PlanContext, type Rule } from "./plan/order-policy";
+import { fillInSummaries, removeOldOrderPod } from "./plan/orders";
 import { refuseImpossible } from "./plan/refusals";
 import { repair } from "./plan/repair";
-import { checkOrder, rememberOrders, removeOldRestorePod, startOrder } from "./plan/replace-data";
-import { awaitHealth, awaitRevision, repairBroken, replaceSidecar, roll } from "./plan/restarts";
+import { checkOrder, removeOldSourcePod, startOrder } from "./plan/replace-data";
+import { awaitHealth, awaitRevision, replaceSidecar, restartDownMembers, roll } from "./plan/restarts";
 import { beginRollback, finishRollback, rollingBackBeforeRed, tryFailedTemplateAgain } from "./plan/rollback";
 import { closeLeaversServices, openServices } from "./plan/services";
 import { advanceStages, hasStagesLeft } from "./plan/stages";
-import type { Step } from "./plan/step";
+import { remember, type Step } from "./plan/step";
+import { unlessQuorumIsAtRisk } from "./plan/stopping";
 import { noteTenants } from "./plan/tenants";
 import { addVoter, recordVoters, removeLeaver } from "./plan/voters";
+import { causesOf } from "./plan/waiting";
 
 /** `pulumi destroy` ends before the StatefulSet has gone, and Pulumi cannot create a new one under its name until then. */
 const awaitDeletedStatefulSet: Rule = (context) => {
@@ -45,7 +48,7 @@ const awaitDeletedStatefulSet: Rule = (context) => {
 /** Listed one observation after the change, so that no pod made in between is missed. */
 const listPodsToRestart: Rule = ({ record, members }) =>
   record.podsToRestart === "all"
-    ? { do: "writeRecord", change: { podsToRestart: members.flatMap(({ pod }) => pod?.uid ?? []) } }
+    ? remember({ podsToRestart: members.flatMap(({ pod }) => pod?.uid ?? []) })
     : undefined;
 
 /** Pulumi removes the leavers' pods next, so each has lost its vote first: to the leader, or to a founding. */
@@ -57,7 +60,7 @@ const releaseLeavers: Rule = (context) => {
   if (!mayVote || !statefulSet || record.founding) return undefined;
   const order = leader ? checkOrder : startOrder;
   return firstOf(
-    removeOldRestorePod,
+    removeOldSourcePod,
     healMember,
     order,
     stopFrozenVoter,
@@ -71,20 +74,17 @@ const releaseLeavers: Rule = (context) => {
 const settle: Rule = (context) => {
   const { wanted, record, statefulSet, goal } = context;
   const size = goal.disks[0]?.size;
-  if (record.size !== size) return { do: "writeRecord", change: { size } };
+  if (record.size !== size) return remember({ size });
   const isSettled =
     record.currentRevision === statefulSet?.revision &&
     record.podsToRestart.length + record.claimsToReplace.length === 0;
   if (isSettled || wanted.some((member) => isOutdated(context, member))) return undefined;
-  return {
-    do: "writeRecord",
-    change: {
-      currentRevision: statefulSet?.revision,
-      podsToRestart: [],
-      restartReason: undefined,
-      claimsToReplace: [],
-    },
-  };
+  return remember({
+    currentRevision: statefulSet?.revision,
+    podsToRestart: [],
+    restartReason: undefined,
+    claimsToReplace: [],
+  });
 };
 
 const pause: Rule = (context) => {
@@ -100,8 +100,22 @@ const pause: Rule = (context) => {
   return { do: "finish", note, paused: { behind, keys, image: oldImage(context), turnsTls, startsPeerLogin } };
 };
 
+/** The rules that the kinds of order have for this place. */
+function ofOrders(place: keyof OrderRules): Rule {
+  return (context) => firstOf(...Object.values(KINDS).flatMap(({ rules }) => rules[place] ?? []))(context);
+}
+
+/** This runs in both phases, so that a withdrawn order writes nothing into data that another order replaces. */
+const removeOldOrderPods = firstOf(
+  ...ORDER_HELPERS.map(
+    (helper): Rule =>
+      (context) =>
+        removeOldOrderPod(context, helper),
+  ),
+);
+
 /** What cannot be done is refused before anything changes. Judging orders needs the record, so that is begun. */
-const refuse = firstOf(claims.refuseMoves, begin, refuseImpossible, rememberOrders);
+const refuse = firstOf(claims.refuseMoves, begin, refuseImpossible, fillInSummaries);
 /** No member starts without its claim, or joins without its Service. */
 const provide = firstOf(
   openServices,
@@ -110,26 +124,26 @@ const provide = firstOf(
   claims.provideBackupClaim,
   listPodsToRestart,
   removeOldBackupPod,
-  removeOldUndoPod,
+  removeOldOrderPods,
   claimBucket,
 );
 /** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot, and a restart may cost an undo its logs. */
 const recover = firstOf(
-  removeOldRestorePod,
+  removeOldSourcePod,
   healMember,
-  repairBroken,
+  restartDownMembers,
   growFullDisks,
   beginRollback,
-  onceWholeIfHalted(startOrder),
+  skippedWhileHalting(startOrder),
   carryOnFounding,
   stopFrozenVoter,
   awaitLeader,
-  onceWholeIfHalted(undo),
+  skippedWhileHalting(ofOrders("withLeader")),
 );
 /** Voters are added before any is taken away, so the ensemble is at its strongest when it loses one. */
-const resize = firstOf(recordVoters, addVoter, removeLeaver, replaceDisk);
+const resize = firstOf(recordVoters, addVoter, removeLeaver, ofOrders("afterResize"));
 /** A serving member is stopped only when every member is healthy. */
-const restart = firstOf(replaceSidecar, awaitHealth, finishReplacement, advanceStages, roll);
+const restart = firstOf(replaceSidecar, awaitHealth, ofOrders("whenHealthy"), advanceStages, roll);
 /** What cannot be undone comes last. */
 const tidy = firstOf(claims.deleteLeaversClaims, awaitGrowth, settle, noteTenants, pause);
 
@@ -140,7 +154,7 @@ const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? 
 const POLICY: Record<JobGoal["phase"], Rule> = {
   prepare: firstOf(
     pinBackups,
-    adopt,
+    ofOrders("alone"),
     awaitDeletedStatefulSet,
     refuse,
     provide,
@@ -151,7 +165,7 @@ const POLICY: Record<JobGoal["phase"], Rule> = {
   ),
   converge: firstOf(
     pinBackups,
-    adopt,
+    ofOrders("alone"),
     claims.setOwners,
     refuse,
     provide,
@@ -163,8 +177,20 @@ const POLICY: Record<JobGoal["phase"], Rule> = {
   repair,
 };
 
+export function contextOf(observation: Observation, goal: JobGoal): PlanContext {
+  // A repair has the goal of the last update that succeeded. A failed update may have removed members since.
+  const most = (goal.phase === "repair" && observation.statefulSet?.replicas) || Infinity;
+  const wanted = observation.members.filter(({ ordinal }) => ordinal < Math.min(goal.disks.length, most));
+  return { ...observation, goal, wanted, kindOf };
+}
+
 export function nextStep(observation: Observation, goal: JobGoal): Step {
-  const wanted = observation.members.filter(({ ordinal }) => ordinal < goal.disks.length);
-  const context: PlanContext = { ...observation, goal, wanted };
-  return unlessHalted(context, POLICY[goal.phase](context) ?? { do: "finish" });
+  const context = contextOf(observation, goal);
+  const step = POLICY[goal.phase](context) ?? { do: "finish" };
+  return unlessHalted(context, unlessQuorumIsAtRisk(context, step), ORDER_HELPERS);
+}
+
+/** What the user must be told of work that orders have left unfinished. */
+export function orderWarnings(observation: Observation, goal: JobGoal, outcome: "failed" | "succeeded"): string[] {
+  return Object.values(KINDS).flatMap(({ warnings }) => warnings?.(contextOf(observation, goal), outcome) ?? []);
 }

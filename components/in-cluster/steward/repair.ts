@@ -1,72 +1,73 @@
-// The loop of a repair. It only looks, and takes the lease once there is something to change.
-import { setTimeout as pause } from "node:timers/promises";
-import { Failure } from "../../common/contract/failure";
+// What a run of the repair CronJob adds to the steward's loop. It only observes, until it has something to change.
+// Only then does it take the record, and it gives way to any update that takes the record back.
+import { TakenOver } from "../../common/contract/failure";
 import { WATCH_SECONDS, workSeconds } from "../../common/contract/repair";
 import { type Finding, withRunbook } from "../../common/findings/vitals";
 import { retry } from "../access/retry";
-import { nextStep } from "./next-step";
-import type { Parts } from "./update";
+import type { ClusterState } from "./kubernetes/cluster-state";
+import { type Parts, type Run, work } from "./loop";
+import type { Action, Wait } from "./plan/step";
 
-const POLL_MS = 500;
+/** A run that only observes ends this long before its Job's deadline, so that it can still say why. */
+const MARGIN_SECONDS = 120;
 
-/** The next look shows who has the record now. */
-function unlessTakenOver(error: unknown): void {
-  if (!(error instanceof Failure && error.topic === "the-steward-stops-early")) throw error;
-}
-
-export class Repairer {
+class RepairRun implements Run<undefined> {
+  readonly pollMs = 500;
   private hasLease = false;
-  private isAtWork = false;
-  private lastProgress = Date.now();
+  private isRepairing = false;
 
-  constructor(
-    private readonly parts: Omit<Parts, "access">,
-    private readonly examine: () => Promise<Finding[]>,
-  ) {}
+  constructor(private readonly parts: Parts) {}
 
-  /** Reports the findings before a cure can hide their cause. A failure to examine must not hold the cure up. */
-  private async warn(): Promise<void> {
-    const { goal, observer, journal } = this.parts;
-    // An Event needs the StatefulSet's uid.
-    journal.follow(await retry(goal.timeoutSeconds, () => observer.observe()));
-    for (const finding of (await this.examine().catch(console.log)) ?? []) await journal.finding(withRunbook(finding));
+  get limitSeconds(): number {
+    return Math.min(this.parts.goal.timeoutSeconds, this.isRepairing ? Infinity : WATCH_SECONDS - MARGIN_SECONDS);
   }
 
-  /** Resolves to whether the run is over. */
-  private async turn(): Promise<boolean> {
-    const { goal, kube, lease, observer, actor, journal } = this.parts;
+  async beforeStep(cluster: ClusterState): Promise<boolean> {
+    const { goal, kube, actor } = this.parts;
     const { run = "", timeoutSeconds } = goal;
-    const cluster = await observer.observe();
     const { holder, repairs } = cluster.observation.record;
-    journal.follow(cluster);
     this.hasLease &&= holder?.job === run;
-    if (!this.isAtWork && repairs?.some((repair) => repair.run === run)) {
+    if (!this.isRepairing && repairs?.some((repair) => repair.run === run)) {
       await kube.patch("jobs", run, { spec: { activeDeadlineSeconds: workSeconds(timeoutSeconds) } });
-      this.isAtWork = true;
+      this.isRepairing = true;
     }
-    if (this.hasLease) await actor.widenServices(cluster).catch(unlessTakenOver);
-    const step = nextStep(cluster.observation, goal);
-    if (step.do === "finish") return true;
-    if (step.do === "fail") throw new Failure(step.topic, step.message);
-    if (step.do === "wait") {
-      const limit = Math.min(timeoutSeconds, this.isAtWork ? Infinity : WATCH_SECONDS - 120);
-      if (Date.now() - this.lastProgress > limit * 1000)
-        throw new Failure(step.topic, `Waited ${limit} s for ${step.why}.`);
-      if (this.isAtWork) await journal.waiting(step.why);
-      await pause(POLL_MS);
-    } else if (this.hasLease) {
-      if (step.why) await journal.step(step.why);
-      await actor.act(step, cluster).catch(unlessTakenOver);
-      this.lastProgress = Date.now();
-    } else {
-      await lease.borrow(cluster.record);
-      this.hasLease = true;
-    }
+    if (this.hasLease) await actor.widenServices(cluster);
     return false;
   }
 
-  async work(): Promise<void> {
-    await this.warn();
-    while (!(await retry(this.parts.goal.timeoutSeconds, () => this.turn())));
+  /** A step that was picked without the lease may be out of date by the time the lease is held, so it is picked again. */
+  async mayAct(_step: Action, cluster: ClusterState): Promise<boolean> {
+    if (this.hasLease) return true;
+    await this.parts.lease.borrow(cluster.record);
+    this.hasLease = true;
+    return false;
+  }
+
+  async whileWaiting({ why }: Wait): Promise<void> {
+    if (this.isRepairing) await this.parts.journal.waiting(why);
+  }
+
+  finish(): Promise<{ result: undefined }> {
+    return Promise.resolve({ result: undefined });
+  }
+
+  beforeFailing(message: string): Promise<string> {
+    return Promise.resolve(message);
+  }
+}
+
+/** It reports the findings first, because a repair may hide their cause. A failure to get them does not hold the repair up. */
+export async function runRepair(parts: Parts, examine: () => Promise<Finding[]>): Promise<void> {
+  const { goal, observer, journal } = parts;
+  // An Event needs the StatefulSet's uid, which the journal takes from an observation.
+  journal.follow(await retry(goal.timeoutSeconds, () => observer.observe()));
+  for (const finding of (await examine().catch(console.log)) ?? []) await journal.finding(withRunbook(finding));
+  for (const run = new RepairRun(parts); ;) {
+    try {
+      return await work(parts, run);
+    } catch (error) {
+      // The next observation shows who holds the record now.
+      if (!(error instanceof TakenOver)) throw error;
+    }
   }
 }

@@ -1,13 +1,14 @@
-// What the undo pod runs: `node undo.js BACKUP_OR_MOMENT ORDINAL...`, with the members that are synced.
+// What the undo pod runs: `node undo.js BACKUP_OR_MOMENT AUTH ORDINAL...`, with the members that are synced.
 import { readFileSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, Pod } from "kubernetes-types/core/v1";
 import { ARCHIVE } from "../../common/contract/backups";
 import { type Goal, GOAL_FILE } from "../../common/contract/goal";
-import { podName, recordName } from "../../common/contract/names";
-import { decode } from "../../common/contract/record";
-import { begunUndosIn, ORDER_VARIABLE, UNDO_KEYS, type Undone, type UndoOrder } from "../../common/contract/undo";
+import { EXIT_CODES, podName, recordName } from "../../common/contract/names";
+import { ORDER_VARIABLE } from "../../common/contract/orders";
+import { decode } from "../../common/contract/record-format";
+import { begunUndosIn, NO_TENANT, UNDO_KEYS, type Undone, type UndoOrder } from "../../common/contract/undo";
 import { localShell } from "../../common/undo/local-shell";
 import type { Source } from "../../common/undo/sources";
 import { undo } from "../../common/undo/undo";
@@ -21,7 +22,8 @@ const SESSIONS = 20;
 const MAY_PASS = [CODES.ConnectionLoss, CODES.SessionExpired, CODES.SessionMoved, CODES.Throttled];
 
 const goal = JSON.parse(readFileSync(`/steward/${GOAL_FILE}`, "utf8")) as Goal;
-const members = process.argv.slice(3).map((ordinal) => podName(goal, Number(ordinal)));
+const [auth, ...synced] = process.argv.slice(3);
+const members = synced.map((ordinal) => podName(goal, Number(ordinal)));
 const kube = new Kube(goal.namespace);
 const patiently = <Result>(attempt: () => Promise<Result>): Promise<Result> => retry(goal.timeoutSeconds, attempt);
 const access = patiently(() => loadAccess(kube, goal));
@@ -83,7 +85,10 @@ async function main(): Promise<Undone> {
   // The record may lag behind a voter that was just added.
   const ensemble = { sources: members.map(diskOf), voters: Math.max(voters.length, members.length), epoch };
   const order = JSON.parse(process.env[ORDER_VARIABLE] ?? "") as UndoOrder;
-  return undo({ ...ensemble, begun: begunUndosIn(data), note, asAdmin, unpack, onProgress }, order);
+  return undo(
+    { ...ensemble, begun: begunUndosIn(data), note, asAdmin, unpack, onProgress },
+    { ...order, auth: auth === NO_TENANT ? undefined : (auth as UndoOrder["auth"]) },
+  );
 }
 
 function end(message: string, exitCode: number): never {
@@ -91,7 +96,7 @@ function end(message: string, exitCode: number): never {
   process.exit(exitCode);
 }
 
-process.on("SIGTERM", () => end("It was stopped. Run pulumi up again to finish.", 143));
+process.on("SIGTERM", () => end("It was stopped. Run pulumi up again to finish.", EXIT_CODES.STOPPED));
 main().then(
   (undone) => end(JSON.stringify(undone), 0),
   ({ message }: Error) => end(message, 1),

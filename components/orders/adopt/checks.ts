@@ -1,18 +1,13 @@
 // What an ensemble must be like to be taken over. Each refusal says what to change.
 // The members' own setup is checked once, before anything changes. The config and the objects around the members
 // may change between the tries of one adoption, so each try checks them again.
-import { untimelyProblem } from "../../common/contract/adoption";
 import { ACCESS_UNDECIDED } from "../../common/contract/logins";
+import { COPIER_SERVER_ID } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
-import {
-  firstOf,
-  isServing,
-  nameOf,
-  namesOf,
-  type PlanContext,
-  type Rule,
-} from "../../in-cluster/steward/plan/context";
+import { isServing, nameOf, namesOf } from "../../in-cluster/steward/plan/context";
 import type { OldServer } from "../../in-cluster/steward/plan/old-ensemble";
+import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/order-policy";
+import { conflictsOf, pendingOfKind } from "../../in-cluster/steward/plan/orders";
 import { refuse, type Step } from "../../in-cluster/steward/plan/step";
 import { ofConnections, ofPolicies } from "./network-checks";
 import { ofOurServices, ofSharedObjects } from "./object-checks";
@@ -27,7 +22,7 @@ function verdict(context: PlanContext, verdicts: readonly Verdict[]): Step | und
   const servers = readable(context);
   const condition = servers[0] ? "" : ", if its members use neither TLS nor SASL between them";
   const copy = obstacle(
-    problems.some(({ isUnfit }) => isUnfit) && servers.every(({ id }) => !(Number(id) >= 250)),
+    problems.some(({ isUnfit }) => isUnfit) && servers.every(({ id }) => !(Number(id) >= COPIER_SERVER_ID)),
     `instead of adopting it, you can copy its data to a new ensemble with recovery.fromEnsemble${condition}.`,
   );
   return refuse(copy ? [...problems, copy] : problems);
@@ -40,12 +35,12 @@ function waitOrRefuse(context: PlanContext, why: string, verdicts: readonly Verd
     : verdict(context, verdicts);
 }
 
-function ofConfig({ goal, record }: PlanContext): Verdict[] {
-  const others = Object.keys(goal.orders).filter((key) => key !== goal.adopt?.key);
-  const keys = [...(goal.adopt?.untimely ?? []), ...others.map((key) => `recovery.${key.replace(/:.*/, "")}`)];
+function ofConfig(context: PlanContext): Verdict[] {
+  const { goal, record } = context;
+  const order = pendingOfKind(context, "adopt");
   const { length } = record.voters;
   return [
-    ...keys.map(untimelyProblem),
+    ...(order ? conflictsOf(context, order) : []),
     Boolean(goal.isAccessUndecided) && ACCESS_UNDECIDED,
     when(
       record.adopting && goal.disks.length !== length,

@@ -4,8 +4,8 @@ import type { Pod, Service } from "kubernetes-types/core/v1";
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import { ADOPT_KEY, budgetName, KEY_PREFIX, PORTS } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
-import type { PlanContext } from "../../in-cluster/steward/plan/context";
 import type { OldEnsemble, Surroundings } from "../../in-cluster/steward/plan/old-ensemble";
+import type { PlanContext } from "../../in-cluster/steward/plan/order-policy";
 import { labelled, newMembers, selects, serviceSelects } from "./labels";
 import { obstacle, unfit, type Verdict } from "./verdicts";
 

@@ -1,37 +1,35 @@
-// Taking over a running ensemble, one member at a time. Until that has ended, these rules alone decide.
+// Takes over a running ensemble, one member at a time. Until the adoption has ended, no other rule runs.
+//
+// 1. Check the old members and the objects around them, and refuse before anything changes. See checks.ts.
+// 2. Point the old Services at old and new pods alike. Delete the old PodDisruptionBudget, and the old StatefulSet without its pods.
+// 3. Pulumi then creates our StatefulSet, which takes the old pods as its own.
+// 4. Take a backup. Then replace the old pods one at a time, the leader last. Each new member syncs from the others.
+// 5. Once a new member leads and no old pod is left, note in the record and on the claims that the order has run.
 import { ADOPTED_EPOCH, ADOPTION_REMOVED, suggestAdoption } from "../../common/contract/adoption";
 import { peerSecretName } from "../../common/contract/names";
 import { majority } from "../../common/contract/quorum";
-import { copyOf, EMPTY_RECORD } from "../../common/contract/record";
-import { isDispensable, mayEvict, wayToStop } from "../../in-cluster/steward/plan/ailments";
-import { afterBackup, removeOldBackupPod } from "../../in-cluster/steward/plan/backup";
+import { copyOf } from "../../common/contract/record";
+import { removeOldBackupPod, takeBackup } from "../../in-cluster/steward/plan/backup";
 import { claimBucket } from "../../in-cluster/steward/plan/bucket";
 import * as claims from "../../in-cluster/steward/plan/claims";
-import {
-  causesOf,
-  firstOf,
-  nameOf,
-  passesProbe,
-  type PlanContext,
-  type Rule,
-  waitFor,
-} from "../../in-cluster/steward/plan/context";
+import { nameOf, passesProbe } from "../../in-cluster/steward/plan/context";
 import { growFullDisks } from "../../in-cluster/steward/plan/growth";
 import type { Member } from "../../in-cluster/steward/plan/observation";
-import { withDone } from "../../in-cluster/steward/plan/replace-data";
-import { awaitHealth, awaitRevision, repairBroken, replaceSidecar } from "../../in-cluster/steward/plan/restarts";
-import { fail, refuse, type Step } from "../../in-cluster/steward/plan/step";
+import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/order-policy";
+import { withDone } from "../../in-cluster/steward/plan/orders";
+import { awaitHealth, awaitRevision, replaceSidecar, restartDownMembers } from "../../in-cluster/steward/plan/restarts";
+import { bookkeeping, fail, refuse, type Step } from "../../in-cluster/steward/plan/step";
+import {
+  budgetAllowsEviction,
+  othersAreSyncedMajority,
+  stopEvenIfBudgetIsSpent,
+} from "../../in-cluster/steward/plan/stopping";
+import { causesOf, waitFor } from "../../in-cluster/steward/plan/waiting";
 import { checkEachTry, checkLeftBehind, checkOldEnsemble } from "./checks";
 
 const topic = "an-adoption-stalls";
 const isOld = ({ pod }: Member): boolean => Boolean(pod?.isForeign);
 const refuseOrder = (message: string): Step | undefined => refuse([{ key: "recovery.adopt", message }]);
-
-/** The everyday rules, for the places that no old member has. */
-const amongNew =
-  (rule: Rule): Rule =>
-  (context) =>
-    rule({ ...context, wanted: context.wanted.filter((member) => !isOld(member)) });
 
 /** Old members send no password. So new ones only accept it, and two more rolls after the adoption shut the peer ports. */
 const noteBeginning = ({ wanted }: PlanContext, adopting: string, why: string): Step => ({
@@ -57,15 +55,11 @@ const begin: Rule = (context) => {
   );
 };
 
-/** No claim says that it holds our data before it is too late to go back. */
-const provide: Rule = (context) =>
-  firstOf(claims.provideClaims, claims.provideBackupClaim)({ ...context, record: EMPTY_RECORD });
-
 /** Nothing here stops a pod, or changes where a Service leads for now. */
 const clearWay: Rule = (context) => {
   const { old } = context;
   const [[member], [service], [budget]] = [old?.unlabelled ?? [], old?.services ?? [], old?.budgets ?? []];
-  if (member !== undefined) return { do: "labelPod", member };
+  if (member !== undefined) return bookkeeping({ do: "labelPod", member });
   if (service)
     return { do: "redirectService", name: service, why: `Letting the Service ${service} lead to new members too` };
   // A pod under two budgets cannot be evicted.
@@ -116,7 +110,7 @@ const end: Rule = (context) => {
 /** The controller gives up at the first old pod whose volumes are not as its template has them. */
 const createMissingPod: Rule = ({ wanted, quietSeconds }) => {
   const missing = wanted.find(({ pod }) => !pod);
-  return missing && quietSeconds > 1 ? { do: "createPod", member: missing.ordinal } : undefined;
+  return missing && quietSeconds > 1 ? bookkeeping({ do: "createPod", member: missing.ordinal }) : undefined;
 };
 
 /** The everyday advice would stop an old member, whose newest writes may be in its container alone. */
@@ -127,26 +121,31 @@ const awaitLeader: Rule = (context) => {
   return { do: "wait", why, topic };
 };
 
-/** An adoption takes its backup whatever `backup.beforeUpdates` says, so the everyday advice would have no effect. */
-function afterAdoptionBackup(context: PlanContext, step: Step): Step {
-  const { goal, backupPod } = context;
-  const backup = goal.backup && { ...goal.backup, beforeUpdates: true };
-  const next = afterBackup({ ...context, goal: { ...goal, backup } }, step);
-  if (next.do !== "fail" || !backupPod?.cause) return next;
-  const advice =
-    "Correct that, and run pulumi up again. To adopt without a backup, remove the backup section until the adoption has ended.";
-  return fail(next.topic, `The backup before this update ${backupPod.cause.message}\n${advice}`);
-}
+/** An adoption takes its backup whatever `backup.beforeUpdates` says, so the usual advice would have no effect. */
+const WITHOUT_BACKUP =
+  "Correct that, and run pulumi up again. To adopt without a backup, remove the backup section until the adoption has ended.";
 
 /** A deleted claim lasts as long as its pod. A new member gets another disk before the ensemble comes to rely on that one. */
-const releaseDeletedClaim: Rule = (context) => {
-  const holder = context.wanted.find((member) => {
+function releaseDeletedClaim(context: PlanContext, members: readonly Member[]): Step | undefined {
+  const holder = members.find((member) => {
     const { pod, claim } = member;
     const holdsIt = claim?.terminating && pod?.scheduled && !pod.terminating;
-    return holdsIt && isDispensable(context, member) && mayEvict(context, member);
+    return holdsIt && othersAreSyncedMajority(context, member) && budgetAllowsEviction(context, member);
   });
-  const why = holder && `Restarting ${nameOf(context, holder)}: its claim is being deleted`;
-  return holder && { do: "restart", member: holder.ordinal, why };
+  if (!holder) return undefined;
+  const why = `Restarting ${nameOf(context, holder)}: its claim is being deleted`;
+  return { do: "restart", member: holder.ordinal, why };
+}
+
+/** The usual fixes for a member that is down. They must not touch an old member. */
+const fixNewMembers: Rule = (context) => {
+  const members = context.wanted.filter((member) => !isOld(member));
+  return (
+    claims.freeStuckPod(context, members) ??
+    releaseDeletedClaim(context, members) ??
+    restartDownMembers(context, members) ??
+    growFullDisks(context, members)
+  );
 };
 
 function takeOver(context: PlanContext, member: Member): Step {
@@ -154,8 +153,7 @@ function takeOver(context: PlanContext, member: Member): Step {
   const { length: left } = wanted.filter(isOld);
   const last = left === majority(wanted.length) ? ", after which there is no way back" : "";
   const why = `Taking over ${nameOf(context, member)}${last} (${wanted.length - left + 1} of ${wanted.length})`;
-  const stop = { do: wayToStop(context, member), member: member.ordinal, why };
-  return claimBucket(context) ?? afterAdoptionBackup(context, stop);
+  return claimBucket(context) ?? takeBackup(context, WITHOUT_BACKUP) ?? stopEvenIfBudgetIsSpent(context, member, why);
 }
 
 const awaitOldPods: Rule = (context) => {
@@ -166,9 +164,9 @@ const awaitOldPods: Rule = (context) => {
 /** An old member that has restarted may never rejoin. It goes first, even if a new member's sidecar has spent the budget. */
 const replaceStuckMember: Rule = (context) => {
   const { wanted, quietSeconds, goal } = context;
-  const mayStop = (member: Member): boolean =>
-    isDispensable(context, member) && (mayEvict(context, member) || wanted.every(passesProbe));
-  const stuck = wanted.find((member) => isOld(member) && !member.synced && mayStop(member));
+  const mayGo = (member: Member): boolean =>
+    othersAreSyncedMajority(context, member) && (budgetAllowsEviction(context, member) || wanted.every(passesProbe));
+  const stuck = wanted.find((member) => isOld(member) && !member.synced && mayGo(member));
   return stuck && quietSeconds > goal.timers.settleSeconds ? takeOver(context, stuck) : undefined;
 };
 
@@ -177,8 +175,7 @@ const replaceMember: Rule = (context) => {
   const old = context.wanted.filter(isOld);
   const next = old.find(({ role }) => role !== "leader") ?? old[0];
   // An old member that is down is no reason to give up, since it is about to be replaced.
-  const excused = context.wanted.map((member) => (isOld(member) ? { ...member, cause: undefined } : member));
-  const waiting = awaitHealth({ ...context, wanted: excused });
+  const waiting = awaitHealth(context, { causeOf: (member) => (isOld(member) ? undefined : member.cause) });
   return waiting ?? (next ? takeOver(context, next) : { do: "wait", why: "the new leader", topic });
 };
 
@@ -186,14 +183,15 @@ const carryOut = firstOf(
   begin,
   checkEachTry,
   claims.refuseMoves,
-  provide,
+  claims.provideClaims,
+  claims.provideBackupClaim,
   clearWay,
   handOverToPulumi,
   removeOldBackupPod,
   awaitRevision,
   end,
   createMissingPod,
-  amongNew(firstOf(claims.freeStuckPod, releaseDeletedClaim, repairBroken, growFullDisks)),
+  fixNewMembers,
   awaitLeader,
   awaitOldPods,
   replaceStuckMember,
@@ -203,15 +201,14 @@ const carryOut = firstOf(
 
 /** That order takes a vote away, which old members would not learn of. */
 function withAdvice({ leader }: PlanContext, step: Step | undefined): Step | undefined {
-  if (step?.do !== "fail" || step.topic === "a-change-is-refused" || !step.message.includes("recovery.replaceDisk"))
-    return step;
+  if (step?.do !== "fail" || !step.advisesNewDisk) return step;
   const instead = leader
     ? "Instead, delete the claim and then the pod of a new member that is down."
     : "Stop no old member.";
   return fail(topic, `${step.message}\nUntil the adoption has ended, recovery.replaceDisk cannot run. ${instead}`);
 }
 
-export const adopt: Rule = (context) => {
+export const takeOverEnsemble: Rule = (context) => {
   const { goal, record, statefulSet, members, old } = context;
   if (!old) {
     if (record.adopting) return refuse([ADOPTION_REMOVED]);

@@ -1,14 +1,15 @@
 // While the config has `recovery.adopt`, the objects that may take the place of older ones wait for prepare, which checks
 // the old ensemble and clears the way. No provider is asked to create what exists: a Service is imported, so that it keeps
 // its addresses, and prepare has deleted the rest. The members' password is imported too, if a destroy has left them running.
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { ADOPT_KEY, adoptionName, peerSecretName } from "../../common/contract/names";
 import { reportOf } from "../../common/contract/report";
 import { metadata, withAnnotations } from "../manifests/common";
-import type { After, Children } from "./children";
-import { hasEngine } from "./hooks";
+import type { Spec } from "../spec/schema";
+import { type After, hasEngine } from "./hooks";
+import { Placeholders } from "./placeholders";
 
 const WAITING_KINDS = ["Service", "PodDisruptionBudget", "NetworkPolicy", "StatefulSet"];
 
@@ -21,16 +22,19 @@ export class Takeover {
   /** What prepare has reported, which it does before any of those is registered. */
   private existing?: readonly string[];
 
-  constructor(private readonly children: Children) {}
+  constructor(
+    private readonly spec: Spec,
+    private readonly placeholders: Placeholders,
+  ) {}
 
   concerns(kind: string, name?: string): boolean {
-    const { spec } = this.children;
+    const { spec } = this;
     return Boolean(spec.recovery.adopt) && (WAITING_KINDS.includes(kind) || name === peerSecretName(spec));
   }
 
   /** Its value is unknown until the way is clear, so preview tries no dry run against the old object. */
   annotated(manifest: Manifest): object {
-    return withAnnotations(manifest, { [ADOPT_KEY]: this.children.placeholders.mark(this.cleared[0]) });
+    return withAnnotations(manifest, { [ADOPT_KEY]: this.placeholders.mark(this.cleared[0]) });
   }
 
   /** Until an update after the adoption, a destroy leaves what the old ensemble needs to go on. */
@@ -45,20 +49,24 @@ export class Takeover {
   }
 
   /** What the waiting children come after. */
-  get after(): After {
-    return [this.cleared[0].apply(() => this.children.record)];
+  after(record: pulumi.Resource): After {
+    return [this.cleared[0].apply(() => record)];
   }
 
-  follow(prepare: k8s.batch.v1.Job, prepared: After): void {
-    const { children } = this;
-    if (!children.spec.recovery.adopt) return;
+  follow(
+    prepare: k8s.batch.v1.Job,
+    prepared: After,
+    addConfigMap: (manifest: object, after: After) => k8s.core.v1.ConfigMap,
+  ): void {
+    const { spec } = this;
+    if (!spec.recovery.adopt) return;
     const isRead = prepare.id.apply(() =>
       prepare.metadata.apply((job) => {
         this.existing = reportOf(job).existing;
         return prepare;
       }),
     );
-    const manifest = { metadata: metadata(children.spec, adoptionName(children.spec)) };
-    this.cleared[1](children.add(k8s.core.v1.ConfigMap, "adoption", manifest, [...prepared, isRead]).id);
+    const manifest = { metadata: metadata(spec, adoptionName(spec)) };
+    this.cleared[1](addConfigMap(manifest, [...prepared, isRead]).id);
   }
 }

@@ -2,9 +2,9 @@
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Report } from "../../common/contract/report";
+import { applied } from "../manifests/applied";
 import { fingerprint } from "../manifests/common";
 import { memberTemplate } from "../manifests/stateful-set";
-import { applied } from "../manifests/steward-goal";
 import { summarize } from "../preview/template";
 import type { Children } from "./children";
 import type { PasswordPair } from "./passwords";

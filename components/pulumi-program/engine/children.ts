@@ -17,12 +17,11 @@ import { Takeover } from "./adoption";
 import { type ChildAliases, prefixOf } from "./aliases";
 import { ExistingObjects } from "./existing";
 import { withoutFalseDryRun } from "./first-update";
-import { creationFlag } from "./hooks";
+import { type After, creationFlag } from "./hooks";
 import type { Placeholders } from "./placeholders";
 import { type Child, type Creation, refuseReplacement } from "./replacement";
 
 type Options = pulumi.CustomResourceOptions;
-export type After = pulumi.Input<pulumi.Resource>[];
 type Kind<Args, Resource> = new (name: string, args: Args, options: Options) => Resource;
 
 const { Namespace, NamespacePatch, ConfigMap, Service, ServiceAccount } = k8s.core.v1;
@@ -37,7 +36,7 @@ export class Children {
   /** What every other child comes after. */
   private readonly first: pulumi.Resource[] = [];
   private readonly existing: ExistingObjects;
-  readonly takeover = new Takeover(this);
+  readonly takeover: Takeover;
   readonly record: k8s.core.v1.ConfigMap;
   readonly recordCreation: ReturnType<typeof creationFlag>;
 
@@ -49,6 +48,7 @@ export class Children {
     private readonly aliases: ChildAliases,
   ) {
     this.prefix = prefixOf(name);
+    this.takeover = new Takeover(spec, placeholders);
     this.existing = new ExistingObjects(this.prefix, spec, placeholders, parent);
     const namespaceCreation = creationFlag(`${this.prefix}-namespace`);
     const { place } = this.existing;
@@ -84,7 +84,7 @@ export class Children {
   ): Resource {
     const { takeover } = this;
     const waits = takeover.concerns(kind.name, nameIn(manifest));
-    const dependsOn = [...this.first, ...after, ...(waits ? takeover.after : [])];
+    const dependsOn = [...this.first, ...after, ...(waits ? takeover.after(this.record) : [])];
     const [name, own] = this.identify(suffix);
     const aliases = [...(own.aliases ?? []), ...(options.aliases ?? [])];
     const guard = this.existing.guard(kind.name, nameIn(manifest));

@@ -4,10 +4,10 @@ import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSetSpec } from "kubernetes-types/apps/v1";
 import type { ServiceSpec } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
-import { serviceNameProblem } from "../../common/changes/refusals";
-import { ADOPTION_REMOVED, membersPolicyName, suggestAdoption, untimelyProblem } from "../../common/contract/adoption";
+import { conflictProblem, serviceNameProblem } from "../../common/changes/refusals";
+import { ADOPTION_REMOVED, membersPolicyName, suggestAdoption } from "../../common/contract/adoption";
 import { instanceLabels, recordName } from "../../common/contract/names";
-import { decode } from "../../common/contract/record";
+import { decode } from "../../common/contract/record-format";
 import type { Problem } from "../../common/values/problems";
 import { FORCE } from "../manifests/common";
 import { headlessName } from "../spec/derived";
@@ -126,7 +126,7 @@ export class ExistingObjects {
       this.find("NetworkPolicy", spec.name),
     ]);
     if (twin && spec.recovery.adopt && members && !(await this.hasOurs("StatefulSet", spec.name)))
-      stop(untimelyProblem("networkPolicy"));
+      stop(conflictProblem("networkPolicy", "adopt"));
     if (!(await this.find("NetworkPolicy", membersPolicyName(spec)))) return;
     const warning =
       `networkPolicy: policies add up, so the NetworkPolicy ${membersPolicyName(spec)} from the adoption still lets its clients in. ` +

@@ -50,7 +50,7 @@ export async function followJob(kubectl: Kubectl, name: string, listener: Listen
     const about = `--field-selector=involvedObject.uid=${(pod ?? job).metadata?.uid}`;
     const { items: events } = await get<{ items: Event[] }>("events", about);
     const { graceSeconds } = TIMERS;
-    const evidence = { pod, events, ownerUid: job.metadata?.uid, now: Date.now(), stewardStarted: 0, graceSeconds };
+    const evidence = { pod, events, ownerUid: job.metadata?.uid, now: Date.now(), watchingSince: 0, graceSeconds };
     const cause = startFailure(evidence) ?? schedulingFailure(evidence);
     if (!cause || (cause.mayPass && secondsSince(evidence, job.metadata?.creationTimestamp) < START_SECONDS)) continue;
     await listener.onStartFailure(cause);

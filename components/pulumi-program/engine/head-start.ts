@@ -4,8 +4,7 @@ import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { REPORT_KEY } from "../../common/contract/names";
-import type { After } from "./children";
-import { hook, reveal } from "./hooks";
+import { type After, hook, reveal } from "./hooks";
 import { kubectlFor } from "./kubectl";
 
 export interface Prepared {

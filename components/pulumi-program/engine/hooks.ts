@@ -53,3 +53,6 @@ export function creationFlag(name: string): { hooks: pulumi.ResourceHookBinding;
   let isSet = false;
   return { hooks: { beforeCreate: hook(`${name}-is-created`, () => void (isSet = true)) }, isSet: () => isSet };
 }
+
+/** What a resource comes after: its `dependsOn`. */
+export type After = pulumi.Input<pulumi.Resource>[];

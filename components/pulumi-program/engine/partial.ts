@@ -6,8 +6,8 @@ import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
 import { INPUTS_KEY } from "../../common/contract/names";
 import { withoutStack } from "../../common/values/problems";
-import type { After, Children } from "./children";
-import { hook, reveal } from "./hooks";
+import type { Children } from "./children";
+import { type After, hook, reveal } from "./hooks";
 import type { Child } from "./replacement";
 
 export class PartialRun {

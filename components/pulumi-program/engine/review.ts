@@ -2,7 +2,8 @@
 import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import { listProblems, type Problem } from "../../common/values/problems";
-import { type Applied, changeProblems, fixedFieldProblems, type FixedFields } from "../preview/change";
+import { type Applied, migrate, type StoredApplied } from "../preview/applied";
+import { changeProblems, fixedFieldProblems, type FixedFields } from "../preview/change";
 import { effects, risks } from "../preview/effects";
 import { summarize, type Summary, type TemplateUpdate } from "../preview/template";
 import { hasEngine, hook, redact, reveal, type Revealed } from "./hooks";
@@ -26,8 +27,8 @@ export async function judgeChange(
   { oldInputs, newInputs }: Change,
   update?: TemplateUpdate,
 ): Promise<{ effects: string[]; risks: string[] }> {
-  const [old, next] = await Promise.all([reveal<Applied>(oldInputs), reveal<Applied>(newInputs)]);
-  const before = oldInputs?.disks ? old.inputs : undefined;
+  const [old, next] = await Promise.all([reveal<StoredApplied>(oldInputs), reveal<Applied>(newInputs)]);
+  const before = oldInputs?.disks ? migrate(old.inputs) : undefined;
   veto(subject, changeProblems(before, next.inputs), old, next);
   return { effects: effects(before, next.inputs, update), risks: before ? risks(before, next.inputs, update) : [] };
 }

@@ -10,9 +10,8 @@ import { externalService, headlessService, memberService } from "./services";
 import { memberTemplate } from "./stateful-set";
 
 export function adoption(spec: Spec): Adoption | undefined {
-  const { recovery, tls, networkPolicy, rollout } = spec;
+  const { recovery } = spec;
   if (!recovery.adopt) return undefined;
-  const untimely = { tls, networkPolicy: networkPolicy.enabled, "rollout.canary": rollout.canary !== undefined };
   return {
     key: orderKey("adopt", recovery.adopt.id),
     services: [
@@ -23,7 +22,6 @@ export function adoption(spec: Spec): Adoption | undefined {
     topologyKey: spec.storage.topologyKey,
     minorVersion: summarize(memberTemplate(spec)).minorVersion,
     settings: { ...DEFAULT_SETTINGS, ...spec.settings },
-    untimely: Object.entries(untimely).flatMap(([key, isSet]) => (isSet ? key : [])),
     mayExpose: spec.external.enabled,
     labels: {
       member: memberTemplate(spec).metadata?.labels,

@@ -1,7 +1,7 @@
 // What Kubernetes can store of the members' files and of the steward's.
 import type { Problem } from "../../common/values/problems";
 import type { Spec } from "../spec/schema";
-import { helperPods } from "./backup";
+import { helperPods } from "./helper-pods";
 import { program } from "./programs";
 import { memberTemplate } from "./stateful-set";
 import { stewardFiles, tenantsFile } from "./steward-job";

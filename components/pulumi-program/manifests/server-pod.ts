@@ -11,14 +11,18 @@ export function fileAnnotations(files: Files): Strings {
   return Object.fromEntries(Object.entries(files).map(([name, text]) => [fileKey(name), text]));
 }
 
-export function serverMounts(spec: Spec, files: Files): Mount[] {
+export function configMount(files: Files): Mount {
   const items = Object.keys(files).map((path) => ({
     path,
     fieldRef: { apiVersion: "v1", fieldPath: `metadata.annotations['${fileKey(path)}']` },
   }));
+  return { path: "/config", volume: { name: "config", downwardAPI: { items } } };
+}
+
+export function serverMounts(spec: Spec, files: Files): Mount[] {
   const tls = tlsSecretName(spec);
   return [
-    { path: "/config", volume: { name: "config", downwardAPI: { items } } },
+    configMount(files),
     // Optional, since a member that has data starts without it.
     { path: "/record", volume: { name: "record", configMap: { name: recordName(spec), optional: true } } },
     // In memory, since it holds keys.

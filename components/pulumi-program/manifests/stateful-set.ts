@@ -7,15 +7,7 @@ import { TIMERS } from "../../common/contract/timers";
 import { type Given, GIVEN_KEY } from "../../common/contract/user-keys";
 import { memberFiles } from "../member-files/files";
 import { memberFlags } from "../member-files/jvm";
-import {
-  acceptedLogins,
-  accountName,
-  clientProtocol,
-  distinctZones,
-  headlessName,
-  requiresLogin,
-  resources,
-} from "../spec/derived";
+import { acceptedLogins, accountName, clientProtocol, distinctZones, headlessName, resources } from "../spec/derived";
 import { overlayOf } from "../spec/pod-spec";
 import type { Spec } from "../spec/schema";
 import * as common from "./common";
@@ -69,7 +61,6 @@ function variables(spec: Spec): core.EnvVar[] {
     { name: "SERVICE_DOMAIN", value: names.serviceDomain(spec) },
     { name: "PLAINTEXT_PORT", value: `${plaintextPort(clientProtocol(spec))}` },
     { name: "LINGER_SECONDS", value: `${TIMERS.lingerSeconds}` },
-    ...Object.entries(names.EXIT_CODES).map(([name, code]) => ({ name: `EXIT_${name}`, value: `${code}` })),
     ...(spec.logFormat === "json" ? [{ name: "LOG_FORMAT", value: "json" }] : []),
     ...Object.entries(spec.env).map(([name, value]) => ({ name, value: literal(value) || undefined })),
   ];
@@ -114,7 +105,6 @@ export function memberTemplate(spec: Spec): core.PodTemplateSpec {
       ...fileAnnotations(files),
       ...(spec.rollout.restartedAt && { [names.RESTARTED_AT_KEY]: spec.rollout.restartedAt }),
       [names.PROTOCOL_KEY]: clientProtocol(spec),
-      [names.REQUIRED_PRINCIPAL_KEY]: spec.kerberos && requiresLogin(spec) ? spec.kerberos.principal : "none",
     },
   };
   const pod = {

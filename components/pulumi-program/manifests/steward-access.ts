@@ -1,25 +1,24 @@
 import type { ServiceAccount } from "kubernetes-types/core/v1";
-import type { ClusterRole, ClusterRoleBinding, PolicyRule, Role, RoleBinding } from "kubernetes-types/rbac/v1";
+import type { ClusterRole, ClusterRoleBinding, Role, RoleBinding } from "kubernetes-types/rbac/v1";
 import * as names from "../../common/contract/names";
 import { MOST_MEMBERS, ordinals } from "../../common/contract/quorum";
+import { allow, memberPodNames } from "../../common/contract/rights";
+import { ALL_HELPERS, ordersIn } from "../../orders/table";
 import { tlsSecretName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { clusterMetadata, metadata, NO_AWAIT } from "./common";
+import { helperPods } from "./helper-pods";
 
 export function serviceAccount(spec: Spec): ServiceAccount {
   return { metadata: metadata(spec, names.stewardName(spec), NO_AWAIT) };
 }
 
-function allow(resource: string, verbs: string[], resourceNames?: string[], group = ""): PolicyRule {
-  return { apiGroups: [group], resources: [resource], verbs, resourceNames };
-}
-
 /** Limited by name wherever Kubernetes allows it, since Hadoop's own pods and disks may share the namespace. */
 export function role(spec: Spec): Role {
-  const members = ordinals(MOST_MEMBERS).map((ordinal) => names.podName(spec, ordinal));
+  const members = memberPodNames(spec);
   const externals = ordinals(MOST_MEMBERS).map((ordinal) => names.externalName(spec, ordinal));
   const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
-  const { restore, fromEnsemble, adopt, undo } = spec.recovery;
+  const helpers = ALL_HELPERS.map(({ name }) => names.helperPodName(spec, name));
   // Read, not mounted, so that a missing one is an error and not a pod that never starts.
   const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
   return {
@@ -40,37 +39,11 @@ export function role(spec: Spec): Role {
       allow("controllerrevisions", ["get", "list", "patch"], undefined, "apps"),
       // Its own Job's name is made up at deploy time.
       allow("jobs", ["get", "patch"], undefined, "batch"),
-      // Still needed just after backups are turned off.
-      allow(
-        "pods",
-        ["delete"],
-        [
-          names.updateBackupPodName(spec),
-          names.bucketPodName(spec),
-          names.restorePodName(spec),
-          names.undoPodName(spec),
-        ],
-      ),
-      ...((spec.backup ?? fromEnsemble ?? undo) ? [allow("pods", ["create"])] : []),
+      // A helper pod may be left over from a feature that this update turns off.
+      allow("pods", ["delete"], helpers),
+      ...(Object.values(helperPods(spec)).some(Boolean) ? [allow("pods", ["create"])] : []),
       ...(spec.backup ? [allow("persistentvolumeclaims", ["patch", "delete"], [names.backupName(spec)])] : []),
-      // To ask for the free room on each disk, or to read its logs. Kubernetes 1.35 wants both verbs for a WebSocket.
-      ...((restore ?? fromEnsemble ?? undo)
-        ? [allow("pods/exec", ["get", "create"], [...members, names.restorePodName(spec)])]
-        : []),
-      ...(adopt
-        ? [
-            allow("pods", ["get"], members),
-            allow("pods", ["create"]),
-            allow("pods/exec", ["get", "create"], members),
-            allow("statefulsets", ["delete"], [spec.name], "apps"),
-            // The old ensemble's may have any name.
-            allow("services", ["patch"]),
-            allow("poddisruptionbudgets", ["list", "delete"], undefined, "policy"),
-            allow("networkpolicies", ["list"], undefined, "networking.k8s.io"),
-            allow("configmaps", ["get"], [names.adoptionName(spec)]),
-            allow("secrets", ["get"], [names.peerSecretName(spec)]),
-          ]
-        : []),
+      ...ordersIn(spec.recovery).flatMap(({ kind }) => kind.rights(spec)),
       ...(secrets[0] ? [allow("secrets", ["get"], secrets)] : []),
     ],
   };

@@ -3,13 +3,12 @@ import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
 import { GOAL_FILE, HELPERS_FILE, type JobGoal, TENANTS_FILE } from "../../common/contract/goal";
 import * as names from "../../common/contract/names";
 import { WATCH_SECONDS, workSeconds } from "../../common/contract/repair";
+import { ordersIn } from "../../orders/table";
 import { jobResources, minReadySeconds, tenants } from "../spec/derived";
 import type { Spec } from "../spec/schema";
-import { helperPods } from "./backup";
 import * as common from "./common";
-import { program } from "./programs";
+import { helperPods, helperPrograms } from "./helper-pods";
 import { goal } from "./steward-goal";
-import { undoPod } from "./undo";
 
 /**
  * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
@@ -30,14 +29,13 @@ export const withoutTenants = (spec: Spec): Spec => ({ ...spec, tenants: {} });
  * A revert after a cancelled update therefore still runs the steward.
  */
 export function stewardFiles(spec: Spec, code: string): ConfigMap {
-  const { undo } = spec.recovery;
   return {
     metadata: common.metadata(spec, undefined),
     data: {
       "steward.js": code,
-      ...(undo && { "undo.js": program("undo") }),
+      ...helperPrograms(spec),
       [GOAL_FILE]: JSON.stringify({ ...goal(withoutTenants(spec)), spec: common.fingerprint(withoutTenants(spec)) }),
-      [HELPERS_FILE]: JSON.stringify({ ...helperPods(spec), undo: undo && undoPod(spec, undo.to) }),
+      [HELPERS_FILE]: JSON.stringify(helperPods(spec)),
     },
   };
 }
@@ -50,7 +48,7 @@ export function tenantsFile(spec: Spec): ConfigMap {
 /** A longer one would fire at once. */
 const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
 /** The steward puts its own limit off while an undo advances, so the Job's and Pulumi's must leave it room. */
-const LONGEST_UNDO_SECONDS = 24 * 3600;
+const LONGEST_HELPER_SECONDS = 24 * 3600;
 
 /** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
 function deadlineSeconds(spec: Spec): number {
@@ -78,7 +76,7 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadli
   const { files, tenants, trigger } = inputs;
   const sources = tenants ? [{ configMap: { name: tenants } }, ...tenantPasswords(spec)] : [];
   const mounts: common.Mount[] = [
-    { path: "/steward", volume: { name: "steward", configMap: { name: files } } },
+    { path: "/steward", volume: { name: names.STEWARD_VOLUME, configMap: { name: files } } },
     common.secretMount("admin", names.adminSecretName(spec)),
     ...(sources[0]
       ? [{ path: "/tenants", volume: { name: "tenants", projected: { sources, defaultMode: 0o440 } } }]
@@ -124,7 +122,8 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadli
 /** A Job runs again when its template changes, which a change of `inputs` brings about. */
 export function stewardJob(spec: Spec, phase: "prepare" | "converge", inputs: Inputs): Job {
   const deadline = deadlineSeconds(spec);
-  const longest = deadline + (phase === "converge" && spec.recovery.undo ? LONGEST_UNDO_SECONDS : 0);
+  const hasLongHelper = ordersIn(spec.recovery).some(({ kind }) => kind.helper?.writesData);
+  const longest = deadline + (phase === "converge" && hasLongHelper ? LONGEST_HELPER_SECONDS : 0);
   return {
     metadata: common.metadata(spec, undefined, {
       "pulumi.com/timeoutSeconds": `${longest + 120}`,

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { SCRIPT_CONSTANTS } from "../../common/contract/script-constants";
 import type { Spec } from "../spec/schema";
 import { JAVA_SECURITY, jvmArgs, kerberosFiles } from "./jvm";
 import { logback } from "./logback";
@@ -17,6 +18,7 @@ function scripts(...names: string[]): Files {
 
 function serverFiles(spec: Spec): Files {
   return {
+    "constants.sh": SCRIPT_CONSTANTS,
     ...scripts("server.sh", "logins.sh"),
     "client-login": spec.kerberos ? "kerberos" : "password",
     "private.cfg": privateConfig(spec),
@@ -37,10 +39,7 @@ export function memberFiles(spec: Spec): Files {
   };
 }
 
-/** The scripts of a backup or restore pod. */
-export function backupFiles(spec: Spec): Files {
-  return {
-    ...serverFiles(spec),
-    ...scripts("archive.sh", "digest.sh", "backup.sh", "restore.sh", "move-in.sh"),
-  };
+/** What a helper pod that runs this script finds in /config. */
+export function helperFiles(spec: Spec, script: string): Files {
+  return { ...serverFiles(spec), ...scripts("archive.sh", "digest.sh", script) };
 }

@@ -1,7 +1,7 @@
 // What a change does to clients: who is locked out, and by which key.
 import { isDeepStrictEqual } from "node:util";
 import { fromBytes } from "../../common/values/quantity";
-import type { Applied, TenantLogin } from "./change";
+import type { Applied, TenantLogin } from "./applied";
 import type { Summary } from "./template";
 
 const lockout = (key: string, who: string): string => `LOCKOUT by \`${key}\` of ${who}`;
@@ -68,9 +68,9 @@ function byLogin(name: string, old: TenantLogin, next: TenantLogin): string | un
   return lockout(cause, `${clients}, until they have the new password. ${cure} to avoid that`);
 }
 
-function byQuota(old: Applied, next: Applied, name: string): string | undefined {
-  const effect = ({ quotas }: Applied): string => {
-    const { enabled, znodes, bytes } = quotas?.[name] ?? {};
+function byQuota(old: Applied | undefined, next: Applied, name: string): string | undefined {
+  const effect = (applied?: Applied): string => {
+    const { enabled, znodes, bytes } = applied?.quotas?.[name] ?? {};
     if (enabled === false) return `tenant ${name}'s quota is lifted`;
     const limits = present([znodes !== undefined && `${znodes} znodes`, bytes && `${bytes} of data`]).join(" or ");
     return limits
@@ -90,11 +90,12 @@ function byDefaultQuota(old: Applied, { tenants, quotas, defaultQuota }: Applied
   return `the default \`quota\` of a tenant becomes ${limits}, though a tenant that holds more keeps room to write`;
 }
 
-export function byTenants(old: Applied, next: Applied): string[] {
-  const changes = Object.keys({ ...old.tenants, ...next.tenants }).map((name) => {
+/** `old` is absent for a new stack. */
+export function byTenants(old: Applied | undefined, next: Applied): string[] {
+  const changes = Object.keys({ ...old?.tenants, ...next.tenants }).map((name) => {
     if (!next.tenants[name])
       return lockout(`tenants.${name}`, `tenant ${name}'s clients, since it is removed. Its data is kept`);
-    if (!old.tenants[name]) return `tenant ${name} added, and takes over /${name} if that exists`;
+    if (!old?.tenants[name]) return `tenant ${name} added, and takes over /${name} if that exists`;
     const [before, after] = [old.logins?.[name], next.logins?.[name]];
     const isChanged =
       old.tenants[name] !== next.tenants[name] || (before && before.passwords?.join() !== after?.passwords?.join());
@@ -103,11 +104,11 @@ export function byTenants(old: Applied, next: Applied): string[] {
       (before && after && byLogin(name, before, after)) ?? (isChanged && `tenant ${name}'s access changes${unsure}`)
     );
   });
-  const isFirst = Object.keys(old.tenants).length === 0 && changes.length > 0;
+  const isFirst = Object.keys(old?.tenants ?? {}).length === 0 && changes.length > 0;
   return present([
     ...changes,
     ...Object.keys(next.tenants).map((name) => byQuota(old, next, name)),
-    byDefaultQuota(old, next),
+    old && byDefaultQuota(old, next),
     isFirst && "the root is locked, so clients need a tenant's settings",
   ]);
 }

@@ -1,10 +1,9 @@
 // What a change will do, in a reviewer's words.
-import { undonePath } from "../../common/contract/orders";
 import { ordinals } from "../../common/contract/quorum";
-import { oneSpelling } from "../../common/values/yaml-spelling";
-import { type Applied, bringsData, newFoundings, newlyReplaced } from "./change";
+import type { Applied } from "./applied";
 import { byNetwork, byTemplate, byTenants, present } from "./clients";
 import { openings } from "./openings";
+import { bringsData, newlyReplaced, newOrders, orderEffects } from "./orders";
 import { heldBack, restarts } from "./restarts";
 import type { Summary, TemplateUpdate } from "./template";
 
@@ -24,26 +23,12 @@ function downgrade({ minorVersion: from = 0 }: Summary, { minorVersion: to = Inf
   ];
 }
 
-function foundings(old: Applied | undefined, next: Applied): (string | undefined)[] {
-  const { restore, fromMember, fromEnsemble, adopt, undo } = newFoundings(old, next);
-  const cost = old ? ": an OUTAGE, and every session ends" : "";
-  return [
-    restore &&
-      `ALL DATA IS REPLACED by the backup "${restore.backup}"${restore.from ? ` of ${restore.from}` : ""}, and later writes are set aside${cost}`,
-    fromMember && `ALL DATA IS REPLACED by member ${fromMember.member}'s, and writes that it lacks are lost`,
-    fromEnsemble && `ALL DATA IS REPLACED by a copy of ${Object.values(fromEnsemble.servers).join(", ")}${cost}`,
-    adopt &&
-      `the StatefulSet ${adopt.statefulSet} and its Services are TAKEN OVER by \`recovery.adopt\`, if they pass its checks: a rolling restart, and two more to shut the peer ports`,
-    old &&
-      undo &&
-      `ALL UNDER ${undonePath(undo)} IS REPLACED by what it held at ${undo.to}, and later znodes there are deleted, with no restart`,
-  ];
-}
-
 function byBucket(old: Applied | undefined, next: Applied): (string | false | undefined)[] {
   const [from, to] = [old?.backup?.remote, next.backup?.remote];
   if (!to) return [from && `backups no longer go to ${from.url}, and those there stay`];
-  const { restore } = newFoundings(old, next);
+  const restore = newOrders(old, next).flatMap(
+    ({ order, kind }) => (kind.founding && kind.backupToRead(order)) ?? [],
+  )[0];
   const takesOver = to.takeOver && to.takeOver !== from?.takeOver;
   const mayWait = restore && !restore.from && !takesOver && from?.url !== to.url;
   const kept = ({ keep }: typeof to): string => (keep ? `, where the newest ${keep} are kept` : "");
@@ -81,9 +66,9 @@ export function risks(old: Applied, next: Applied, update?: TemplateUpdate): str
 
 /** A new stack has clients and data already only if an order brings them. */
 function firstEffects(next: Applied): string[] {
-  const tenants = bringsData(undefined, next) ? byTenants({ ...next, tenants: {}, quotas: {} }, next) : [];
+  const tenants = bringsData(undefined, next) ? byTenants(undefined, next) : [];
   return present([
-    ...foundings(undefined, next),
+    ...orderEffects(undefined, next),
     ...tenants,
     ...openings(undefined, next),
     ...byBucket(undefined, next),
@@ -96,18 +81,13 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
   const [oldSize, newSize] = [old.disks[0]?.size, next.disks[0]?.size];
   const restart = restarts(old, next, update);
   const pair = templates(old, next, update);
-  const replaced = newlyReplaced(old, next).map((member) => {
-    const zone = next.disks[member]?.zone;
-    return `member ${member}'s disk is deleted, and it resyncs onto a fresh one${zone ? ` in ${zone}` : ""}`;
-  });
-  const { restore, fromEnsemble } = newFoundings(old, next);
-  const disturbs = restart ?? replaced[0] ?? restore ?? fromEnsemble ?? to < from;
+  const disturbs = restart ?? (to < from || newOrders(old, next).some(({ kind }) => kind.takesBackupFirst));
   return [
     next.backup?.beforeUpdates && disturbs && "a backup first",
-    ...foundings(old, next),
+    ...orderEffects(old, next),
     from !== to && `${to > from ? "grow" : "shrink"} ${from} → ${to}${restart ? "" : ", no restart"}`,
     oldSize !== newSize && `disks ${oldSize} → ${newSize}${costOfGrowth(old, next)}`,
-    ...replaced,
+    ...orderEffects(old, next, true),
     update?.isCreated && "the StatefulSet is missing, and is made again",
     restart ?? heldBack(old, next, update),
     ...(pair ? [...downgrade(...pair), ...byTemplate(...pair)] : []),
@@ -115,6 +95,6 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
     ...byNetwork(old, next),
     ...openings(old, next, pair),
     ...byBucket(old, next),
-    oneSpelling(old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
+    (old.reconciledAt ?? "") !== (next.reconciledAt ?? "") && "the steward checks and repairs the members",
   ].filter((words) => typeof words === "string");
 }

@@ -1,6 +1,8 @@
 // What a change lets in that was kept out, and by which key.
-import { type Applied, bringsData, newFoundings } from "./change";
+import { ORDER_KINDS } from "../../orders/table";
+import type { Applied } from "./applied";
 import { missing, present } from "./clients";
+import { bringsData, newOrders } from "./orders";
 import type { Summary } from "./template";
 
 const opening = (key: string, what: string): string => `OPENING by \`${key}\` of ${what}`;
@@ -9,8 +11,7 @@ function ofTenants(old: Applied | undefined, next: Applied): (string | false | u
   const isNewlyOpen = (name: string): boolean => {
     if (!old?.tenants[name]) return Boolean(old);
     const before = old.logins?.[name];
-    // Older releases opened an open tenant's znodes whatever the config said.
-    return before !== undefined && !(before.mayOpen ?? before.auth === "open");
+    return before !== undefined && !before.mayOpen;
   };
   const opened = Object.entries(next.logins ?? {}).filter(
     ([name, { mayOpen }]) => mayOpen && (isNewlyOpen(name) || bringsData(old, next)),
@@ -30,8 +31,9 @@ function ofNetwork(old: Applied | undefined, next: Applied): (string | false | u
   const { enabled, isAskedFor, balancer, perMember } = after.external;
   const kind = balancer ? "load balancer" : "NodePort";
   const outside = opening("external.enabled", `a ${kind} to clients outside the cluster`);
+  const isAdoption = newOrders(old, next).some(({ kind }) => kind === ORDER_KINDS.adopt);
   // Unless the config asks for it, the steward refuses to make a Service that the old ensemble lacks.
-  if (!before) return [isAskedFor && newFoundings(old, next).adopt && `${outside}, unless the old ensemble has it`];
+  if (!before) return [isAskedFor && isAdoption && `${outside}, unless the old ensemble has it`];
   const [oldRanges = [], ranges = []] = [before.external.balancer?.sourceRanges, balancer?.sourceRanges];
   const addresses = oldRanges[0] && enabled && (ranges[0] ? missing(ranges, oldRanges).join(", ") : "every address");
   const staysOn = enabled && before.external.enabled;
@@ -67,7 +69,7 @@ function ofTemplate(old: Summary, next: Summary): (string | false)[] {
 
 /** `templates` are the members' before the change and after it. */
 export function openings(old: Applied | undefined, next: Applied, templates?: [Summary, Summary]): string[] {
-  const key = old?.access?.openedBy ? undefined : next.access?.openedBy;
+  const key = old?.access.openedBy ? undefined : next.access.openedBy;
   return present([
     key && opening(key, "the client port to clients that do not log in"),
     ...ofTenants(old, next),

@@ -1,8 +1,7 @@
 // Which members a change restarts, and why. It mirrors the steward's plan/restarts.ts.
 import { changedKeys, describeChange, TEMPLATE } from "../../common/changes/pod-template";
-import { ordinals } from "../../common/contract/quorum";
 import { plural } from "../../common/values/problems";
-import type { Applied } from "./change";
+import type { Applied } from "./applied";
 import type { TemplateUpdate } from "./template";
 
 /** The keys that this update changes in the template, and those that an update which ended red has changed. */
@@ -11,17 +10,14 @@ function changes(old: Applied, next: Applied, update?: TemplateUpdate): { fresh:
   if (update?.isCreated) return { fresh: byConfig, unfinished: [] };
   const stored = update?.stored ?? next.template;
   const fresh = update ? changedKeys(update.from.parts, update.to.parts) : [];
-  // The first release kept only a fingerprint.
+  // Without the old template, only its fingerprint shows a change.
   if (old.template && stored) return { fresh, unfinished: changedKeys(old.template.parts, stored.parts) };
   return { fresh: fresh.length > 0 ? fresh : byConfig, unfinished: [] };
 }
 
 function whoRestarts(old: Applied, next: Applied, fresh: boolean, unfinished: boolean): string | undefined {
   const [size, staying] = [next.disks.length, Math.min(old.disks.length, next.disks.length)];
-  // The first release did not keep whether a canary had paused.
-  const behind =
-    old.paused?.behind ??
-    (old.template || old.canary === undefined ? [] : ordinals(old.disks.length).slice(old.canary));
+  const behind = old.paused?.behind ?? [];
   if (unfinished || (fresh && behind.length > 0)) return "rolling restart of the members that differ from the new spec";
   const outdated = fresh ? staying : behind.filter((ordinal) => ordinal < size).length;
   // A joiner starts on the new template, and so counts as a canary.
@@ -42,7 +38,7 @@ export function restarts(old: Applied, next: Applied, update?: TemplateUpdate): 
   const turnsTls = (old.tls === "on") !== (next.tls === "on") || old.paused?.turnsTls;
   const purposes = [
     ...(turnsTls ? [`turn TLS ${next.tls === "on" ? "on" : "off"}`] : []),
-    ...(!old.access || old.paused?.startsPeerLogin ? ["make the members log in to each other"] : []),
+    ...(old.predatesLogins || old.paused?.startsPeerLogin ? ["make the members log in to each other"] : []),
   ];
   const times = `${old.paused ? "up to " : ""}three times, to ${purposes.join(" and ")}`;
   const words = [

@@ -1,20 +1,20 @@
 // What preview keeps of a pod template, as it is really applied: after any transform of the user's.
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
-import { type Parts, partsOf } from "../../common/changes/pod-template";
+import { partsOf, type TemplateParts } from "../../common/changes/pod-template";
 import {
   type ClientProtocol,
   loginVersions,
   maxBufferOf,
+  principalOf,
   protocolOf,
   requiredPrincipal,
   requiresPassword,
   serverOf,
   settingsOf,
 } from "../../common/contract/member";
-import { fileKey } from "../../common/contract/names";
 
 export interface Summary {
-  readonly parts: Parts;
+  readonly parts: TemplateParts;
   /** The x of 3.x, if the image's tag says it. */
   readonly minorVersion?: number;
   /** The largest request of a client's, and what the servers allow each other on top. */
@@ -25,7 +25,7 @@ export interface Summary {
   /** Differs whenever the service principal does. Absent without Kerberos. */
   readonly kerberos?: string;
   readonly needsKerberos: boolean;
-  /** These two are absent in the state of earlier releases. */
+  /** These two are absent if the members have no login. */
   readonly needsPassword?: boolean;
   readonly loginVersions?: readonly number[];
   readonly localSessions: boolean;
@@ -42,7 +42,7 @@ export function summarize(template: PodTemplateSpec): Summary {
     extraBuffer: Number(settings.get("jute.maxbuffer.extrasize") ?? maxBuffer),
     protocol: protocolOf(template),
     needsCertificate: settings.get("ssl.clientAuth") === "need",
-    kerberos: /principal="(.*)"/.exec(template.metadata?.annotations?.[fileKey("jaas.conf")] ?? "")?.[1],
+    kerberos: principalOf(template),
     needsKerberos: requiredPrincipal(template) !== undefined,
     needsPassword: requiresPassword(template),
     loginVersions: loginVersions(template),

@@ -29,11 +29,6 @@ export function disks(spec: Spec): Disk[] {
   });
 }
 
-export function replacedMembers({ recovery: { replaceDisk } }: Spec): number[] {
-  const named = [...(replaceDisk?.members ?? []), replaceDisk?.member].filter((member) => member !== undefined);
-  return [...new Set(named)].sort();
-}
-
 type Amounts = Record<string, string> & { memory: string };
 
 export interface Resources {
@@ -63,6 +58,10 @@ export function jobResources({ jobs }: Spec): Resources {
 
 export const accountName = ({ name, serviceAccount }: Spec): string | undefined =>
   serviceAccount && (serviceAccount.name ?? name);
+
+/** Absent if it is the default, which is `name`. */
+export const ownServiceName = ({ name, serviceName }: Spec): string | undefined =>
+  serviceName === name ? undefined : serviceName;
 
 export const headlessName = ({ name, serviceName }: Spec): string => serviceName ?? name;
 

@@ -2,8 +2,9 @@
 import { MAX_NAME_LENGTH, slug, stewardName } from "../../common/contract/names";
 import { type Problem, when } from "../../common/values/problems";
 import { fromBytes, MiB, toBytes, toMillicores } from "../../common/values/quantity";
+import { ordersIn } from "../../orders/table";
 import { bucketAccountProblems } from "./bucket-account";
-import { distinctZones, jobResources, replacedMembers, type Resources, resources, tenants } from "./derived";
+import { distinctZones, jobResources, type Resources, resources, tenants } from "./derived";
 import { escapeHatchProblems } from "./escape-hatches";
 import { loginProblems } from "./login-rules";
 import { podSpecProblems } from "./pod-spec";
@@ -194,50 +195,26 @@ const settings: Rule = (spec) => {
 };
 
 const orders: Rule = (spec) => {
-  const { replaceDisk, restore, fromMember, fromEnsemble, adopt, undo } = spec.recovery;
-  const foundings = Object.entries({ restore, fromMember, fromEnsemble }).filter(([, order]) => order);
-  const { existingClaim, size, storageClassName } = spec.backup?.storage ?? {};
-  const remote = spec.backup?.remote;
+  const given = ordersIn(spec.recovery);
+  const foundings = given.filter(({ kind }) => kind.founding).map(({ order }) => order.kind);
   return [
+    ...given.flatMap(({ kind, config }) => kind.configProblems(config, spec)),
     when(
-      restore?.from && restore.from.split(":")[0] !== remote?.url.split(":")[0],
-      "recovery.restore.from",
-      `${restore?.from} is read with the endpoint and key of backup.remote. Set that to a prefix in the same kind of store.`,
-      "backup",
+      foundings.length > 1,
+      "recovery",
+      `${foundings.join(" and ")} each replace all data. Keep only the newest order.`,
     ),
+  ];
+};
+
+const backups: Rule = ({ backup }) => {
+  const { existingClaim, size, storageClassName } = backup?.storage ?? {};
+  const remote = backup?.remote;
+  return [
     when(
       remote?.url.startsWith("azblob:") && !remote.endpoint,
       "backup.remote.endpoint",
       "is missing. Azure needs it: https://ACCOUNT.blob.core.windows.net.",
-    ),
-    when(
-      replaceDisk && replacedMembers(spec).length === 0,
-      "recovery.replaceDisk.member",
-      "is missing. Name the member whose disk is replaced.",
-      "recovery.replaceDisk",
-    ),
-    when(
-      undo && Boolean(undo.path) === Boolean(undo.tenant),
-      "recovery.undo.path",
-      `${undo?.path ? `${undo.path} cannot be used together with tenant` : "is missing"}. Set either path or tenant.`,
-      "recovery.undo",
-    ),
-    when(
-      undo?.tenant && !Object.hasOwn(spec.tenants, undo.tenant),
-      "recovery.undo.tenant",
-      `${undo?.tenant} is not a tenant. Use one of: ${Object.keys(spec.tenants).join(", ") || "none"}. Or set path.`,
-      "tenants",
-    ),
-    when(
-      adopt && adopt.statefulSet !== spec.name,
-      "recovery.adopt.statefulSet",
-      `${adopt?.statefulSet} names the pods that clients dial, so they must keep that name. Set name: ${adopt?.statefulSet}.`,
-      "name",
-    ),
-    when(
-      foundings.length > 1,
-      "recovery",
-      `${foundings.map(([kind]) => kind).join(" and ")} each replace all data. Keep only the newest order.`,
     ),
     when(
       existingClaim && (size ?? storageClassName),
@@ -293,7 +270,7 @@ const monitoring: Rule = ({ metrics }) =>
     ),
   );
 
-const RULES = [names, memory, jobs, storage, external, pods, settings, orders, security, monitoring];
+const RULES = [names, memory, jobs, storage, external, pods, settings, orders, backups, security, monitoring];
 
 export function specProblems(spec: Spec): Problem[] {
   return [...RULES, loginProblems, escapeHatchProblems, podSpecProblems, bucketAccountProblems]

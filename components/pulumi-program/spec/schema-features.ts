@@ -2,85 +2,10 @@
 import { z } from "zod";
 import { scheduleProblem } from "./cron";
 import { annotations } from "./schema-platform";
-import { moment, subtree } from "./undo";
 import * as v from "./values";
 
-const id = v.token.describe("Any text that this order has not had before, such as a date.");
-const ordinal = v.wholeNumber(0, 8, "a member's ordinal");
-
-const bucketUrl = z.preprocess(
-  (value) => (typeof value === "string" ? value.trim().replace(/(?<=[^/:])\/+$/, "") : value),
-  v.text(
-    /^(s3|gs|azblob):\/\/[a-z0-9][-\w.]*(\/\w[-\w.=]*)*$/,
-    "is not a bucket and a prefix. Write it like s3://bucket/prefix, gs://bucket/prefix or azblob://container/prefix.",
-  ),
-);
-
-export const recovery = v.section("Recovery", {
-  replaceDisk: v
-    .section("ReplaceDisk", {
-      id,
-      member: ordinal.optional().describe("The member's ordinal."),
-      members: v.list(ordinal).optional().describe("Several ordinals, replaced one at a time."),
-    })
-    .optional()
-    .describe("Gives a member a fresh disk, in the zone, class and size that the config now names."),
-  restore: v
-    .section("Restore", {
-      id,
-      backup: v
-        .text(/^\w[-\w.]*$/, "is not a backup's name. Use a listed name, or latest.")
-        .describe("A backup's name, or `latest`."),
-      from: bucketUrl
-        .optional()
-        .describe(
-          "Another ensemble's `backup.remote.url`, to clone it. It is only read, with this one's endpoint and key.",
-        ),
-    })
-    .optional()
-    .describe("Replaces all data with a backup. The members' data is set aside on their disks."),
-  fromMember: v
-    .section("FromMember", { id, member: ordinal.describe("The ordinal of the member whose data is kept.") })
-    .optional()
-    .describe("Rebuilds an ensemble that has lost its quorum for good. Writes which that member lacks are lost."),
-  fromEnsemble: v
-    .section("FromEnsemble", {
-      id,
-      servers: v
-        .map(
-          z
-            .string()
-            .regex(/^(0|[1-9]\d?|1\d\d|2[0-4]\d)$/, "is not a server id below 250. Use the N of its server.N line."),
-          v.text(
-            /^([-\w.]+|\[[\da-fA-F:]+\]):\d{1,5}:\d{1,5}$/,
-            "is not a peer address. Write it like zk-0.zk:2888:3888.",
-          ),
-        )
-        .refine((servers) => Object.keys(servers).length > 0, "is empty. List the other ensemble's servers.")
-        .describe("The other ensemble's `server.N` lines, as N: `host:2888:3888`."),
-      secretName: v.objectName
-        .optional()
-        .describe("If this component runs the other ensemble: a copy of its Secret `<name>-peer-login`."),
-    })
-    .optional()
-    .describe("Replaces all data with a copy of another running ensemble."),
-  adopt: v
-    .section("Adopt", { id, statefulSet: v.dnsLabel.describe("Its name, which `name` must be too.") })
-    .optional()
-    .describe("Takes over the ensemble that a StatefulSet runs in this namespace, one member at a time."),
-  undo: v
-    .section("Undo", {
-      id,
-      path: subtree.optional().describe("The subtree's top, from the root."),
-      tenant: v.line.optional().describe("In place of `path`: a tenant's whole subtree."),
-      to: moment.describe("A time with its zone, a zxid in quotes, or a backup's name."),
-    })
-    .optional()
-    .describe("Makes one subtree as it was, while the ensemble serves."),
-});
-
 const remote = v.section("BackupRemote", {
-  url: bucketUrl.describe(
+  url: v.bucketUrl.describe(
     "`s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone.",
   ),
   endpoint: v

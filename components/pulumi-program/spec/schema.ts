@@ -1,7 +1,8 @@
 // Every key, its default and its description. args.ts, the JSON Schema and the reference page are generated from here.
 import { z } from "zod";
 import { DEFAULT_PLACE, DEFAULT_USER } from "../../common/contract/names";
-import { backup, kerberos, metrics, networkPolicy, recovery, repair, tls } from "./schema-features";
+import { backup, kerberos, metrics, networkPolicy, repair, tls } from "./schema-features";
+import { recovery } from "./schema-orders";
 import * as platform from "./schema-platform";
 import { tenants } from "./schema-tenants";
 import { settings } from "./settings";

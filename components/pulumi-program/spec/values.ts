@@ -189,3 +189,11 @@ export const timeZone = z.preprocess(
   (value) => zoneNamed(spell(value)) ?? value,
   z.string(NOT_TEXT).refine(zoneNamed, "is not a time zone's name. Write it like Europe/Berlin."),
 );
+
+export const bucketUrl = z.preprocess(
+  (value) => (typeof value === "string" ? value.trim().replace(/(?<=[^/:])\/+$/, "") : value),
+  text(
+    /^(s3|gs|azblob):\/\/[a-z0-9][-\w.]*(\/\w[-\w.=]*)*$/,
+    "is not a bucket and a prefix. Write it like s3://bucket/prefix, gs://bucket/prefix or azblob://container/prefix.",
+  ),
+);

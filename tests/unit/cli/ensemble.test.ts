@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { newestSteward } from "../../../cli/ensemble";
+import { goalOf, newestSteward } from "../../../cli/ensemble";
+import { Kubectl } from "../../../cli/kubectl";
+import { GOAL_FILE, GOAL_VERSION } from "../../../components/common/contract/goal";
 
 const pod = (phase: string, creationTimestamp: string) => ({
   metadata: { creationTimestamp },
@@ -14,5 +16,18 @@ describe("the newest steward", () => {
       [newestOf(converge, prepare), newestOf(prepare, converge), newestOf(next, converge)],
       [converge, converge, next],
     );
+  });
+});
+
+describe("a command that reads the steward's goal", () => {
+  const clusterWith = (goal: object) =>
+    ({
+      target: { name: "zk", namespace: "hadoop" },
+      list: () => Promise.resolve([{ data: { [GOAL_FILE]: JSON.stringify(goal) } }]),
+    }) as unknown as Kubectl;
+
+  it("says to upgrade a stack that an earlier release deployed", async () => {
+    assert.equal((await goalOf(clusterWith({ name: "zk", version: GOAL_VERSION }))).name, "zk");
+    await assert.rejects(goalOf(clusterWith({ name: "zk" })), /Upgrade the stack first: run pulumi up/);
   });
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { bootFile, decode, EMPTY_RECORD } from "../../../components/common/contract/record";
+import { bootFile, EMPTY_RECORD } from "../../../components/common/contract/record";
+import { decode } from "../../../components/common/contract/record-format";
 import { program } from "../../../components/pulumi-program/manifests/programs";
 import { stewardFiles } from "../../../components/pulumi-program/manifests/steward-job";
 import { ROOT } from "../../support/shell";
@@ -17,6 +18,8 @@ describe("the steward's record", () => {
       tls: "require",
       podsToRestart: [],
       claimsToReplace: [],
+      orders: {},
+      peerLogin: "off",
     });
   });
 

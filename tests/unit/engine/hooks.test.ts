@@ -3,7 +3,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { Placeholders } from "../../../components/pulumi-program/engine/placeholders";
 import { readArgs } from "../../../components/pulumi-program/engine/read-args";
 import { claimPlace, judgeChange as judge, judgeFixedFields } from "../../../components/pulumi-program/engine/review";
-import { applied } from "../../../components/pulumi-program/manifests/steward-goal";
+import { applied } from "../../../components/pulumi-program/manifests/applied";
 import { failure } from "../../support/shell";
 import { specOf } from "../../support/spec";
 

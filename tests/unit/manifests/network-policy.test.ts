@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import { helperPods } from "../../../components/pulumi-program/manifests/helper-pods";
 import { networkPolicy } from "../../../components/pulumi-program/manifests/network-policy";
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";

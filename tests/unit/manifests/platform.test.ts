@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { externalAddresses } from "../../../components/pulumi-program/clients/connect";
-import { helperPods } from "../../../components/pulumi-program/manifests/backup";
 import { storageClass } from "../../../components/pulumi-program/manifests/cluster";
+import { helperPods } from "../../../components/pulumi-program/manifests/helper-pods";
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { effects } from "../../../components/pulumi-program/preview/effects";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { applied } from "../../../components/pulumi-program/manifests/steward-goal";
+import { applied } from "../../../components/pulumi-program/manifests/applied";
 import { changeProblems, fixedFieldProblems } from "../../../components/pulumi-program/preview/change";
 import { specOf } from "../../support/spec";
 

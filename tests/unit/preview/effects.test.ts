@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
+import { migrate } from "../../../components/pulumi-program/preview/applied";
 import { effects, risks } from "../../../components/pulumi-program/preview/effects";
 import { summarize } from "../../../components/pulumi-program/preview/template";
 import { change, stateOf } from "../../support/preview";
@@ -159,7 +160,10 @@ describe("a change's effect in words", () => {
     const open = { backup: restore.backup, tenants: { hbase: { auth: "open" } } };
     assert.match(wordsFor(open, { ...open, ...restore }), /OPENING by `tenants.hbase.auth`/);
     const [old, next] = change(specOf(open), specOf(open));
-    assert.deepEqual(effects({ ...old, logins: { hbase: { ...old.logins!.hbase!, mayOpen: undefined } } }, next), []);
+    assert.deepEqual(
+      effects(migrate({ ...old, logins: { hbase: { ...old.logins!.hbase!, mayOpen: undefined } } }), next),
+      [],
+    );
   });
 
   const [plain, upgraded] = [specOf({}), specOf({ image })];

@@ -5,7 +5,7 @@ import { parse as parseYaml } from "yaml";
 import { ONE_SHOT_LABEL } from "../../../components/common/contract/names";
 import { refuseDeepNesting } from "../../../components/pulumi-program/engine/read-args";
 import { unquotedProblems } from "../../../components/pulumi-program/engine/unquoted";
-import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import { helperPods } from "../../../components/pulumi-program/manifests/helper-pods";
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { parse } from "../../../components/pulumi-program/spec/parse";

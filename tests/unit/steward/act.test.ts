@@ -4,9 +4,9 @@ import { PINS_VARIABLE } from "../../../components/common/contract/backups";
 import { ApiError } from "../../../components/in-cluster/access/kube";
 import { Access } from "../../../components/in-cluster/access/members";
 import { Actor } from "../../../components/in-cluster/steward/kubernetes/act";
-import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/observe";
-import type { Action } from "../../../components/in-cluster/steward/plan/step";
-import { helperPods } from "../../../components/pulumi-program/manifests/backup";
+import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/cluster-state";
+import { bookkeeping, type ClusterChange } from "../../../components/in-cluster/steward/plan/step";
+import { helperPods } from "../../../components/pulumi-program/manifests/helper-pods";
 import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
@@ -22,7 +22,7 @@ const claim = {
   metadata: { name: "zookeeper-data-zookeeper-1", uid: "claim", resourceVersion: "5", ownerReferences: owners },
 };
 
-async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1", spec = {}) {
+async function callsFor(change: ClusterChange, kube = new FakeKube(), recordVersion = "1", spec = {}) {
   kube.objects.persistentvolumeclaims = [structuredClone(claim)];
   const cluster = {
     observation: { members: [], record: { pins: PINS } },
@@ -31,7 +31,10 @@ async function callsFor(step: Action, kube = new FakeKube(), recordVersion = "1"
     services: new Map(),
     claims: new Map([[claim.metadata.name, claim]]),
   } as unknown as ClusterState;
-  await new Actor(goalOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(step, cluster);
+  await new Actor(goalOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(
+    bookkeeping(change),
+    cluster,
+  );
   return kube.calls;
 }
 
@@ -66,7 +69,13 @@ describe("acting on a step", () => {
   });
 
   it("tells a safety copy which backups it must not push out, in text that Kubernetes does not expand", async () => {
-    const [call] = await callsFor({ do: "startBackup", reason: "before-restore" });
+    const [call] = await callsFor({
+      do: "startHelper",
+      helper: "backup",
+      template: "backup",
+      task: "",
+      args: ["before-restore"],
+    });
     const { args, env } = (call?.[2] as Pod).spec!.containers[0]!;
     const value = '[{"order":"restore:$$(HOME)","backup":"monday","at":1}]';
     assert.deepEqual([args, env?.at(-1)], [["before-restore"], { name: PINS_VARIABLE, value }]);

@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
 import type { Pod, Service } from "kubernetes-types/core/v1";
+import { newCause } from "../../../components/common/contract/failure";
 import { EMPTY_RECORD } from "../../../components/common/contract/record";
 import { settingsIn } from "../../../components/in-cluster/steward/kubernetes/adoption/inspect";
 import { redirection } from "../../../components/in-cluster/steward/kubernetes/adoption/selectors";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
+import { BACKUP_POD } from "../../../components/in-cluster/steward/plan/helpers";
 import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
 import type { OldServer } from "../../../components/in-cluster/steward/plan/old-ensemble";
 import { selects } from "../../../components/orders/adopt/labels";
@@ -56,6 +58,7 @@ function firstStep({ config, settings, server, claim, member, twin, seen, phase 
     leader,
     statefulSet: STATEFUL_SET,
     old,
+    helpers: {},
     quietSeconds: 11,
     clock: 1,
   };
@@ -165,7 +168,7 @@ describe("the checks before an adoption", () => {
 
   it("offer a copy of an ensemble whose ids start at 0, and the config takes that", () => {
     const servers = { 0: "zk-0.zk:2888:3888", 1: "zk-1.zk:2888:3888" };
-    assert.deepEqual(goal(specOf({ recovery: { fromEnsemble: { id: 1, servers } } })).founding, {
+    assert.deepEqual(goal(specOf({ recovery: { fromEnsemble: { id: 1, servers } } })).orders[0], {
       kind: "fromEnsemble",
       key: "fromEnsemble:1",
       servers,
@@ -180,11 +183,15 @@ describe("the checks before an adoption", () => {
         record: { ...EMPTY_RECORD, epoch: 1, voters: [0, 1, 2], adopting: "old" },
         old: { servers: [], twins: [], unlabelled: [], services: [], budgets: [] },
         statefulSet: { ...STATEFUL_SET, isForeign: false, revision: "new" },
-        backupPod: {
-          ...pod,
-          succeeded: false,
-          holdsBackups: false,
-          cause: { topic: "a-backup-fails", message: "failed." },
+        helpers: {
+          [BACKUP_POD.name]: {
+            ...pod,
+            task: "",
+            ageSeconds: 1,
+            succeeded: false,
+            holdsBackups: false,
+            cause: newCause("crash", "failed."),
+          },
         },
       },
     });

@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/common/contract/record";
 import { claimBucket } from "../../../components/in-cluster/steward/plan/bucket";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
+import type { HelperState } from "../../../components/in-cluster/steward/plan/observation";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import { kindOf } from "../../../components/orders/table";
 import { goalOf } from "../../support/fake-kube";
 
 const url = "s3://b/prod";
@@ -11,18 +13,18 @@ const restore = { id: 1, backup: "latest" };
 /** One update's steps, in which the check finds the prefix to be another's unless `takeOver` is set. */
 function update(record: EnsembleRecord, id: string, remote: object, recovery = {}) {
   const goal = { ...goalOf({ backup: { remote: { url, ...remote } }, recovery }), phase: "converge", update: id };
-  const seen = { goal, record, members: [], wanted: [] } as unknown as PlanContext;
+  const seen = { goal, record, members: [], wanted: [], kindOf } as unknown as PlanContext;
   const outcome = { record, notes: [] as string[], isRestoring: undefined as boolean | undefined };
-  for (let bucketPod: PlanContext["bucketPod"]; ;) {
-    const step = claimBucket({ ...seen, record: outcome.record, bucketPod });
+  for (let bucketPod: HelperState | undefined; ;) {
+    const step = claimBucket({ ...seen, record: outcome.record, helpers: { bucket: bucketPod } });
     if (!step) return outcome;
     if (step.do === "writeRecord") outcome.record = { ...outcome.record, ...step.change };
     if (step.do === "writeRecord" && step.note) outcome.notes.push(step.note);
     if (step.do === "deleteHelper") bucketPod = undefined;
-    if (step.do !== "startBucket") continue;
-    outcome.isRestoring = step.isRestoring;
+    if (step.do !== "startHelper") continue;
+    outcome.isRestoring = step.args.includes("restoring");
     const warning = "takeOver" in remote ? undefined : REFUSAL;
-    bucketPod = { order: step.text, succeeded: true, warning } as PlanContext["bucketPod"];
+    bucketPod = { task: step.task, succeeded: true, report: JSON.stringify({ warning }) } as HelperState;
   }
 }
 

@@ -25,12 +25,12 @@ const unschedulable: Pod = {
 
 /** What the user reads, behind "for now" if the steward waits on. */
 function after(seconds: number, evidence: Partial<Evidence>) {
-  const stewardStarted = Date.parse(START);
+  const watchingSince = Date.parse(START);
   const cause = diagnose({
     events: [],
     graceSeconds: 15,
-    stewardStarted,
-    now: stewardStarted + seconds * 1000,
+    watchingSince,
+    now: watchingSince + seconds * 1000,
     ...evidence,
   });
   return cause?.mayPass ? `for now ${cause.message}` : cause?.message;

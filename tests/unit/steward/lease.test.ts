@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { instanceLabels } from "../../../components/common/contract/names";
-import { decode } from "../../../components/common/contract/record";
+import { decode } from "../../../components/common/contract/record-format";
 import { Lease } from "../../../components/in-cluster/steward/kubernetes/lease";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { until } from "../../support/shell";

@@ -5,16 +5,21 @@ import {
   claimName,
   EXIT_CODES,
   HALT_KEY,
+  helperPodName,
   instanceLabels,
   PLACEHOLDER_CLASS,
   podName,
-  restorePodName,
 } from "../../../components/common/contract/names";
 import { causeInLog } from "../../../components/common/diagnosis/crash";
 import { digestsIn, dissenters } from "../../../components/common/diagnosis/synced";
 import { growthOf } from "../../../components/in-cluster/steward/kubernetes/objects";
 import { Observer } from "../../../components/in-cluster/steward/kubernetes/observe";
-import { causeOfDifference, type Server, type Servers } from "../../../components/in-cluster/steward/members/servers";
+import {
+  causeOfDifference,
+  nameTroubleOf,
+  type Server,
+  type Servers,
+} from "../../../components/in-cluster/steward/members/servers";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 
 const goal = goalOf();
@@ -49,10 +54,15 @@ describe("observing", () => {
   });
 
   it("gives up on a member's name that does not exist, and outwaits a DNS server that does not answer", async () => {
-    async function causeAfterAMinute(error: string) {
+    async function causeAfterAMinute(code: string) {
       const kube = new FakeKube();
       kube.objects.pods = [podWith(0, { state: { running: {} } })];
-      const server: Server = { ...SILENT, role: "leader", synced: true, error };
+      const server: Server = {
+        ...SILENT,
+        role: "leader",
+        synced: true,
+        nameTrouble: nameTroubleOf(Object.assign(new Error(code), { code })),
+      };
       const servers = { observe: (pods: unknown[]) => Promise.resolve({ servers: pods.map(() => server) }) };
       const observer = new Observer(goal, kube.client, servers as unknown as Servers, JOB_CREATED);
       await observer.observe();
@@ -61,8 +71,8 @@ describe("observing", () => {
       const { observation } = await observer.observe().finally(() => clock.mock.restore());
       return observation.members[0]!.cause!;
     }
-    const missing = await causeAfterAMinute("getaddrinfo ENOTFOUND zookeeper-0");
-    const silent = await causeAfterAMinute("getaddrinfo EAI_AGAIN zookeeper-0");
+    const missing = await causeAfterAMinute("ENOTFOUND");
+    const silent = await causeAfterAMinute("EAI_AGAIN");
     assert.deepEqual([missing.mayPass, silent.mayPass], [false, true]);
     assert.match(missing.message, /Check clusterDomain/);
     assert.doesNotMatch(silent.message, /clusterDomain/);
@@ -119,9 +129,9 @@ describe("observing", () => {
 
   it("sees that a restore pod holds the backup volume until it has ended", async () => {
     const holds = async (phase: string, name = "backups") => {
-      const metadata = { name: restorePodName(goal), labels: instanceLabels(goal) };
+      const metadata = { name: helperPodName(goal, "restore"), labels: instanceLabels(goal) };
       const pod = { metadata, spec: { containers: [], volumes: [{ name }] }, status: { phase } };
-      return (await observe({ pods: [pod] })).restorePod?.holdsBackups;
+      return (await observe({ pods: [pod] })).helpers.restore?.holdsBackups;
     };
     const seen = await Promise.all([holds("Pending"), holds("Running"), holds("Failed"), holds("Running", "scratch")]);
     assert.deepEqual(seen, [true, true, false, false]);
@@ -182,7 +192,7 @@ describe("a disk that is to grow", () => {
       claim: { metadata: { uid: "claim", name: "data" }, status: { conditions } },
       events,
       now: Date.parse(LATER),
-      stewardStarted: 0,
+      watchingSince: 0,
       graceSeconds: 15,
     });
 

@@ -1,27 +1,50 @@
 import assert from "node:assert/strict";
+import { newCause } from "../../../components/common/contract/failure";
 import { bootFile, EMPTY_RECORD } from "../../../components/common/contract/record";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
-import { freeBackupVolume } from "../../../components/in-cluster/steward/plan/backup";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
 import { awaitLeader } from "../../../components/in-cluster/steward/plan/election";
 import { begin, carryOnFounding } from "../../../components/in-cluster/steward/plan/founding";
+import { freeBackupVolume } from "../../../components/in-cluster/steward/plan/helpers";
 import type { HelperState, Member } from "../../../components/in-cluster/steward/plan/observation";
-import { checkOrder, removeOldRestorePod, startOrder } from "../../../components/in-cluster/steward/plan/replace-data";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import { checkOrder, removeOldSourcePod, startOrder } from "../../../components/in-cluster/steward/plan/replace-data";
 import { firstToGo } from "../../../components/in-cluster/steward/plan/voters";
 import { replaceDisk } from "../../../components/orders/replace-disk";
+import { kindOf } from "../../../components/orders/table";
 import { goalOf } from "../../support/fake-kube";
 
 const SERVING = { uid: "1", ip: "10.0.0.9", scheduled: true, running: true, readySeconds: 1, predatesJob: true };
 
-function context(recovery: object, seen: Partial<PlanContext> = {}): PlanContext {
+function context(
+  recovery: object,
+  { restorePod, ...seen }: Partial<PlanContext> & { restorePod?: HelperState } = {},
+): PlanContext {
   const goal = goalOf({ recovery, backup: { keep: 1 } });
-  return { goal, record: { ...EMPTY_RECORD, epoch: 5 }, members: [], wanted: [], quietSeconds: 0, clock: 9, ...seen };
+  return {
+    goal,
+    record: { ...EMPTY_RECORD, epoch: 5 },
+    members: [],
+    wanted: [],
+    helpers: { restore: restorePod },
+    kindOf,
+    quietSeconds: 0,
+    clock: 9,
+    ...seen,
+  };
 }
 
 function restorePodFor(recovery: object): HelperState {
   const step = startOrder(context(recovery));
-  assert.ok(step?.do === "startRestore");
-  return { ...SERVING, order: step.text, terminating: false, backingOff: false, succeeded: false, holdsBackups: true };
+  assert.ok(step?.do === "startHelper");
+  return {
+    ...SERVING,
+    task: step.task,
+    ageSeconds: 1,
+    terminating: false,
+    backingOff: false,
+    succeeded: false,
+    holdsBackups: true,
+  };
 }
 
 /** The record once the members have been told to stop. */
@@ -40,18 +63,18 @@ describe("an order that has not ended", () => {
     const record = fenced(moveIn("typo"));
     assert.equal(startOrder(context(moveIn("typo"), { record })), undefined);
     const step = startOrder(context(moveIn("right"), { record }));
-    assert.match(step?.do === "startRestore" ? step.text : "", /right:2888:3888/);
+    assert.match(step?.do === "startHelper" ? step.task : "", /right:2888:3888/);
   });
 
   it("does not restore the backup that it named before", () => {
     const restorePod = restorePodFor(restore("monday"));
-    assert.equal(removeOldRestorePod(context(restore("monday"), { restorePod })), undefined);
-    assert.equal(removeOldRestorePod(context(restore("friday"), { restorePod }))?.do, "deleteHelper");
+    assert.equal(removeOldSourcePod(context(restore("monday"), { restorePod })), undefined);
+    assert.equal(removeOldSourcePod(context(restore("friday"), { restorePod }))?.do, "deleteHelper");
   });
 
   it("waits for a restore pod whose trouble may pass, and says what it is", () => {
     const stepFor = (mayPass: boolean) => {
-      const cause = { topic: "a-disk-cannot-be-used", message: "cannot mount a volume", mayPass } as const;
+      const cause = newCause("volume", "cannot mount a volume", { mayPass });
       const restorePod = { ...restorePodFor(restore("monday")), readySeconds: undefined, cause };
       return startOrder(context(restore("monday"), { restorePod }));
     };
@@ -72,7 +95,9 @@ describe("an order that has not ended", () => {
 
   it("lets go of the backup volume at a red end, unless a founder may be copying from it", () => {
     const restorePod = restorePodFor(restore("monday"));
-    assert.deepEqual(freeBackupVolume(context({}, { restorePod })), [{ do: "deleteHelper", helper: "restore" }]);
+    assert.deepEqual(freeBackupVolume(context({}, { restorePod })), [
+      { do: "deleteHelper", helper: "restore", isBookkeeping: true },
+    ]);
     assert.deepEqual(freeBackupVolume(context({}, { restorePod, record: fenced(restore("monday")) })), []);
   });
 
@@ -90,13 +115,13 @@ describe("an order that has not ended", () => {
     const step = carryOnFounding(
       context({}, { record: { ...record, founding: { ...record.founding!, previous: undefined } } }),
     );
-    assert.match(step?.do === "startRestore" ? step.text : "", /monday/);
+    assert.match(step?.do === "startHelper" ? step.task : "", /monday/);
   });
 });
 
 describe("recovery.fromMember, while most voters' volumes do not attach", () => {
   it("waits for half of the timeout, and then takes them for lost", () => {
-    const cause = { topic: "a-disk-cannot-be-used", message: "cannot mount a volume", mayPass: true };
+    const cause = newCause("volume", "cannot mount a volume", { mayPass: true });
     const members = [{ role: "looking" }, { role: "silent", cause }, { role: "silent", cause }].map(
       (state, ordinal) => ({ ...state, ordinal, pod: {}, claim: { capacity: "1Gi" } }),
     ) as Member[];
@@ -140,7 +165,7 @@ describe("recovery.replaceDisk", () => {
       ordinal,
       claim: { uid, capacity: "1Gi" },
     })) as Member[];
-    const step = replaceDisk(
+    const step = replaceDisk.rules.afterResize!(
       context({ replaceDisk: { id: "one", member: 0 } }, { members, wanted: members.slice(0, 1) }),
     );
     assert.deepEqual(step?.do === "writeRecord" && step.change.replacing?.claims, ["stays", "leaves"]);
@@ -161,7 +186,7 @@ describe("an ensemble with no leader, whose record has missed the last vote that
     const silent = { role: "silent", synced: false, addressable: false } as const;
     const pod = { ...SERVING, terminating: false, backingOff: false };
     const members: Member[] = [
-      { ...silent, ordinal: 0, cause: { topic: "a-pod-cannot-be-scheduled", message: "has no node" } },
+      { ...silent, ordinal: 0, cause: newCause("unschedulable", "has no node") },
       { ...silent, ordinal: 1, pod, role: "looking", lastZxid: 5n },
       { ...silent, ordinal: 2, pod },
     ];

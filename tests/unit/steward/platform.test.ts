@@ -10,7 +10,7 @@ import { FakeKube, goalOf } from "../../support/fake-kube";
 
 const lastTimestamp = new Date().toISOString();
 const causeOf = (evidence: Partial<Evidence>) =>
-  diagnose({ events: [], graceSeconds: 15, stewardStarted: 0, now: Date.now(), ...evidence })?.message;
+  diagnose({ events: [], graceSeconds: 15, watchingSince: 0, now: Date.now(), ...evidence })?.message;
 
 describe("the steward on a company's cluster", () => {
   const refused = (message: string) =>

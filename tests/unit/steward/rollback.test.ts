@@ -1,9 +1,9 @@
 // Each story is also held to every check of the simulation.
 import assert from "node:assert/strict";
-import type { Cause } from "../../../components/common/contract/failure";
+import { type Fault, newCause } from "../../../components/common/contract/failure";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
-import type { Update } from "./simulation/script";
+import type { Fault, Update } from "./simulation/script";
 import { RULES } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
 
@@ -86,26 +86,23 @@ describe("a pod template that does not start", () => {
     assert.equal(verdicts.length, 1);
     return verdicts[0];
   }
-  const cause = (topic: Cause["topic"], mayPass = false) => ({ cause: { topic, message: "fails", mayPass } });
+  const cause = (fault: Fault, mayPass = false) => ({ cause: newCause(fault, "fails", { mayPass }) });
 
   it("is not blamed for a member's node or disk", () => {
-    assert.equal(isBlamed(cause("a-pod-cannot-be-scheduled")), false);
-    assert.equal(isBlamed(cause("a-disk-is-filling")), false);
-    assert.equal(isBlamed(cause("a-disk-cannot-be-used", true), { isOverdue: true }), false);
-    assert.equal(isBlamed(cause("a-member-does-not-answer")), false);
+    assert.equal(isBlamed(cause("unschedulable")), false);
+    assert.equal(isBlamed(cause("diskFull")), false);
+    assert.equal(isBlamed(cause("volume", true), { isOverdue: true }), false);
+    assert.equal(isBlamed(cause("unreachable")), false);
     assert.equal(isBlamed({ pod: { cannotLoad: true } as Member["pod"] }), false);
   });
 
   it("is blamed for a pod that no node suits if it asks for other nodes, and for a Secret that is missing", () => {
-    assert.equal(isBlamed(cause("a-pod-cannot-be-scheduled"), {}, ["resources"]), true);
-    assert.equal(isBlamed(cause("a-disk-cannot-be-used")), true);
+    assert.equal(isBlamed(cause("unschedulable"), {}, ["resources"]), true);
+    assert.equal(isBlamed(cause("volume")), true);
   });
 
   it("gets the whole timeout for what may pass", () => {
-    const slow = [
-      cause("an-image-cannot-be-pulled", true),
-      { cause: undefined, pod: { running: true } as Member["pod"] },
-    ];
+    const slow = [cause("imagePull", true), { cause: undefined, pod: { running: true } as Member["pod"] }];
     for (const state of slow) assert.deepEqual([isBlamed(state), isBlamed(state, { isOverdue: true })], [false, true]);
   });
 

@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import type { Goal } from "../../../components/common/contract/goal";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Observation } from "../../../components/in-cluster/steward/plan/observation";
+import { kindOf } from "../../../components/orders/table";
 import { withoutPins } from "./simulation/backups";
 import { lasting, type Script, script } from "./simulation/script";
 import { misreading, RULES, shortestFailure } from "./simulation/search";
+import { FOUNDINGS, hasOrder } from "./simulation/stack-file";
 import { type Rules, Story } from "./simulation/story";
 
 /** As if this Job had tried every member, so that it heals none. */
@@ -23,6 +26,9 @@ const withoutGoodTemplate = (seen: Observation): Observation => ({
     : seen.record,
 });
 
+const summariesIn = ({ orders }: Goal) =>
+  Object.fromEntries(orders.map((order) => [order.key, kindOf(order).summary(order)]));
+
 describe("the steward, against a simulated ensemble", () => {
   it("keeps its promises through any mix of changes and faults, and converges once the faults stop", () => {
     const taken = new Set<string>();
@@ -30,7 +36,7 @@ describe("the steward, against a simulated ensemble", () => {
       ...RULES,
       policy(observation, goal) {
         const step = nextStep(observation, goal);
-        taken.add(step.do);
+        taken.add(step.do === "startHelper" ? step.helper : step.do);
         return step;
       },
     });
@@ -89,7 +95,7 @@ describe("the steward, against a simulated ensemble", () => {
         const step = nextStep(seen, goal);
         const givesUpVote = "member" in step && step.why?.endsWith("gives up its vote");
         return givesUpVote
-          ? { do: "setVoters", voters: seen.leader!.voters.filter((voter) => voter !== step.member) }
+          ? { do: "setVoters", voters: seen.leader!.voters.filter((voter) => voter !== step.member), why: "" }
           : step;
       },
     ],
@@ -111,7 +117,9 @@ describe("the steward, against a simulated ensemble", () => {
       "letting voters' pods go because an order is pending",
       /voter's pod was removed/,
       (seen, goal) =>
-        goal.phase === "prepare" && goal.founding && seen.leader ? { do: "finish" } : nextStep(seen, goal),
+        goal.phase === "prepare" && hasOrder(goal, ...FOUNDINGS) && seen.leader
+          ? { do: "finish" }
+          : nextStep(seen, goal),
     ],
     ["letting a safety copy push out an undo's backup", /safety copy deleted the backup that undo/, withoutPins],
     ["letting the schedule push out a restore's backup", /schedule deleted the backup that restore/, withoutPins],
@@ -150,7 +158,7 @@ describe("the steward, against a simulated ensemble", () => {
       {
         rules: {
           dissenters(samples, voters) {
-            const count = (side: boolean) =>
+            const count = (side?: boolean) =>
               samples.filter(({ ordinal, likeLeader }) => voters.includes(ordinal) && likeLeader === side).length;
             return samples.flatMap(({ ordinal, likeLeader }) =>
               count(likeLeader) <= count(!likeLeader) ? ordinal : [],
@@ -234,7 +242,7 @@ describe("the steward, against a simulated ensemble", () => {
     [
       "knowing an order by its id alone",
       /skipped in silence/,
-      (seen, goal) => nextStep(seen, { ...goal, orders: { ...goal.orders, ...seen.record.orders } }),
+      (seen, goal) => nextStep({ ...seen, record: { ...seen.record, orders: summariesIn(goal) } }, goal),
     ],
   ];
 
@@ -246,7 +254,8 @@ describe("the steward, against a simulated ensemble", () => {
       }
     };
     live(nextStep);
-    const blind: Rules["policy"] = (seen, goal) => nextStep(goal.undo ? seen : { ...seen, undoPod: undefined }, goal);
+    const blind: Rules["policy"] = (seen, goal) =>
+      nextStep(hasOrder(goal, "undo") ? seen : { ...seen, helpers: { ...seen.helpers, undo: undefined } }, goal);
     assert.throws(() => live(blind), /an undo wrote into data/);
   });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { POD_NAME_LABEL, ROLE_LABEL } from "../../../components/common/contract/names";
-import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/observe";
+import type { ClusterState } from "../../../components/in-cluster/steward/kubernetes/cluster-state";
 import { stopPod, widenServices } from "../../../components/in-cluster/steward/kubernetes/stop-pod";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 

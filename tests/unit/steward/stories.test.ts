@@ -86,13 +86,13 @@ describe("the backup volume", () => {
     const tight = { flipBackupsBeforeUpdates: true, founding: "restore", faults: atOnce("disks fill", 0) } as const;
     const [, refused, again = ""] = live([{}, tight]);
     assert.match(refused!, /"fail".*for the copy/);
-    assert.match(again, /The backup is taken[^]*"startRestore"[^]*Stopping every member/);
+    assert.match(again, /The backup is taken[^]*"startHelper","helper":"restore"[^]*Stopping every member/);
     assert.match(again, GREEN);
   });
 });
 
 describe("a bucket", () => {
-  const STOPS = /"do":"(restart|stop|setVoters|startRestore)"/;
+  const STOPS = /"do":"(restart|stop|setVoters|startHelper","helper":"restore)"/;
 
   it("that is wrong fails its update before anything else in it touches a member", () => {
     for (const change of [
@@ -109,14 +109,14 @@ describe("a bucket", () => {
 
   it("is checked once, so a store that is down stops no later update", () => {
     const [first, later = ""] = live([{ bucket: "good" }, { template: "good", faults: atOnce("store down", 0) }]);
-    assert.match(first!, /"startBucket".*"isRestoring":false/);
-    assert.doesNotMatch(later, /"startBucket"/);
+    assert.match(first!, /"template":"bucket".*"args":\[\]/);
+    assert.doesNotMatch(later, /"template":"bucket"/);
     assert.match(later, GREEN);
   });
 
   it("that is wrong lets a broken member be repaired first, and then fails the update", () => {
     const [, , repair = ""] = live([{}, { template: "bad", killedAt: 9 }, { template: "good", bucket: "typo" }]);
-    assert.match(repair, /"do":"(restart|stop)"[^]*"startBucket"[^]*"fail".*backup.remote/);
+    assert.match(repair, /"do":"(restart|stop)"[^]*"template":"bucket"[^]*"fail".*backup.remote/);
   });
 });
 

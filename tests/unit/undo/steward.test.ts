@@ -1,15 +1,19 @@
 // What the steward says and waits for while an undo runs, and after one has stopped.
 import assert from "node:assert/strict";
 import { mock } from "node:test";
-import { instanceLabels, undoPodName } from "../../../components/common/contract/names";
+import { helperPodName, instanceLabels } from "../../../components/common/contract/names";
 import { EMPTY_RECORD } from "../../../components/common/contract/record";
-import { type BegunUndo, UNDO_KEYS } from "../../../components/common/contract/undo";
+import { type BegunUndo, begunUndosIn, NO_TENANT, UNDO_KEYS } from "../../../components/common/contract/undo";
+import { Access } from "../../../components/in-cluster/access/members";
 import { Observer } from "../../../components/in-cluster/steward/kubernetes/observe";
+import { type Parts, work } from "../../../components/in-cluster/steward/loop";
 import type { Servers } from "../../../components/in-cluster/steward/members/servers";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/context";
+import { orderWarnings } from "../../../components/in-cluster/steward/next-step";
 import type { HelperState } from "../../../components/in-cluster/steward/plan/observation";
-import { type Parts, Steward } from "../../../components/in-cluster/steward/update";
-import { undo, undoWarnings } from "../../../components/orders/undo";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import { UpdateRun } from "../../../components/in-cluster/steward/update";
+import { kindOf } from "../../../components/orders/table";
+import { undo } from "../../../components/orders/undo";
 import { stewardJob } from "../../../components/pulumi-program/manifests/steward-job";
 import { FakeKube, goalOf } from "../../support/fake-kube";
 import { specOf } from "../../support/spec";
@@ -18,20 +22,24 @@ const ORDER = { recovery: { undo: { id: "a", path: "/app/in", to: "0x1" } } };
 const BEGUN: BegunUndo = { key: "undo:a", path: "/app/in", epoch: 5, tries: ["0x7"] };
 const RUNNING: HelperState = {
   ...{ uid: "1", scheduled: true, running: false, terminating: false, backingOff: false, predatesJob: false },
-  ...{ succeeded: false, holdsBackups: false, order: JSON.stringify(goalOf(ORDER).undo) },
+  ...{ succeeded: false, holdsBackups: false, ageSeconds: 1, task: JSON.stringify(goalOf(ORDER).orders[0]) },
 };
 const UNDONE = { made: 1, changed: 0, deleted: 0, spared: 0, before: "0x9" };
 
-function context(config: object, seen: Partial<PlanContext>): PlanContext {
+const runUndo = undo.rules.withLeader!;
+
+function context(config: object, { begun, ...seen }: Partial<PlanContext> & { begun?: BegunUndo }): PlanContext {
   const record = { ...EMPTY_RECORD, epoch: 5, peerLogin: "require" as const };
-  return { goal: goalOf(config), record, members: [], wanted: [], quietSeconds: 0, clock: 9, ...seen };
+  const recordData = begun && { [UNDO_KEYS.begun]: JSON.stringify([begun]) };
+  const nothing = { members: [], wanted: [], helpers: {}, quietSeconds: 0, clock: 9 };
+  return { goal: goalOf(config), record, recordData, kindOf, ...nothing, ...seen };
 }
 const wordsOf = (pod: Partial<HelperState>, begun = BEGUN) =>
-  JSON.stringify(undo(context(ORDER, { undoPod: { ...RUNNING, ...pod }, begunUndos: [begun] }))).replaceAll("\\", "");
+  JSON.stringify(runUndo(context(ORDER, { helpers: { undo: { ...RUNNING, ...pod } }, begun }))).replaceAll("\\", "");
 
 function warnings(begun: BegunUndo, record = {}, config = {}) {
-  const seen = context(config, { begunUndos: [begun], record: { ...EMPTY_RECORD, epoch: 5, ...record } });
-  return undoWarnings(seen, seen.goal);
+  const seen = context(config, { begun, record: { ...EMPTY_RECORD, epoch: 5, ...record } });
+  return orderWarnings(seen, seen.goal, "succeeded");
 }
 
 describe("the steward, with an undo", () => {
@@ -41,10 +49,10 @@ describe("the steward, with an undo", () => {
     const wanted = [{ ordinal: 0, role: "leader", synced: true, addressable: true }] as const;
     const authOf = (hbase: object) => {
       const recovery = { undo: { id: "a", path: "/hbase/in", to: "0x1" } };
-      const step = undo(context({ recovery, tenants: { hbase } }, { wanted }));
-      return step?.do === "startUndo" && step.order.auth;
+      const step = runUndo(context({ recovery, tenants: { hbase } }, { wanted }));
+      return step?.do === "startHelper" && step.args[1];
     };
-    assert.deepEqual([{ auth: "open" }, {}].map(authOf), ["open", undefined]);
+    assert.deepEqual([{ auth: "open" }, {}].map(authOf), ["open", NO_TENANT]);
   });
 
   it("sees what a running undo pod has written in the record", async () => {
@@ -54,20 +62,26 @@ describe("the steward, with an undo", () => {
       [UNDO_KEYS.begun]: JSON.stringify([BEGUN]),
     };
     const status = { phase: "Running", containerStatuses: [{ name: "steward", state: { running: {} } }] };
-    kube.objects.pods = [{ metadata: { name: undoPodName(goal), labels: instanceLabels(goal) }, status }];
+    kube.objects.pods = [{ metadata: { name: helperPodName(goal, "undo"), labels: instanceLabels(goal) }, status }];
     const servers = { observe: () => Promise.resolve({ servers: [] }) } as unknown as Servers;
     const { observation } = await new Observer(goal, kube.client, servers, "").observe();
-    assert.deepEqual([observation.undoPod?.progress, observation.begunUndos], ["has started", [BEGUN]]);
+    assert.deepEqual(
+      [observation.helpers.undo?.progress, begunUndosIn(observation.recordData)],
+      ["has started", [BEGUN]],
+    );
   });
 
   it("offers the last try's zxid, names the earlier ones, and warns of znodes that clients wrote meanwhile", () => {
-    const words = wordsOf({ undone: { ...UNDONE, skipped: 2 } }, { ...BEGUN, tries: ["0x7", "0x9"], hasEnded: true });
+    const words = wordsOf(
+      { succeeded: true, report: JSON.stringify({ ...UNDONE, skipped: 2 }) },
+      { ...BEGUN, tries: ["0x7", "0x9"], hasEnded: true },
+    );
     assert.match(words, /To take that back, undo to "0x9"\. .* an earlier try began: "0x7"/);
     assert.match(words, /"note":"The undo left 2 znodes under \/app\/in alone/);
   });
 
   it("waits for a withdrawn undo to stop, and then warns of what it has done", () => {
-    assert.equal(undo(context({}, { undoPod: { ...RUNNING, terminating: true } }))?.do, "wait");
+    assert.equal(runUndo(context({}, { helpers: { undo: { ...RUNNING, terminating: true } } }))?.do, "wait");
     assert.match(warnings(BEGUN).join(), /\/app\/in is half done.*"0x7"/);
     assert.match(warnings({ ...BEGUN, hasEnded: true }).join(), /had ended before it left the config.*"0x7"/);
   });
@@ -83,6 +97,7 @@ describe("the steward, with an undo", () => {
     const seen = context(
       { ...ORDER, rollout: { timeoutSeconds: 10 } },
       {
+        begun: BEGUN,
         leader: { ordinal: 0, epoch: 5, voters: [0], configVersion: 1n },
         statefulSet: { revision: "a", replicas: 3, deletesClaims: false },
       },
@@ -93,7 +108,7 @@ describe("the steward, with an undo", () => {
     const observe = () => {
       mock.timers.tick(8000);
       const undoPod = { ...RUNNING, progress: `has made ${Math.min(++looks, 3)} of 9 writes` };
-      return Promise.resolve({ observation: { ...seen, undoPod, begunUndos: [BEGUN] } });
+      return Promise.resolve({ observation: { ...seen, helpers: { undo: undoPod } } });
     };
     const parts = {
       goal: seen.goal,
@@ -101,10 +116,10 @@ describe("the steward, with an undo", () => {
       observer: { observe, revisions: { label: nothing } },
       actor: { labelClaims: nothing, widenServices: nothing, nudge: nothing },
       journal: { follow: nothing, waiting: (why: string, isProgress: boolean) => isProgress && told.push(why) },
-    };
+    } as unknown as Parts;
     await assert.rejects(
-      new Steward(parts as unknown as Parts, onProgress).work(),
-      /Waited 10 s .* for the undo, which has made 3 of 9 writes\.\nThe undo of \/app\/in is half done\. .*"0x7"\.$/,
+      work(parts, new UpdateRun(parts, new Access(undefined), onProgress)),
+      /Waited 10 s .* for the undo. Its pod has made 3 of 9 writes\.\nThe undo of \/app\/in is half done\. .*"0x7"\.$/,
     );
     assert.deepEqual([looks, told.length, onProgress.mock.callCount()], [5, 3, 3]);
   });

@@ -1,33 +1,26 @@
 // Carries out one step. A call that could do harm names the version it saw, so it fails if that has changed since.
 import { setTimeout as pause } from "node:timers/promises";
-import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
-import type { OwnerReference } from "kubernetes-types/meta/v1";
-import { CATALOG_CONTAINER, PINS_VARIABLE } from "../../../common/contract/backups";
+import type { ConfigMap } from "kubernetes-types/core/v1";
 import { Failure } from "../../../common/contract/failure";
 import type { Helpers, JobGoal } from "../../../common/contract/goal";
-import { serverOf } from "../../../common/contract/member";
 import { membershipLines } from "../../../common/contract/membership";
 import * as names from "../../../common/contract/names";
-import { NUDGE_KEY, ORDER_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/contract/names";
-import { bootFile, decode, encode, type EnsembleRecord } from "../../../common/contract/record";
+import { NUDGE_KEY, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/contract/names";
+import { bootFile, type EnsembleRecord } from "../../../common/contract/record";
+import { decode, encode } from "../../../common/contract/record-format";
 import { ApiError, type Kube } from "../../access/kube";
 import type { Access } from "../../access/members";
 import type { Action, ClaimOwner } from "../plan/step";
 import { actInAdoption } from "./adoption/act";
 import { metadataChanges } from "./claim-metadata";
-import type { ClusterState } from "./observe";
+import type { ClusterState } from "./cluster-state";
+import { helperPod, ownerReference } from "./helper-pods";
 import { selectRole, stopPod, widenServices } from "./stop-pod";
 import { setTemplate } from "./template";
 
 const CLAIMS = "persistentvolumeclaims";
 const SWAP_MS = 2000;
 const NUDGE_INTERVAL_MS = 3000;
-const HELPER_NAMES = {
-  backup: names.updateBackupPodName,
-  bucket: names.bucketPodName,
-  restore: names.restorePodName,
-  undo: names.undoPodName,
-};
 
 export function writeRecord(
   kube: Kube,
@@ -40,10 +33,6 @@ export function writeRecord(
     metadata: { resourceVersion: object.metadata?.resourceVersion },
     data: { state: encode(record), boot: bootFile(goal, record) },
   });
-}
-
-function ownerReference({ metadata }: ConfigMap): OwnerReference {
-  return { apiVersion: "v1", kind: "ConfigMap", name: metadata?.name ?? "", uid: metadata?.uid ?? "" };
 }
 
 export class Actor {
@@ -91,37 +80,6 @@ export class Actor {
       const key = owner === "backup" ? "backup.storage.size" : "storage.size";
       throw new Failure("a-disk-cannot-be-used", `${key}: ${name} cannot grow to ${storage}: ${error.message}`);
     }
-  }
-
-  private startHelper(
-    cluster: ClusterState,
-    pod: Pod | undefined,
-    name: string,
-    args: string[],
-    order = "",
-  ): Promise<unknown> {
-    const { metadata, spec } = pod ?? {};
-    // In a variable, Kubernetes turns $$ into $ and expands nothing.
-    const value = JSON.stringify(cluster.observation.record.pins ?? []).replaceAll("$", () => "$$");
-    const withArgs = ({ env, ...container }: Container): Container => ({
-      ...container,
-      args,
-      env: container.name === CATALOG_CONTAINER ? [...(env ?? []), { name: PINS_VARIABLE, value }] : env,
-    });
-    return this.kube.create("pods", {
-      metadata: {
-        ...metadata,
-        name,
-        annotations: { ...metadata?.annotations, [ORDER_KEY]: order },
-        ownerReferences: [ownerReference(cluster.record)],
-      },
-      // Kubernetes would expand $(…) in an argument; the schema lets no $ into one.
-      spec: {
-        ...spec,
-        initContainers: spec?.initContainers?.map(withArgs),
-        containers: spec?.containers.map(withArgs),
-      },
-    });
   }
 
   /** The kubelet refreshes a mounted ConfigMap once a minute, or when its pod changes. */
@@ -225,31 +183,10 @@ export class Actor {
       case "restart":
       case "stop":
         return stopPod(kube, goal, cluster, step.member, step.do === "restart" ? "evict" : "delete");
-      case "startBackup": {
-        const pod = structuredClone(this.helpers.backup);
-        if (step.image) Object.assign(serverOf(pod) ?? {}, { image: step.image });
-        return this.startHelper(cluster, pod, names.updateBackupPodName(goal), [step.reason]);
-      }
-      case "startRestore": {
-        const { order, text } = step;
-        const args =
-          order.kind === "restore"
-            ? [order.backup, ...(order.from ? [order.from] : [])]
-            : Object.entries(order.servers).map(([id, address]) => `server.${id}=${address}`);
-        return this.startHelper(cluster, this.helpers[order.kind], names.restorePodName(goal), args, text);
-      }
-      case "startBucket": {
-        const args = step.isRestoring ? ["restoring"] : [];
-        return this.startHelper(cluster, this.helpers.bucket, names.bucketPodName(goal), args, step.text);
-      }
-      case "startUndo": {
-        const pod = structuredClone(this.helpers.undo);
-        Object.assign(pod?.spec?.volumes?.[0] ?? {}, { configMap: { name: goal.update } });
-        const args = [step.order.to, ...step.members.map(String)];
-        return this.startHelper(cluster, pod, names.undoPodName(goal), args, JSON.stringify(step.order));
-      }
+      case "startHelper":
+        return kube.create("pods", helperPod(goal, this.helpers[step.template], step, cluster));
       case "deleteHelper": {
-        const name = HELPER_NAMES[step.helper](goal);
+        const name = names.helperPodName(goal, step.helper);
         return kube.delete("pods", name, { uid: cluster.pods.get(name)?.metadata?.uid });
       }
       default:

@@ -3,13 +3,14 @@ import type { JobGoal } from "../../../common/contract/goal";
 import { instanceLabels, JOB_KEY } from "../../../common/contract/names";
 import { EVENT_REASONS } from "../../../common/contract/report";
 import type { Kube } from "../../access/kube";
-import type { ClusterState } from "./observe";
+import type { ClusterState } from "./cluster-state";
 
 /** A shorter wait is not worth a line. */
 const LONG_WAIT_MS = 5000;
 
 export class Journal {
   private last = { message: "", since: 0, isTold: false };
+  private hasToldHowToHalt = false;
   private statefulSetUid?: string;
   /** By their Events' names. */
   readonly steps: Record<string, string> = {};
@@ -73,7 +74,8 @@ export class Journal {
   async howToHalt(): Promise<void> {
     const { name, namespace } = this.goal;
     const message = `Ctrl-C does not stop this update. This does: npx pulumi-zookeeper halt --namespace ${namespace} --name ${name}`;
-    if (!Object.values(this.steps).includes(message)) await this.step(message);
+    if (!this.hasToldHowToHalt) await this.step(message);
+    this.hasToldHowToHalt = true;
   }
 
   async finding(message: string): Promise<void> {

@@ -2,10 +2,11 @@
 // A steward starts a call only just after it has seen that it still holds it, and a new one outwaits such a call.
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, ContainerStatus, Pod } from "kubernetes-types/core/v1";
-import { Failure } from "../../../common/contract/failure";
+import { TakenOver } from "../../../common/contract/failure";
 import type { JobGoal } from "../../../common/contract/goal";
 import { recordName, roleSelector } from "../../../common/contract/names";
-import { decode, type EnsembleRecord, updateBegins } from "../../../common/contract/record";
+import { type EnsembleRecord, updateBegins } from "../../../common/contract/record";
+import { decode } from "../../../common/contract/record-format";
 import { CALL_MS } from "../../../common/zookeeper/session";
 import type { Kube } from "../../access/kube";
 import { writeRecord } from "./act";
@@ -50,7 +51,7 @@ export class Lease {
 
   check({ holder }: EnsembleRecord): void {
     if (holder?.job === this.holder.job) return;
-    throw new Failure(
+    throw new TakenOver(
       "the-steward-stops-early",
       `${holder ? `The newer Job ${holder.job}` : "Something else"} has taken over the record.`,
     );

@@ -2,7 +2,8 @@
 import type { ConfigMap, PersistentVolumeClaim, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
 import { containerOf, serverOf } from "../../../common/contract/member";
 import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/contract/names";
-import { copyOf, decode } from "../../../common/contract/record";
+import { copyOf } from "../../../common/contract/record";
+import { decode } from "../../../common/contract/record-format";
 import { failedToLoad } from "../../../common/diagnosis/crash";
 import { type Evidence, latest, secondsSince, timeOf } from "../../../common/diagnosis/start-failure";
 import type { ClaimState, Growth, PodState } from "../plan/observation";

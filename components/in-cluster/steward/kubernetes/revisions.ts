@@ -1,12 +1,12 @@
 // Why a member's pod is out of date, in the user's words. A pod has been through admission, so the templates are
 // compared, as the StatefulSet's history keeps them.
 import type { ControllerRevision, StatefulSet } from "kubernetes-types/apps/v1";
-import { changedKeys, describeChange, type Parts, partsOf } from "../../../common/changes/pod-template";
+import { changedKeys, describeChange, partsOf, type TemplateParts } from "../../../common/changes/pod-template";
 import type { JobGoal } from "../../../common/contract/goal";
 import { CHANGE_CAUSE_KEY, instanceSelector, LABELLED_KEY } from "../../../common/contract/names";
 import type { Kube } from "../../access/kube";
 
-const partsIn = ({ data }: ControllerRevision): Parts => partsOf((data as StatefulSet).spec?.template ?? {});
+const partsIn = ({ data }: ControllerRevision): TemplateParts => partsOf((data as StatefulSet).spec?.template ?? {});
 
 /** The revision's number when the steward labelled it, and the `changeCause` of that time. */
 function labelOf({ metadata }: ControllerRevision): { revision?: number; cause?: string } {
@@ -15,12 +15,12 @@ function labelOf({ metadata }: ControllerRevision): { revision?: number; cause?:
 }
 
 export class Revisions {
-  private readonly parts = new Map<string, Promise<Parts | undefined>>();
+  private readonly parts = new Map<string, Promise<TemplateParts | undefined>>();
   private labelled?: string;
 
   constructor(private readonly kube: Kube) {}
 
-  private partsOf(name: string): Promise<Parts | undefined> | undefined {
+  private partsOf(name: string): Promise<TemplateParts | undefined> | undefined {
     if (!this.parts.has(name)) {
       const revision = this.kube.get<ControllerRevision>("controllerrevisions", name).catch(() => undefined);
       this.parts.set(

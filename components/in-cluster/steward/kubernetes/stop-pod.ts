@@ -6,7 +6,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import type { JobGoal } from "../../../common/contract/goal";
 import { externalName, NO_ROLE, POD_NAME_LABEL, podName, ROLE_LABEL } from "../../../common/contract/names";
 import type { Kube } from "../../access/kube";
-import type { ClusterState } from "./observe";
+import type { ClusterState } from "./cluster-state";
 
 /** The EndpointSlice controller puts a change off for a second if it comes right after the one before. */
 const ENDPOINTS_SETTLE_MS = 200;

@@ -1,7 +1,8 @@
 // Asks the serving members what contract/agreement.ts needs in order to tell which of them hold the same data.
 import type { Pod } from "kubernetes-types/core/v1";
 import { hasLocalSessions } from "../../../common/contract/member";
-import { type DataSample, DIGEST_INTERVAL, digestsIn, newestZxid } from "../../../common/diagnosis/synced";
+import { DIGEST_INTERVAL } from "../../../common/contract/quorum";
+import { type DataSample, digestsIn, newestZxid } from "../../../common/diagnosis/synced";
 import { OPEN } from "../../../common/zookeeper/acl";
 import { ask } from "../../../common/zookeeper/connection";
 import { metricIn } from "../../../common/zookeeper/metrics";

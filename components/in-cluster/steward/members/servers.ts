@@ -1,13 +1,13 @@
 // Asks the members themselves who leads, who has caught up, and who holds the same data.
 import { setTimeout as pause } from "node:timers/promises";
 import type { Pod } from "kubernetes-types/core/v1";
-import type { Cause } from "../../../common/contract/failure";
+import { type Cause, newCause } from "../../../common/contract/failure";
 import type { JobGoal } from "../../../common/contract/goal";
 import { containerOf, isForeign } from "../../../common/contract/member";
 import { membershipIn } from "../../../common/contract/membership";
 import { memberHost } from "../../../common/contract/names";
 import { ordinals } from "../../../common/contract/quorum";
-import { type DataSample, dissenters } from "../../../common/diagnosis/synced";
+import { type DataSample, leaderAmong, whoIsSynced } from "../../../common/diagnosis/synced";
 import { ask, type Endpoint, type Status, status } from "../../../common/zookeeper/connection";
 import { treeIn } from "../../../common/zookeeper/metrics";
 import type { Access } from "../../access/members";
@@ -17,6 +17,7 @@ import { Comparison } from "./comparison";
 export interface Server extends Status {
   readonly synced: boolean;
   readonly addressable: boolean;
+  readonly nameTrouble?: NameTrouble;
   /** Whether it holds the leader's data. Absent until it has caught up. */
   readonly likeLeader?: boolean;
   readonly differs?: boolean;
@@ -51,10 +52,20 @@ export function causeOfDifference(
     ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
       `If a repair does not mend it, give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
     : `holds ${own.znodes} znodes. No majority of the voters holds the same data, so nothing tells which member is right.`;
-  return { topic: "a-member-differs", message };
+  return newCause("differs", message, { advisesNewDisk: Boolean(rest) });
 }
 
-export const WRONG_SERVER = "another server answers";
+/** Why a member's DNS name does not lead to it. */
+export interface NameTrouble {
+  readonly reason: string;
+  /** True if DNS or another server has answered, so that waiting will not help. */
+  readonly isWrongName: boolean;
+}
+
+export const nameTroubleOf = ({ message, code }: NodeJS.ErrnoException): NameTrouble => ({
+  reason: message,
+  isWrongName: code === "ENOTFOUND",
+});
 
 export class Servers {
   /** The pods that their Service's name has led to. That does not change while a pod lives. */
@@ -94,7 +105,7 @@ export class Servers {
 
   /** Followers that differ from the leader are also compared with each other. */
   private async samples(
-    servers: readonly Server[],
+    servers: readonly Pick<Server, "likeLeader">[],
     pods: readonly (Pod | undefined)[],
     zxid: bigint,
   ): Promise<DataSample[]> {
@@ -111,30 +122,29 @@ export class Servers {
     return samples.map((sample) => ({ ...sample, digests: digests[unlike.indexOf(sample)] }));
   }
 
-  private async reach(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+  private async reach(pod: Pod | undefined, ordinal: number): Promise<NameTrouble | undefined> {
     if (this.reached.has(pod?.metadata?.uid)) return undefined;
     try {
       const answer = await membership(this.access.endpoint(pod, memberHost(this.goal, ordinal)));
-      if (answer?.ordinal !== ordinal) return WRONG_SERVER;
+      if (answer?.ordinal !== ordinal) return { reason: "another server answers", isWrongName: true };
       this.reached.add(pod?.metadata?.uid);
       return undefined;
     } catch (error) {
-      return (error as Error).message;
+      return nameTroubleOf(error as Error);
     }
   }
 
   /** Its Service is made after prepare, and DNS would remember a name that it was asked for too soon. */
-  private async reachOld(pod: Pod | undefined, ordinal: number): Promise<string | undefined> {
+  private async reachOld(pod: Pod | undefined, ordinal: number): Promise<NameTrouble | undefined> {
     if (this.goal.phase === "prepare") return undefined;
-    return (await status(this.access.endpoint(pod, memberHost(this.goal, ordinal)))).error;
+    return ask(this.access.endpoint(pod, memberHost(this.goal, ordinal)), "srvr").then(() => undefined, nameTroubleOf);
   }
 
   /** `pods` is by ordinal. The members of an ensemble that the steward `adopts` answer only `srvr`, and all vote. */
   async observe(pods: readonly (Pod | undefined)[], adopts = false): Promise<{ servers: Server[]; leader?: Leader }> {
     const isOld = (pod?: Pod): boolean => adopts && isForeign(pod);
     const seen = await Promise.all(pods.map(async (pod, ordinal) => ({ pod, ordinal, ...(await this.status(pod)) })));
-    // A leader that has been cut off says so for a few seconds more.
-    const [leading] = seen.filter(({ role }) => role === "leader").sort((a, b) => Number(b.zxid - a.zxid));
+    const leading = leaderAmong(seen);
     const config =
       leading &&
       (isOld(leading.pod)
@@ -146,24 +156,27 @@ export class Servers {
     const leader =
       leading && config && isListed(leading.ordinal, config) ? { ...config, epoch: epochOf(leading.zxid) } : undefined;
     const servers = await Promise.all(
-      seen.map(async (server): Promise<Server> => {
+      seen.map(async (server): Promise<Omit<Server, "synced">> => {
         const { pod, ordinal } = server;
         const follows = leader && leading && (server === leading || (await this.catchesUp(pod, server, leading.zxid)));
-        const behind = { ...server, synced: false, addressable: false };
+        const behind = { ...server, addressable: false };
         if (!follows || pod?.metadata?.deletionTimestamp) return behind;
         const likeLeader =
           server === leading ||
           isOld(pod) ||
           (await this.comparison.isLikeLeader(pod, leader.epoch).catch(() => undefined));
         if (likeLeader === undefined) return behind;
-        const error = await (isOld(pod) ? this.reachOld(pod, ordinal) : this.reach(pod, ordinal));
-        return { ...server, synced: true, addressable: !error, error, likeLeader };
+        const nameTrouble = await (isOld(pod) ? this.reachOld(pod, ordinal) : this.reach(pod, ordinal));
+        return { ...server, addressable: !nameTrouble, nameTrouble, likeLeader };
       }),
     );
-    const odd = dissenters(await this.samples(servers, pods, leading?.zxid ?? 0n), leader?.voters ?? []);
-    const judged = servers.map((server, ordinal) =>
-      odd.includes(ordinal) ? { ...server, synced: false, differs: true } : server,
-    );
+    const samples = await this.samples(servers, pods, leading?.zxid ?? 0n);
+    const { synced, differing } = whoIsSynced(samples, leader?.voters ?? []);
+    const judged = servers.map((server, ordinal) => ({
+      ...server,
+      synced: synced.includes(ordinal),
+      ...(differing.includes(ordinal) && { differs: true }),
+    }));
     return { servers: judged, leader };
   }
 }

@@ -2,18 +2,10 @@
 import { type Ailment, WATCH_SECONDS } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
-import {
-  hasSyncedMajority,
-  isFull,
-  isHealthy,
-  isLostForGood,
-  isOutdated,
-  isReady,
-  isVoter,
-  nameOf,
-  type PlanContext,
-} from "./context";
+import { isFull, isHealthy, isLostForGood, isOutdated, isVoter, nameOf } from "./context";
 import type { Member } from "./observation";
+import type { PlanContext } from "./order-policy";
+import { budgetAllowsEviction, othersAreSyncedMajority } from "./stopping";
 
 const DAY_SECONDS = 86_400;
 /** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
@@ -83,24 +75,11 @@ export function reasonToHoldBack(context: PlanContext, member: Member, ailment: 
   return `The last update failed or is paused, and its change may concern ${nameOf(context, member)}. Repair waits for a green pulumi up.`;
 }
 
-export function isDispensable(context: PlanContext, member: Member): boolean {
-  const others = context.members.filter((other) => other !== member);
-  return hasSyncedMajority({ ...context, members: others }, context.leader?.voters ?? []);
-}
-
-/** A member that is not ready has spent the disruption budget, and may be in the middle of a drain. */
-export const mayEvict = (context: PlanContext, member: Member): boolean =>
-  !isReady(member) || context.wanted.every(isReady);
-
-/** A pod that the disruption budget holds is deleted. No drain can take another member meanwhile. */
-export const wayToStop = (context: PlanContext, member: Member): "restart" | "stop" =>
-  mayEvict(context, member) ? "restart" : "stop";
-
 export const isWrongLeader = ({ differs, role }: Member): boolean => Boolean(differs) && role === "leader";
 
 /** Any member that syncs afresh copies the leader, so the cure of a leader that differs does not wait for the others. */
 export const mayStopToHeal = (context: PlanContext, member: Member): boolean =>
-  isDispensable(context, member) && (mayEvict(context, member) || isWrongLeader(member));
+  othersAreSyncedMajority(context, member) && (budgetAllowsEviction(context, member) || isWrongLeader(member));
 
 export function backOff(context: PlanContext, member: Member, ailment: Ailment): string | undefined {
   const { record, goal, clock } = context;

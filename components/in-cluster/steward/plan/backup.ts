@@ -1,16 +1,21 @@
-import type { Pin } from "../../../common/contract/backups";
-import { momentOf } from "../../../common/contract/undo";
-import { isHealthy, oldImage, pendingFounding, pendingUndo, type PlanContext, type Rule } from "./context";
-import type { Member, Observation } from "./observation";
-import { type Action, fail, type Step } from "./step";
+// The backups that an update takes and relies on.
+//
+// 1. An update first pins each backup that a pending order will read, so that nothing prunes it.
+// 2. Before the first step that disturbs a member, it takes one backup, and notes that in the record.
+// 3. If that backup fails, the update fails too, unless the ensemble needs repair. A repair must not depend on a backup.
+import type { Pin, SafetyReason, Taken } from "../../../common/contract/backups";
+import { needsNoRepair, oldImage, pendingFounding, pendingOrders } from "./context";
+import { BACKUP_POD, removeUnwanted, reportIn, runHelper, startHelper, takeVolumeFromSourcePod } from "./helpers";
+import type { PlanContext, Rule } from "./order-policy";
+import { bookkeeping, fail, remember, type Step } from "./step";
 
-/** The backups that are still to be read. A restore that has stopped the members may go on after it has left the config. */
+/** An order that has stopped the members may go on after it has left the config, so its backup is still needed. */
 function neededBackups(context: PlanContext): Omit<Pin, "at">[] {
-  const [founding, undo] = [pendingFounding(context) ?? context.record.founding?.order, pendingUndo(context)];
-  return [
-    ...(founding?.kind === "restore" ? [{ order: founding.key, backup: founding.backup }] : []),
-    ...(undo && momentOf(undo.to) === undefined ? [{ order: undo.key, backup: undo.to }] : []),
-  ];
+  const begun = pendingFounding(context) ? undefined : context.record.founding?.order;
+  return [...(begun ? [begun] : []), ...pendingOrders(context)].flatMap((order) => {
+    const backup = context.kindOf(order).backupToRead(order);
+    return backup ? { order: order.key, backup: backup.name } : [];
+  });
 }
 
 /** This is an update's first step, so the backup is safe whatever fails afterwards. */
@@ -21,61 +26,47 @@ export const pinBackups: Rule = (context) => {
       old.find((pin) => pin.order === order && pin.backup === backup) ?? { order, backup, at: context.clock },
   );
   if (pins.length === old.length && pins.every((pin) => old.includes(pin))) return undefined;
-  return { do: "writeRecord", change: { pins: pins.length > 0 ? pins : undefined } };
+  return remember({ pins: pins.length > 0 ? pins : undefined });
 };
 
-export const removeOldBackupPod: Rule = ({ backupPod, record, goal }) =>
-  backupPod && !backupPod.terminating && (backupPod.predatesJob || record.backedUp === goal.update)
-    ? { do: "deleteHelper", helper: "backup" }
-    : undefined;
+/** An update takes one backup, so all backup pods have the same task. */
+const TASK = "";
 
-/** For the end of a red update, so that scheduled backups can attach the volume. A founder may still need its source. */
-export function freeBackupVolume({ record, backupPod, bucketPod, restorePod }: Observation): Action[] {
-  const holds = {
-    backup: backupPod?.holdsBackups,
-    bucket: bucketPod?.holdsBackups,
-    restore: restorePod?.holdsBackups && !record.founding,
-  };
-  return (["backup", "bucket", "restore"] as const).flatMap((helper) =>
-    holds[helper] ? { do: "deleteHelper", helper } : [],
+export const removeOldBackupPod: Rule = (context) =>
+  removeUnwanted(context, BACKUP_POD, context.record.backedUp === context.goal.update ? undefined : TASK);
+
+/** The next step toward this update's backup. There is none once the backup is taken, or while none can be. */
+export function takeBackup(context: PlanContext, howToGoWithout: string): Step | undefined {
+  const { goal, record, leader, helpers } = context;
+  if (!goal.backup || !leader || record.founding || record.backedUp === goal.update) return undefined;
+  const reason: SafetyReason = pendingFounding(context) ? "before-restore" : "before-update";
+  const pod = { template: "backup", task: TASK, args: [reason], image: oldImage(context) };
+  const change = { backedUp: goal.update };
+  return (
+    (helpers[BACKUP_POD.name]?.succeeded ? undefined : takeVolumeFromSourcePod(context)) ??
+    runHelper<Step>(context, {
+      helper: BACKUP_POD,
+      start: () => startHelper(BACKUP_POD, pod, "Taking a backup first"),
+      waitingFor: "the backup",
+      limitSeconds: goal.timeoutSeconds,
+      onDone: (done) => ({
+        do: "writeRecord",
+        change,
+        why: "The backup is taken",
+        note: reportIn<Taken>(done).warning,
+      }),
+      onFailure(cause) {
+        const message = `The backup before this update ${cause}`;
+        if (needsNoRepair(context)) return fail(BACKUP_POD.topic, `${message}\n${howToGoWithout}`);
+        const note = `${message}\nThe ensemble needed repair, so the update went on without it.`;
+        return bookkeeping({ do: "writeRecord", change, note });
+      },
+    })
   );
 }
 
-/** An earlier try may have left it. It is made again when it is needed. */
-export const yieldVolume: Rule = ({ restorePod }) =>
-  restorePod?.holdsBackups && !restorePod.terminating
-    ? { do: "deleteHelper", helper: "restore", why: "Stopping the restore pod, which holds the backup volume" }
-    : undefined;
-
-/** Whether no member needs repair. */
-export function isWhole(context: PlanContext): boolean {
-  const { leader, members, wanted } = context;
-  const counts = (member: Member): unknown =>
-    leader?.voters.includes(member.ordinal) || (member.pod && wanted.includes(member));
-  return Boolean(leader) && members.filter(counts).every((member) => isHealthy(context, member));
-}
-
-/** The steps of this update's backup, and then `step`. */
+/** The steps of this update's backup, if the config asks for one, and then `step`. */
 export function afterBackup<Then extends Step | undefined>(context: PlanContext, step: Then): Step | Then {
-  const { goal, record, leader, backupPod } = context;
-  if (!goal.backup?.beforeUpdates || !leader || record.founding || record.backedUp === goal.update) return step;
-  const reason = pendingFounding(context) ? "before-restore" : "before-update";
-  const yielding = backupPod?.succeeded ? undefined : yieldVolume(context);
-  if (yielding) return yielding;
-  if (!backupPod) return { do: "startBackup", reason, image: oldImage(context), why: "Taking a backup first" };
-  const change = { backedUp: goal.update };
-  if (backupPod.terminating) return { do: "wait", why: "an earlier backup to stop", topic: "a-backup-fails" };
-  if (backupPod.succeeded) return { do: "writeRecord", change, why: "The backup is taken", note: backupPod.warning };
-  const { cause } = backupPod;
-  if (!cause || cause.mayPass) {
-    const why = `the backup${cause ? `, which ${cause.message}` : ""}`;
-    return { do: "wait", why, topic: "a-backup-fails", bounded: true };
-  }
-  const message = `The backup before this update ${cause.message}`;
-  if (isWhole(context)) return fail("a-backup-fails", `${message}\nMend that, or set backup.beforeUpdates: false.`);
-  return {
-    do: "writeRecord",
-    change,
-    note: `${message}\nThe ensemble needed repair, so the update went on without it.`,
-  };
+  if (!context.goal.backup?.beforeUpdates) return step;
+  return takeBackup(context, "Mend that, or set backup.beforeUpdates: false.") ?? step;
 }

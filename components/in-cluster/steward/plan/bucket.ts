@@ -1,46 +1,56 @@
-// Proving `backup.remote` in the update that sets it, and claiming its prefix. A pod of its own does that.
-import { isWhole, yieldVolume } from "./backup";
-import type { PlanContext, Rule } from "./context";
-import { fail } from "./step";
+// Checks `backup.remote` in the update that sets or changes it, and claims its prefix for this ensemble.
+//
+// 1. The check waits until no member needs repair and no founding is under way. No healthy member is stopped before it.
+// 2. A helper pod writes, reads and deletes a file in the bucket, and then writes owner.json.
+// 3. The record notes what was checked, so that later updates skip the check.
+// 4. If another ensemble owns the prefix, the update fails, unless this ensemble is being restored from that prefix.
+import type { Checked } from "../../../common/contract/backups";
+import { needsNoRepair } from "./context";
+import { BUCKET_POD, removeUnwanted, reportIn, runHelper, startHelper, takeVolumeFromSourcePod } from "./helpers";
+import type { PlanContext, Rule } from "./order-policy";
+import { bookkeeping, fail, remember, type Step } from "./step";
 
-const topic = "the-bucket-cannot-be-used";
-
-/** An ensemble that is restored from a prefix may leave that prefix to its owner, who may well be alive. */
-function isRestoredFrom({ goal: { founding }, record }: PlanContext, url: string): boolean {
-  return (founding?.kind === "restore" && (founding.from ?? url) === url) || record.awaitsTakeOver?.url === url;
+/** An ensemble that is restored from a prefix may leave that prefix to its owner, which may still be running. */
+function isRestoredFrom({ goal, record, kindOf }: PlanContext, url: string): boolean {
+  const founding = goal.orders.find((order) => kindOf(order).founding);
+  const backup = founding && kindOf(founding).backupToRead(founding);
+  return (backup !== undefined && (backup.from ?? url) === url) || record.awaitsTakeOver?.url === url;
 }
 
-/** Each update says it, since a replacement that nobody hands the prefix to has no backups outside the cluster. */
+/** Each update warns of this, because an ensemble that may only read its prefix has no backups outside the cluster. */
 const remindOfTakeOver: Rule = ({ goal, record: { awaitsTakeOver } }) => {
   if (!awaitsTakeOver || goal.phase !== "converge" || awaitsTakeOver.toldIn === goal.update) return undefined;
   const change = { awaitsTakeOver: { ...awaitsTakeOver, toldIn: goal.update } };
-  return { do: "writeRecord", change, note: `Backups stay on the volume. ${awaitsTakeOver.why}` };
+  return bookkeeping({ do: "writeRecord", change, note: `Backups stay on the volume. ${awaitsTakeOver.why}` });
 };
 
-/** A repair goes first, and so does a restore that has stopped the members. No healthy member stops before this. */
+function check(context: PlanContext, url: string, bucket: string): Step {
+  const pod = { template: "bucket", task: bucket, args: isRestoredFrom(context, url) ? ["restoring"] : [] };
+  return runHelper<Step>(context, {
+    helper: BUCKET_POD,
+    start: () => takeVolumeFromSourcePod(context) ?? startHelper(BUCKET_POD, pod, `Checking ${url}`),
+    waitingFor: "the check of the bucket",
+    onDone(done) {
+      const { warning } = reportIn<Checked>(done);
+      const awaitsTakeOver = warning ? { url, why: warning } : undefined;
+      const why = warning ? `${url} can be read` : `Backups go to ${url}`;
+      return { do: "writeRecord", change: { bucket, awaitsTakeOver }, why };
+    },
+    onFailure: (message) => fail(BUCKET_POD.topic, `backup.remote: its check ${message}`),
+  });
+}
+
 export const claimBucket: Rule = (context) => {
-  const { goal, record, bucketPod: pod, backupClaim, statefulSet } = context;
+  const { goal, record, backupClaim, statefulSet } = context;
   const remote = goal.backup?.remote;
-  // The volume holds the id by which the bucket knows its owner.
+  // The backup volume holds the id by which the bucket knows its owner, so a new claim needs a new check.
   const bucket = remote && JSON.stringify([remote, backupClaim?.uid]);
   const isNew =
     record.epoch === 0 || (record.founding?.previous?.epoch === 0 && !record.founding.order && !statefulSet);
-  const isDue = remote && record.bucket !== bucket && (isNew || (!record.founding && isWhole(context)));
-  if (pod && !pod.terminating && (!isDue || pod.predatesJob || pod.order !== bucket))
-    return { do: "deleteHelper", helper: "bucket" };
-  if (!remote && record.bucket) return { do: "writeRecord", change: { bucket, awaitsTakeOver: undefined } };
+  const isDue = remote && record.bucket !== bucket && (isNew || (!record.founding && needsNoRepair(context)));
+  const removal = removeUnwanted(context, BUCKET_POD, isDue ? bucket : undefined);
+  if (removal) return removal;
+  if (!remote && record.bucket) return remember({ bucket, awaitsTakeOver: undefined });
   if (record.bucket === bucket) return remindOfTakeOver(context);
-  if (!isDue || !bucket) return undefined;
-  if (!pod) {
-    const isRestoring = isRestoredFrom(context, remote.url);
-    return yieldVolume(context) ?? { do: "startBucket", text: bucket, isRestoring, why: `Checking ${remote.url}` };
-  }
-  if (pod.terminating) return { do: "wait", why: "an earlier check of the bucket to stop", topic };
-  if (pod.succeeded) {
-    const awaitsTakeOver = pod.warning ? { url: remote.url, why: pod.warning } : undefined;
-    const why = awaitsTakeOver ? `${remote.url} can be read` : `Backups go to ${remote.url}`;
-    return { do: "writeRecord", change: { bucket, awaitsTakeOver }, why };
-  }
-  if (pod.cause && !pod.cause.mayPass) return fail(topic, `backup.remote: its check ${pod.cause.message}`);
-  return { do: "wait", why: `the check of the bucket${pod.cause ? `, which ${pod.cause.message}` : ""}`, topic };
+  return isDue && bucket ? check(context, remote.url, bucket) : undefined;
 };

@@ -1,23 +1,25 @@
 import { moveProblem, shrinkProblem } from "../../../common/changes/refusals";
 import type { Disk } from "../../../common/contract/goal";
-import { copyOf, EMPTY_RECORD, type RecordCopy } from "../../../common/contract/record";
-import { isBeingReplaced, isSmaller, isVoter, nameOf, type PlanContext, type Rule, waitFor } from "./context";
+import { copyOf, EMPTY_COPY, type EnsembleRecord, type RecordCopy } from "../../../common/contract/record";
+import { isBeingReplaced, isSmaller, isVoter, nameOf } from "./context";
 import type { ClaimState, Member } from "./observation";
-import { refuse, type Step } from "./step";
+import type { PlanContext, Rule } from "./order-policy";
+import { bookkeeping, refuse, type Step } from "./step";
+import { waitFor } from "./waiting";
 
 /** Never bound and made by us or the controller, so it holds nothing. */
 const isEmpty = (claim: ClaimState): boolean =>
   claim.placeholder || (!claim.capacity && claim.recordCopy !== undefined);
 
-function claimsAndDisks({ wanted, goal }: PlanContext): { member: Member; disk: Disk }[] {
-  return wanted.flatMap((member) =>
+function claimsAndDisks({ goal }: PlanContext, members: readonly Member[]): { member: Member; disk: Disk }[] {
+  return members.flatMap((member) =>
     goal.disks.slice(member.ordinal, member.ordinal + 1).map((disk) => ({ member, disk })),
   );
 }
 
 /** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
 export const refuseMoves: Rule = (context) => {
-  const problems = claimsAndDisks(context).flatMap(({ member, disk }) => {
+  const problems = claimsAndDisks(context, context.wanted).flatMap(({ member, disk }) => {
     const { claim, ordinal } = member;
     if (!claim || isEmpty(claim) || isBeingReplaced(context, member)) return [];
     // A claim that someone else made does not say its zone; the scheduler will.
@@ -40,8 +42,8 @@ export const hasSwappedClaim = ({ pod, claim }: Member): boolean =>
 export const mayAwaitOldClaim = ({ pod }: Member): boolean =>
   Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff);
 
-export const freeStuckPod: Rule = (context) => {
-  const stuck = context.wanted.find(hasSwappedClaim);
+export function freeStuckPod(context: PlanContext, members = context.wanted): Step | undefined {
+  const stuck = members.find(hasSwappedClaim);
   return (
     stuck && {
       do: "restart",
@@ -49,16 +51,20 @@ export const freeStuckPod: Rule = (context) => {
       why: `Restarting ${nameOf(context, stuck)}: its claim was swapped`,
     }
   );
-};
+}
 
-export const provideClaims: Rule = (context) => {
-  for (const { member, disk } of claimsAndDisks(context)) {
+/** A new claim must not say that it holds this ensemble's data while a founding or an adoption can still be taken back. */
+const copyForNewClaim = (record: EnsembleRecord): RecordCopy =>
+  (record.founding ?? record.adopting) ? EMPTY_COPY : copyOf(record);
+
+export function provideClaims(context: PlanContext, members = context.wanted): Step | undefined {
+  for (const { member, disk } of claimsAndDisks(context, members)) {
     const { claim, ordinal: owner } = member;
     const name = nameOf(context, member);
     // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
     const mayBeWrong = claim?.predatesJob && context.goal.phase === "prepare";
     if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || mayBeWrong))) {
-      const recordCopy = copyOf(context.record.founding ? EMPTY_RECORD : context.record);
+      const recordCopy = copyForNewClaim(context.record);
       return {
         do: "createClaim",
         owner,
@@ -72,7 +78,7 @@ export const provideClaims: Rule = (context) => {
     }
   }
   return undefined;
-};
+}
 
 export const provideBackupClaim: Rule = ({ goal, backupClaim }) => {
   const disk = goal.backup?.disk;
@@ -93,7 +99,7 @@ export function stampClaims({ members, wanted }: PlanContext, recordCopy: Record
   const unstamped = members
     .filter((member) => wanted.includes(member) || member.claim?.recordCopy?.founding)
     .find(({ claim }) => claim && !claim.terminating && JSON.stringify(claim.recordCopy) !== text);
-  return unstamped && { do: "stampClaim", owner: unstamped.ordinal, recordCopy };
+  return unstamped && bookkeeping({ do: "stampClaim", owner: unstamped.ordinal, recordCopy });
 }
 
 /** Kubernetes deletes a claim when its last owner goes. So it has both the record and the StatefulSet, or neither. */
@@ -105,7 +111,7 @@ export const setOwners: Rule = ({ members, wanted, goal, statefulSet }) => {
     if (!isOwned) return claim.ownedByRecord || claim.ownedByStatefulSet;
     return !claim.ownedByRecord && (claim.ownedByStatefulSet || wanted.includes(member));
   });
-  return wrong && { do: isOwned ? "ownClaim" : "disownClaim", owner: wrong.ordinal };
+  return wrong && bookkeeping({ do: isOwned ? "ownClaim" : "disownClaim", owner: wrong.ordinal });
 };
 
 /** A disk of another epoch holds data that the members do not, so it stays. */

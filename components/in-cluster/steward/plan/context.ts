@@ -1,25 +1,13 @@
 // Questions that several rules ask of an observation.
-import { type Cause, gravest, type Topic } from "../../../common/contract/failure";
-import type { Disk, FoundingOrder, JobGoal } from "../../../common/contract/goal";
+import type { Disk } from "../../../common/contract/goal";
 import { podName } from "../../../common/contract/names";
+import type { Order } from "../../../common/contract/orders";
 import { majority } from "../../../common/contract/quorum";
 import type { Repair } from "../../../common/contract/repair";
+import { hasDamagedFiles } from "../../../common/diagnosis/crash";
 import { toBytes } from "../../../common/values/quantity";
-import type { Member, Observation } from "./observation";
-import { fail, type Step } from "./step";
-
-export interface PlanContext extends Observation {
-  readonly goal: JobGoal;
-  /** The members that the goal names. */
-  readonly wanted: readonly Member[];
-}
-
-export type Rule = (context: PlanContext) => Step | undefined;
-
-export const firstOf =
-  (...rules: Rule[]): Rule =>
-  (context) =>
-    rules.reduce<Step | undefined>((step, rule) => step ?? rule(context), undefined);
+import type { Member } from "./observation";
+import type { PlanContext } from "./order-policy";
 
 export const nameOf = ({ goal }: PlanContext, { ordinal }: Pick<Member, "ordinal">): string => podName(goal, ordinal);
 export const namesOf = (context: PlanContext, members: readonly Member[]): string =>
@@ -27,8 +15,10 @@ export const namesOf = (context: PlanContext, members: readonly Member[]): strin
 
 export const isServing = ({ role }: Member): boolean => role === "leader" || role === "follower";
 export const isReady = ({ pod }: Member): boolean => pod?.readySeconds !== undefined;
+/** The member's own container is ready, and another is not. An adopted ensemble's old pods have probes that prove nothing. */
+export const hasBrokenSidecar = ({ pod }: Member): boolean => Boolean(pod?.sidecarIsDown && !pod.isForeign);
 /** A second opinion on whether it serves, for when the steward's own question gets lost. */
-export const passesProbe = (member: Member): boolean => isReady(member) || Boolean(member.pod?.sidecarIsDown);
+export const passesProbe = (member: Member): boolean => isReady(member) || hasBrokenSidecar(member);
 export const isUp = (member: Member): boolean => isServing(member) || passesProbe(member);
 export const isVoter = ({ leader }: PlanContext, { ordinal }: Member): boolean =>
   leader?.voters.includes(ordinal) ?? false;
@@ -50,7 +40,9 @@ export function lastGoodPod({ record }: PlanContext, members: readonly Member[])
 /** The image that a revert would go back to, which must be able to read any backup taken meanwhile. */
 export function oldImage(context: PlanContext): string | undefined {
   const old = context.members.filter((member) => isServing(member) && isOutdated(context, member));
-  return lastGoodPod(context, old)?.image;
+  const pod = lastGoodPod(context, old);
+  // The image of a chart or a hand-written StatefulSet may be unable to run our scripts.
+  return pod?.isForeign ? undefined : pod?.image;
 }
 
 export function isMarkedForRestart({ record }: PlanContext, { pod }: Member): boolean {
@@ -75,8 +67,19 @@ export function hasSyncedMajority(context: PlanContext, voters: readonly number[
   return countSynced(context, voters) >= majority(voters.length);
 }
 
-export function pendingFounding({ goal, record }: PlanContext): FoundingOrder | undefined {
-  return goal.founding && !record.done.includes(goal.founding.key) ? goal.founding : undefined;
+/** The orders in the config that have not yet run to their end. */
+export function pendingOrders({ goal, record }: PlanContext): Order[] {
+  return goal.orders.filter(({ key }) => !record.done.includes(key));
+}
+
+/** The pending order that replaces all data. A config has at most one. */
+export function pendingFounding(context: PlanContext): Order | undefined {
+  return pendingOrders(context).find((order) => context.kindOf(order).founding);
+}
+
+/** Whether this order founds the ensemble again on the data that one member has. */
+export function keepsMembersData({ kindOf }: PlanContext, order: Order | undefined): boolean {
+  return order !== undefined && kindOf(order).founding?.from === "member";
 }
 
 /** Whether the order that stopped the members has left the config, and there is a way back. */
@@ -85,12 +88,15 @@ export function isWithdrawn(context: PlanContext): boolean {
   return Boolean(order && previous) && !pendingFounding(context);
 }
 
-export function pendingUndo({ goal, record }: PlanContext): JobGoal["undo"] {
-  return goal.undo && !record.done.includes(goal.undo.key) ? goal.undo : undefined;
+/** The order that replaces all data and is to be carried out. One that has stopped the members may have left the config. */
+export function activeFounding(context: PlanContext): Order | undefined {
+  return pendingFounding(context) ?? (isWithdrawn(context) ? undefined : context.record.founding?.order);
 }
 
-export function pendingReplacement({ goal, record }: PlanContext): JobGoal["replaceDisk"] {
-  return goal.replaceDisk && !record.done.includes(goal.replaceDisk.key) ? goal.replaceDisk : undefined;
+/** The pending order that gives members new disks. */
+export function pendingReplacement(context: PlanContext): { key: string; members: readonly number[] } | undefined {
+  const order = pendingOrders(context).find((one) => context.kindOf(one).replacedDisks);
+  return order && { key: order.key, members: context.kindOf(order).replacedDisks?.(order) ?? [] };
 }
 
 export function isBeingReplaced(context: PlanContext, member: Member): boolean {
@@ -110,16 +116,13 @@ export function isGrowing(context: PlanContext, member: Member): boolean {
 export const raisesSize = ({ record: { size }, goal }: PlanContext): boolean =>
   size !== undefined && goal.disks.some((disk) => isSmaller(size, disk));
 
-export const isFull = ({ cause }: Member): boolean => cause?.topic === "a-disk-is-filling";
+export const isFull = ({ cause }: Member): boolean => cause?.fault === "diskFull";
 
-const OF_ITS_PLACE: readonly Topic[] = ["a-pod-cannot-be-scheduled", "a-disk-cannot-be-used"];
 /** Its node or its volume keeps it from starting, and may never be back. */
 export const isStranded = ({ cause, pod }: Member): boolean =>
-  Boolean(cause && !pod?.running && OF_ITS_PLACE.includes(cause.topic));
+  !pod?.running && (cause?.fault === "unschedulable" || cause?.fault === "volume");
 
-/** Its files are at fault. A transaction that is too large may be the fault of a setting instead. */
-export const isDamaged = ({ pod, cause }: Member): boolean =>
-  Boolean(pod?.cannotLoad && cause && cause.topic !== "a-transaction-is-too-large");
+export const isDamaged = ({ pod, cause }: Member): boolean => Boolean(cause) && hasDamagedFiles(pod?.cannotLoad, cause);
 
 export function isLostForGood({ record, goal, clock }: PlanContext, { isLost, claim }: Member): boolean {
   const lostSeconds = clock - (record.lostSince?.[claim?.uid ?? ""] ?? Infinity);
@@ -134,7 +137,7 @@ export function awaitsHealing(context: PlanContext, member: Member): boolean {
   const { goal, record, members, wanted } = context;
   const { pod, claim, ordinal } = member;
   // The order may name the very member whose data would be set aside.
-  const isRebuilding = record.founding ?? pendingFounding(context)?.kind === "fromMember";
+  const isRebuilding = record.founding ?? keepsMembersData(context, pendingFounding(context));
   if (goal.run || record.adopting || isRebuilding || ordinal >= wanted.length) return false;
   const tried = repairsOfJob(context).find((repair) => repair.member === ordinal);
   if (tried) return !tried.isMended && [pod?.uid, claim?.uid].includes(tried.subject);
@@ -143,37 +146,9 @@ export function awaitsHealing(context: PlanContext, member: Member): boolean {
   return Boolean(ails) && members.some(({ synced }) => synced);
 }
 
-const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
-
-export function causesOf(context: PlanContext, members: readonly Member[]): Cause[] {
-  const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
-  return members.flatMap((member) => {
-    if (!member.cause) return [];
-    const isKeptSmall = !hasQuorum && isFull(member) && isBeingReplaced(context, member) && !member.claim?.terminating;
-    return {
-      ...member.cause,
-      ...(awaitsHealing(context, member) && { mayPass: true }),
-      message: `${nameOf(context, member)} ${member.cause.message}${isKeptSmall ? KEPT_SMALL : ""}`,
-    };
-  });
-}
-
-/** This Job has just restarted it, and it has yet to show whether it starts. */
-function isStarting({ quietSeconds, goal }: PlanContext, { cause, role, pod }: Member): boolean {
-  const isNew = !pod || pod.terminating || !pod.predatesJob;
-  return isNew && !cause && role === "silent" && quietSeconds <= goal.timers.settleSeconds;
-}
-
-/**
- * Waits for these members, unless it is already clear that one of them will not come. Even then a member that is starting
- * gets a moment, or one member's cause would hide the other's in every update.
- */
-export function waitFor(context: PlanContext, members: readonly Member[], what: string, topic?: Topic): Step {
-  const causes = causesOf(context, members);
-  const cause = gravest(...causes);
-  const lines = causes.map(({ message }) => message);
-  if (cause && !cause.mayPass && !members.some((member) => isStarting(context, member)))
-    return fail(cause.topic, lines.join("\n"));
-  const why = [`${namesOf(context, members)} ${what}`, ...lines].join(". ");
-  return { do: "wait", why, topic: cause?.topic ?? topic ?? "a-member-does-not-answer" };
+/** Whether a leader exists, and every voter and every wanted member that has a pod is a synced voter. */
+export function needsNoRepair(context: PlanContext): boolean {
+  const { leader, members, wanted } = context;
+  const counts = (member: Member): unknown => isVoter(context, member) || (member.pod && wanted.includes(member));
+  return Boolean(leader) && members.filter(counts).every((member) => isHealthy(context, member));
 }

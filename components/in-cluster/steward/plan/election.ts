@@ -1,9 +1,11 @@
 // While there is no leader. Nothing that loses data is advised as long as one may still be elected.
 import { majority } from "../../../common/contract/quorum";
 import { rebuildAdvice } from "../../../common/diagnosis/lost-majority";
-import { causesOf, isDamaged, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
+import { isDamaged, nameOf, namesOf } from "./context";
 import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
 import { fail, type Step } from "./step";
+import { causesOf, waitFor } from "./waiting";
 
 const votersOf = ({ members, record }: PlanContext): Member[] =>
   members.filter(({ ordinal }) => record.voters.includes(ordinal));

@@ -1,4 +1,5 @@
 // Founding starts an ensemble from one member's data, under an epoch above any before it.
+import type { Cause } from "../../../common/contract/failure";
 import { EXIT_CODES } from "../../../common/contract/names";
 import { copyOf, type Founding } from "../../../common/contract/record";
 import { stampClaims } from "./claims";
@@ -7,16 +8,18 @@ import {
   isOutdated,
   isStranded,
   isWithdrawn,
+  keepsMembersData,
   nameOf,
   namesOf,
   pendingFounding,
-  type PlanContext,
-  type Rule,
-  waitFor,
 } from "./context";
-import { newEpoch, sourceOf, withDone } from "./replace-data";
+import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
+import { withDone } from "./orders";
+import { newEpoch, sourceOf } from "./replace-data";
 import { isBetweenStages } from "./stages";
-import { fail, type Step } from "./step";
+import { fail, remember, type Step } from "./step";
+import { waitFor } from "./waiting";
 
 /** With an empty record: takes up what the claims remember, or founds a blank ensemble if none holds data. */
 export const begin: Rule = (context) => {
@@ -35,7 +38,7 @@ export const begin: Rule = (context) => {
   }
   const foreign = members.filter(({ claim }) => claim && !claim.placeholder && !claim.recordCopy);
   const order = pendingFounding(context);
-  if (order && (order.kind !== "fromMember" || foreign.length > 0)) return undefined;
+  if (order && (!keepsMembersData(context, order) || foreign.length > 0)) return undefined;
   if (foreign.length > 0) {
     return fail(
       "claims-of-another-ensemble",
@@ -45,18 +48,18 @@ export const begin: Rule = (context) => {
   }
   // Pods that a red update left must stop first.
   const announced = !context.statefulSet;
-  const moot = Object.keys(goal.orders);
+  const needless = goal.orders.map(({ key }) => key);
   return {
     do: "writeRecord",
     change: {
       ...newEpoch(context),
-      ...withDone(context, ...moot),
+      ...withDone(context, ...needless),
       voters: announced ? [0] : [],
       podsToRestart: announced ? [] : "all",
       founding: { founder: 0, previous: { epoch: 0, voters: [] }, announced },
     },
     why: `Founding a new ensemble on ${nameOf(context, { ordinal: 0 })}`,
-    note: moot[0] && `The ensemble is new, so there was nothing to do for the orders ${moot.join(" and ")}.`,
+    note: needless[0] && `The ensemble is new, so there was nothing to do for the orders ${needless.join(" and ")}.`,
   };
 };
 
@@ -75,12 +78,12 @@ const adviceOnLostFounder = ({ wanted }: PlanContext): string =>
 
 /** It may have led and taken writes unseen, so only a new order passes it over. */
 function awaitFounder(context: PlanContext, { founder, order }: Founding): Step {
-  const advised = context.wanted.slice(founder, founder + 1).map((member) => {
+  const causeOf = (member: Member): Cause | undefined => {
     const { cause } = member;
-    if (!cause || !order || !isStranded(member)) return member;
-    return { ...member, cause: { ...cause, message: `${cause.message}\n${adviceOnLostFounder(context)}` } };
-  });
-  return waitFor(context, advised, "to lead");
+    if (!cause || !order || !isStranded(member)) return cause;
+    return { ...cause, message: `${cause.message}\n${adviceOnLostFounder(context)}` };
+  };
+  return waitFor(context, context.wanted.slice(founder, founder + 1), "to lead", { causeOf });
 }
 
 export const carryOnFounding: Rule = (context) => {
@@ -121,10 +124,10 @@ export const carryOnFounding: Rule = (context) => {
       ? undefined
       : `Founding the ensemble anew on ${nameOf(context, { ordinal: founding.founder })}`;
     const announced = { ...founding, source, withdrawn, announced: true };
-    return stampClaims(context, copyOf(record)) ?? { do: "writeRecord", change: { founding: announced }, why };
+    return stampClaims(context, copyOf(record)) ?? remember({ founding: announced }, why);
   }
   if (JSON.stringify([source, withdrawn]) !== JSON.stringify([founding.source, founding.withdrawn])) {
-    return { do: "writeRecord", change: { podsToRestart: "all", founding: { ...founding, announced: false } } };
+    return remember({ podsToRestart: "all", founding: { ...founding, announced: false } });
   }
   return (withdrawn && goBack(context, founding)) ?? awaitFounder(context, founding);
 };

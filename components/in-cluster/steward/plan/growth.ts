@@ -1,4 +1,5 @@
 // Seeing a disk through to the size that its claim asks for. Some drivers need a new mount for that.
+import { type Cause, newCause } from "../../../common/contract/failure";
 import { afterBackup } from "./backup";
 import {
   isBeingReplaced,
@@ -11,16 +12,15 @@ import {
   namesOf,
   passesProbe,
   pendingFounding,
-  type PlanContext,
   raisesSize,
-  type Rule,
-  waitFor,
 } from "./context";
 import { ELECTION } from "./election";
 import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
 import { awaitHealth } from "./restarts";
 import { fail, type Step } from "./step";
 import { addVoter, firstToGo, recordVoters } from "./voters";
+import { waitFor } from "./waiting";
 
 /** A kubelet grows a mounted file system at its next look at the pod, which comes within 90 s. */
 const ONLINE_GROWTH_SECONDS = 120;
@@ -41,24 +41,24 @@ function refuseDetaching(context: PlanContext, members: readonly Member[]): Step
     .filter((member) => isGrowing(context, member) || isBeingReplaced(context, member))
     .map(({ ordinal }) => ordinal);
   const order = pendingFounding(context);
-  return fail(
+  const failure = fail(
     "a-disk-cannot-be-used",
     `storage.size: the driver cannot grow a disk that is in use (${namesOf(context, refused)}). Revert the size, or get ` +
       `fresh disks with recovery.replaceDisk: {id: <new id>, members: [${small.join(", ")}]}` +
       `${order ? `, in an update without recovery.${order.kind}` : ""}. ` +
       "With one member or no quorum, the runbook has another way.",
   );
+  return { ...failure, advisesNewDisk: true };
 }
 
 /** A full disk is no reason to give up while it grows. */
 function awaitLarger(context: PlanContext, members: readonly Member[]): Step {
-  const topic = "a-disk-cannot-be-used";
-  const explained = members.map((member): Member => {
+  const causeOf = (member: Member): Cause | undefined => {
     const trouble = member.growth?.trouble;
     const own = isFull(member) ? undefined : member.cause;
-    return { ...member, cause: own ?? (trouble ? { topic, message: trouble, mayPass: true } : undefined) };
-  });
-  return waitFor(context, explained, "to have a larger disk", topic);
+    return own ?? (trouble ? newCause("volume", trouble, { mayPass: true }) : undefined);
+  };
+  return waitFor(context, members, "to have a larger disk", { topic: "a-disk-cannot-be-used", causeOf });
 }
 
 /** The order is fixed, so a restart that has not helped one member is not tried on the next. */
@@ -76,17 +76,17 @@ export function growDisks(context: PlanContext, members: readonly Member[]): Ste
   if (!leader) return ELECTION;
   if (goal.phase === "prepare" && leader.voters.length < 3) return undefined;
   const needed = context.members.filter((member) => wanted.includes(member) || isVoter(context, member));
-  return recordVoters(context) ?? addVoter(context) ?? awaitHealth({ ...context, wanted: needed }) ?? restart;
+  return recordVoters(context) ?? addVoter(context) ?? awaitHealth(context, { members: needed }) ?? restart;
 }
 
-export const growFullDisks: Rule = (context) => {
-  const full = context.wanted.filter((member) => isFull(member) && !isBeingReplaced(context, member));
+export function growFullDisks(context: PlanContext, members = context.wanted): Step | undefined {
+  const full = members.filter((member) => isFull(member) && !isBeingReplaced(context, member));
   const growing = full.filter((member) => isGrowing(context, member));
   if (growing.length > 0 || full.length === 0 || !raisesSize(context)) return growDisks(context, growing);
   // Its last failure may be from before the disk grew.
-  const hopeful = full.map((member) => ({ ...member, cause: member.cause && { ...member.cause, mayPass: true } }));
-  return waitFor(context, hopeful, "to find room on the larger disk");
-};
+  const causeOf = ({ cause }: Member): Cause | undefined => cause && { ...cause, mayPass: true };
+  return waitFor(context, full, "to find room on the larger disk", { causeOf });
+}
 
 export const isBehind = (context: PlanContext, member: Member): boolean =>
   isOutdated(context, member) || isGrowing(context, member);

@@ -3,19 +3,13 @@
 // A member whose data is damaged or differs is ordered, through the record, to set its data aside, and is restarted. It
 // then syncs afresh from the leader. That is done only while the other voters are a synced majority with equal data.
 import { type Ailment, AILMENTS, type Repair } from "../../../common/contract/repair";
-import { ailmentOf, isWrongLeader, mayStopToHeal, newestTemplateFails, wayToStop } from "./ailments";
+import { ailmentOf, isWrongLeader, mayStopToHeal, newestTemplateFails } from "./ailments";
 import { afterBackup } from "./backup";
-import {
-  awaitsHealing,
-  isBeingReplaced,
-  isOutdated,
-  nameOf,
-  type PlanContext,
-  repairsOfJob,
-  type Rule,
-} from "./context";
+import { awaitsHealing, isBeingReplaced, isOutdated, nameOf, repairsOfJob } from "./context";
 import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
 import type { Step } from "./step";
+import { stopEvenIfBudgetIsSpent } from "./stopping";
 
 /** Enough for the back-off of several members at once. */
 const REMEMBERED = 40;
@@ -53,10 +47,10 @@ export function restartToHeal(context: PlanContext, member: Member): Step {
   const rival = context.members.find((other) => other !== member && other.differs && isWrongLeader(member));
   if (rival) {
     const why = `Restarting ${nameOf(context, rival)}, which differs too, so that it is not elected next`;
-    return { do: wayToStop(context, rival), member: rival.ordinal, why };
+    return stopEvenIfBudgetIsSpent(context, rival, why);
   }
   const why = `Restarting ${nameOf(context, member)}${context.record.setAside ? ", which sets its data aside and syncs afresh" : ""}`;
-  return { do: wayToStop(context, member), member: member.ordinal, why };
+  return stopEvenIfBudgetIsSpent(context, member, why);
 }
 
 export function deleteLostClaim(context: PlanContext, member: Member, { subject }: Repair): Step | undefined {

@@ -1,7 +1,6 @@
-import type { Cause } from "../../../common/contract/failure";
+import type { Cause, Explanation } from "../../../common/contract/failure";
 import type { Disk } from "../../../common/contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../../common/contract/record";
-import type { BegunUndo, Undone } from "../../../common/contract/undo";
 import type { OldEnsemble } from "./old-ensemble";
 
 export interface PodState {
@@ -100,17 +99,18 @@ export interface Leader {
 }
 
 export interface HelperState extends PodState {
-  readonly order?: string;
+  /** The `task` that the steward gave the pod when it started it. */
+  readonly task?: string;
+  readonly ageSeconds: number;
   readonly succeeded: boolean;
-  /** Whether it has the backup volume, which may attach to only one node. A pod that has ended has not. */
+  /** The pod's termination message, once it has succeeded. Each helper writes JSON there. */
+  readonly report?: string;
+  /** Whether the pod has the backup volume, which may attach to only one node. A pod that has ended does not have it. */
   readonly holdsBackups: boolean;
-  /** The size of the data that it serves. */
+  /** For the pod that a founder copies from: the size of the data that it serves. */
   readonly bytes?: number;
-  readonly undone?: Undone;
-  /** What a running undo last said. It differs whenever the undo has advanced. */
+  /** What a running pod last wrote into the record. The text changes whenever its work advances. */
   readonly progress?: string;
-  /** Why the backup that it took has not reached the bucket, or why the bucket that it checked may only be read. */
-  readonly warning?: string;
   readonly cause?: Cause;
 }
 
@@ -118,7 +118,7 @@ export interface HelperState extends PodState {
 export interface Rollback {
   /** The revision of the template that failed. */
   readonly failed: string;
-  readonly cause: Cause;
+  readonly cause: Explanation;
   /** The Job that took it back. */
   readonly job: string;
 }
@@ -144,11 +144,10 @@ export interface Observation {
   /** Read only until an adoption has ended. */
   readonly old?: OldEnsemble;
   readonly backupClaim?: ClaimState;
-  readonly backupPod?: HelperState;
-  readonly bucketPod?: HelperState;
-  readonly restorePod?: HelperState;
-  readonly undoPod?: HelperState;
-  readonly begunUndos?: readonly BegunUndo[];
+  /** The helper pods that exist, by `Helper.name`. */
+  readonly helpers: Readonly<Partial<Record<string, HelperState>>>;
+  /** The keys of the record's ConfigMap. Helper pods write their own keys there. */
+  readonly recordData?: Readonly<Record<string, string>>;
   /** Whether the user has asked this steward to stop. */
   readonly isHalted?: boolean;
   /** Whether the record's holder is another Job that has not ended. Read only by a repair. */

@@ -1,8 +1,10 @@
 // Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
-import { orderProblems, reusedIds, serviceNameProblem, TLS_REMOVED } from "../../../common/changes/refusals";
+import { serviceNameProblem, TLS_REMOVED } from "../../../common/changes/refusals";
 import { ACCESS_UNDECIDED } from "../../../common/contract/logins";
 import type { Problem } from "../../../common/values/problems";
-import { isWithdrawn, pendingFounding, pendingReplacement, pendingUndo, type PlanContext, type Rule } from "./context";
+import { isWithdrawn, pendingFounding } from "./context";
+import type { PlanContext, Rule } from "./order-policy";
+import { orderProblems } from "./orders";
 import { refuse } from "./step";
 
 /** A founding needs its founder, and going back from one needs the voters from before. */
@@ -14,27 +16,19 @@ function interruptedFounding(context: PlanContext): Problem[] {
     const message = `${context.goal.disks.length} is too few to end the recovery that is under way. Keep ${needed} for this update.`;
     return [{ key: "replicas", message }];
   }
-  if (founding.order?.kind !== "fromEnsemble" || founding.previous || pendingFounding(context)) return [];
-  return [{ key: "recovery.fromEnsemble", message: "has stopped the members, and has not ended. Put it back." }];
+  const { order, previous } = founding;
+  const source = order && context.kindOf(order).founding;
+  if (source?.from !== "pod" || !source.needsConfig || previous || pendingFounding(context)) return [];
+  return [{ key: `recovery.${order?.kind}`, message: "has stopped the members, and has not ended. Put it back." }];
 }
 
 export const refuseImpossible: Rule = (context) => {
   const { goal, record } = context;
   const [has, wanted] = [context.statefulSet?.serviceName, goal.serviceName ?? goal.name];
-  const order = pendingFounding(context) ?? (isWithdrawn(context) ? undefined : record.founding?.order);
   const needsCertificate = record.tls === "prefer" || record.tls === "require";
   const predatesLogins = record.epoch > 0 && record.peerLogin !== "require";
   return refuse([
-    ...reusedIds(record.orders ?? {}, goal.orders),
-    ...orderProblems({
-      replicas: goal.disks.length,
-      hasBackups: Boolean(goal.backup),
-      replaced: pendingReplacement(context)?.members,
-      fromMember: order?.kind === "fromMember" ? order.member : undefined,
-      restore: order?.kind === "restore" ? order.backup : undefined,
-      undo: pendingUndo(context)?.to,
-      replacesAllData: Boolean(pendingFounding(context)),
-    }),
+    ...orderProblems(context),
     ...interruptedFounding(context),
     ...(has && has !== wanted ? [serviceNameProblem(has, wanted)] : []),
     ...(needsCertificate && !goal.tls ? [TLS_REMOVED] : []),

@@ -1,22 +1,24 @@
 // The policy between updates. A run chooses at most one member, notes that in the record, and sees it through.
-import { gravest } from "../../../common/contract/failure";
+import { type Cause, gravest } from "../../../common/contract/failure";
 import { AILMENTS, type Repair } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import * as ailments from "./ailments";
 import { provideClaims, setOwners } from "./claims";
-import { causesOf, isFull, isOutdated, nameOf, namesOf, type PlanContext, type Rule, waitFor } from "./context";
+import { isFull, isOutdated, nameOf, namesOf } from "./context";
 import { lostMajority } from "./election";
 import { beginRepair, deleteLostClaim, endRepair, inHealingOrder, restartToHeal } from "./healing";
 import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
 import { beginRollback, restartOnGoodTemplate } from "./rollback";
-import { fail, type Step } from "./step";
+import { fail, remember, type Step } from "./step";
+import { othersAreSyncedMajority } from "./stopping";
 import { addVoter, recordVoters } from "./voters";
+import { causesOf, waitFor } from "./waiting";
 
 function cure(context: PlanContext, member: Member, repair: Repair): Step | undefined {
   const { pod, claim } = member;
-  const alone = { ...context, wanted: [member] };
-  if (!ailments.isDispensable(context, member)) return undefined;
-  if (repair.ailment === "voteless") return addVoter(alone);
+  if (!othersAreSyncedMajority(context, member)) return undefined;
+  if (repair.ailment === "voteless") return addVoter(context, [member]);
   // A new pod would get an unfinished update's template. This pod's container keeps restarting, and reads the order then.
   if (repair.ailment === "damaged" && isOutdated(context, member)) return undefined;
   // A deleted claim lasts as long as a pod on a node uses it.
@@ -26,7 +28,7 @@ function cure(context: PlanContext, member: Member, repair: Repair): Step | unde
   const mayRestart = pod && !pod.terminating && isDue && ailments.mayStopToHeal(context, member);
   return (
     deleteLostClaim(context, member, repair) ??
-    (mayRestart ? restartToHeal(context, member) : (provideClaims(alone) ?? addVoter(alone)))
+    (mayRestart ? restartToHeal(context, member) : (provideClaims(context, [member]) ?? addVoter(context, [member])))
   );
 }
 
@@ -40,11 +42,8 @@ function carryOn(context: PlanContext, repair: Repair): Step {
   // What is known to be wrong with it is being cured, and must not end the wait. A lack of room is news.
   const isCuring =
     member.claim?.terminating || member.claim?.placeholder || (member.pod?.uid === repair.subject && !isFull(member));
-  return (
-    owning ??
-    cure(context, member, repair) ??
-    waitFor(context, [isCuring && !member.pod?.terminating ? { ...member, cause: undefined } : member], "to be synced")
-  );
+  const causeOf = ({ cause, pod }: Member): Cause | undefined => (isCuring && !pod?.terminating ? undefined : cause);
+  return owning ?? cure(context, member, repair) ?? waitFor(context, [member], "to be synced", { causeOf });
 }
 
 const noteLostVolumes: Rule = (context) => {
@@ -55,12 +54,12 @@ const noteLostVolumes: Rule = (context) => {
   const lostSince = Object.fromEntries(uids.map((uid) => [uid, record.lostSince?.[uid] ?? clock]));
   const wait = plural(goal.repair?.replaceLostDisksAfterMinutes ?? 0, "minute");
   const why = lost[0] && `The volume of ${namesOf(context, lost)} is lost. It is replaced if that lasts ${wait}`;
-  return { do: "writeRecord", change: { lostSince }, why };
+  return remember({ lostSince }, why);
 };
 
 /** A run that was cut short may have left its order standing. */
 const tidyRecord: Rule = (context) =>
-  context.record.setAside ? { do: "writeRecord", change: { setAside: undefined } } : noteLostVolumes(context);
+  context.record.setAside ? remember({ setAside: undefined }) : noteLostVolumes(context);
 
 function reasonToWait(context: PlanContext, member: Member): string | undefined {
   const ailment = ailments.ailmentOf(context, member);
@@ -101,11 +100,9 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
   return quietSeconds < patience && !isClear ? waiting : report(context, troubled);
 }
 
-export const repair: Rule = (given) => {
-  if (given.isAnotherAtWork) return undefined;
-  const { record, goal, statefulSet } = given;
-  // After a red update, the goal may name members that have left.
-  const context = { ...given, wanted: given.wanted.slice(0, statefulSet?.replicas || undefined) };
+export const repair: Rule = (context) => {
+  if (context.isAnotherAtWork) return undefined;
+  const { record, goal } = context;
   // After a green update, a template that differs was made by hand, and the next update must not try it again.
   const rollback = restartOnGoodTemplate(context) ?? (record.green ? undefined : beginRollback(context));
   if (rollback) return rollback;

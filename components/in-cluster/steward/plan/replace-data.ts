@@ -1,36 +1,31 @@
-// Orders that replace all data. No member stops until everything that can be checked has been.
-import type { FoundingOrder } from "../../../common/contract/goal";
-import { EXIT_CODES, PORTS } from "../../../common/contract/names";
-import { askedBy } from "../../../common/contract/orders";
+// Starts an order that replaces all data. No member is stopped until everything that can be checked has been checked.
+//
+// 1. Take a backup, if the config asks for one.
+// 2. Start the source pod, which loads the new data and serves it. An order that keeps a member's data checks that member instead.
+// 3. Check that each disk has room for the copy beside its old data.
+// 4. Choose the founder, and write a new epoch to the record. From there on, founding.ts takes over.
+import { PORTS, SOURCE_SERVER_ID } from "../../../common/contract/names";
+import type { Order } from "../../../common/contract/orders";
 import type { EnsembleRecord, Founding } from "../../../common/contract/record";
 import { MiB } from "../../../common/values/quantity";
 import { afterBackup } from "./backup";
 import {
+  activeFounding,
   isGrowing,
   isOutdated,
   isServing,
   isStranded,
-  isUp,
   isVoter,
-  isWithdrawn,
   nameOf,
-  namesOf,
   pendingFounding,
-  type PlanContext,
-  type Rule,
-  waitFor,
 } from "./context";
-import { adviceOnLeftOut, ELECTION, isElecting } from "./election";
+import { ELECTION, isElecting } from "./election";
 import { growDisks } from "./growth";
-import type { Member } from "./observation";
+import { removeUnwanted, runHelper, SOURCE_POD, startHelper, taskOf } from "./helpers";
+import type { PlanContext, Rule } from "./order-policy";
 import { finalStages } from "./stages";
 import { fail, type Step } from "./step";
-
-/** The id under which the restore pod serves its data. */
-const RESTORE_SERVER = 249;
-
-/** An order that has not ended may be corrected under the same id, so all of it is compared. */
-const textOf = (order?: FoundingOrder): string => JSON.stringify(order ?? {});
+import { waitFor } from "./waiting";
 
 export function newEpoch({
   clock,
@@ -42,53 +37,29 @@ export function newEpoch({
   return { epoch: Math.max(clock, record.epoch + 1, (leader?.epoch ?? 0) + 1), ...finalStages(goal) };
 }
 
-/** The record's fields once these orders have run. */
-export function withDone({ record, goal }: PlanContext, ...keys: string[]): Pick<EnsembleRecord, "done" | "orders"> {
-  const done = [...new Set([...record.done, ...keys])];
-  // An order that is replacing the data may have left the config by now.
-  const { order } = record.founding ?? {};
-  const known = { ...goal.orders, ...(order && { [order.key]: askedBy(order) }) };
-  const given = Object.entries(known).filter(([key]) => done.includes(key));
-  return { done, orders: { ...Object.fromEntries(given), ...record.orders } };
-}
+export const removeOldSourcePod: Rule = (context) =>
+  removeUnwanted(context, SOURCE_POD, taskOf(activeFounding(context)));
 
-/** The first release kept only the ids. */
-export const rememberOrders: Rule = (context) => {
-  const { record, goal } = context;
-  const isMissing = Object.keys(goal.orders).some((key) => record.done.includes(key) && !record.orders?.[key]);
-  return isMissing ? { do: "writeRecord", change: withDone(context) } : undefined;
-};
-
-export const removeOldRestorePod: Rule = (context) => {
-  const pod = context.restorePod;
-  const order = pendingFounding(context) ?? (isWithdrawn(context) ? undefined : context.record.founding?.order);
-  const isOld = pod && (pod.order !== textOf(order) || (pod.predatesJob && pod.cause));
-  return isOld && !pod.terminating ? { do: "deleteHelper", helper: "restore" } : undefined;
-};
-
-/** The server that the founder copies from, or the step toward having it. */
-export function sourceOf(
-  { restorePod: pod }: PlanContext,
-  order?: FoundingOrder,
-): { source?: Founding["source"]; step?: Step } {
-  if (!order || order.kind === "fromMember") return {};
-  const isBackup = order.kind === "restore";
-  const why = isBackup ? `Checking and loading the backup ${order.backup}` : "Copying the other ensemble's data";
-  if (!pod) return { step: { do: "startRestore", order, text: textOf(order), why } };
-  if (pod.cause && !pod.cause.mayPass && !pod.terminating)
-    return { step: fail("a-restore-fails", `recovery.${order.kind} ${pod.cause.message}`) };
-  if (pod.readySeconds === undefined || !pod.ip) {
-    const what = isBackup ? "the backup to load, and its sessions to expire" : "the copy";
-    const why = pod.cause ? `${what}. Its pod ${pod.cause.message}` : what;
-    return { step: { do: "wait", why, topic: "a-restore-fails" } };
-  }
-  const host = pod.ip.includes(":") ? `[${pod.ip}]` : pod.ip;
-  return { source: { [RESTORE_SERVER]: `${host}:${PORTS.peer}:${PORTS.election}` } };
+/** The server that the founder copies from, or the next step toward having it. Both are absent if it copies nothing. */
+export function sourceOf(context: PlanContext, order?: Order): { source?: Founding["source"]; step?: Step } {
+  const founding = order && context.kindOf(order).founding;
+  if (!order || founding?.from !== "pod") return {};
+  const pod = { template: order.kind, task: taskOf(order) ?? "", args: founding.args(order), isForOrder: true };
+  const outcome = runHelper(context, {
+    helper: SOURCE_POD,
+    start: () => startHelper(SOURCE_POD, pod, founding.starting(order)),
+    waitingFor: founding.waitingFor,
+    isDone: ({ readySeconds, ip }) => readySeconds !== undefined && Boolean(ip),
+    onDone: ({ ip = "" }) => (ip.includes(":") ? `[${ip}]` : ip),
+    onFailure: (message) => fail(SOURCE_POD.topic, `recovery.${order.kind} ${message}`),
+  });
+  if (typeof outcome !== "string") return { step: outcome };
+  return { source: { [SOURCE_SERVER_ID]: `${outcome}:${PORTS.peer}:${PORTS.election}` } };
 }
 
 /** Each member keeps its old data beside the copy, and soon writes a snapshot of its own. */
 const checkRoom: Rule = (context) => {
-  const needed = 2 * (context.restorePod?.bytes ?? -Infinity) + MiB;
+  const needed = 2 * (context.helpers[SOURCE_POD.name]?.bytes ?? -Infinity) + MiB;
   const tight = context.wanted.filter(({ freeBytes = Infinity }) => freeBytes < needed);
   const inMiB = (bytes: number): string => `${Math.round(bytes / MiB)}Mi`;
   const lines = tight.map(
@@ -110,55 +81,25 @@ const checkRoom: Rule = (context) => {
   return isMidShrink ? undefined : growDisks(context, tight);
 };
 
-function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
-  const { wanted, members, record, quietSeconds, goal } = context;
-  const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
-  // Voters that are split in half over their data are no quorum.
-  const serving = members.filter((member) => isUp(member) && !(member.differs && member.cause));
-  // A member that is still loading may yet bring the quorum back. So may a slow volume, but a lost one looks the same.
-  const isPatient = quietSeconds < goal.timeoutSeconds / 2;
-  const mayStart = ({ cause, claim }: Member): boolean =>
-    !cause || Boolean(isPatient && cause.mayPass && claim?.capacity);
-  const loading = members.filter(
-    (member) => record.voters.includes(member.ordinal) && member.pod && member.role === "silent" && mayStart(member),
-  );
-  if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
-  if (!context.leader && quietSeconds < goal.timers.settleSeconds) return ELECTION;
-  if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
-  const leftOut = adviceOnLeftOut(context);
-  if (leftOut) return refuse(`${leftOut}. The order then runs only if none forms.`);
-  const { order, previous } = record.founding ?? {};
-  const isFirstFounding = record.founding && (!order || (previous?.epoch === 0 && order.kind !== "fromMember"));
-  if (isFirstFounding) return refuse("the ensemble has yet to start. Remove the order.");
-  const survivor = wanted[ordinal];
-  if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
-    return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
-  }
-  // A founder whose source cannot be reached keeps crashing, but its own data is whole. In a tie, the order chooses.
-  // So it does for a member that refuses to start because it has lost some of its data.
-  const isChosen = record.founding ?? (survivor.differs || survivor.pod?.exitCode === EXIT_CODES.DATA_LOST);
-  if (isChosen || !survivor.cause) return undefined;
-  // If it will not start, another member's cure may bring the quorum back.
-  return waitFor(context, survivor.cause.mayPass ? [survivor] : wanted.filter(({ cause }) => cause), "to start");
-}
-
-function unstarted(context: PlanContext): FoundingOrder | undefined {
+function unstarted(context: PlanContext): Order | undefined {
   const [order, { founding }] = [pendingFounding(context), context.record];
-  return textOf(order) === textOf(founding?.order) && !founding?.withdrawn ? undefined : order;
+  return taskOf(order) === taskOf(founding?.order) && !founding?.withdrawn ? undefined : order;
 }
 
 export const checkOrder: Rule = (context) => {
   const order = unstarted(context);
   if (!order) return undefined;
   if (isElecting(context)) return ELECTION;
-  if (order.kind === "fromMember") return checkSurvivor(context, order.member);
+  const { founding } = context.kindOf(order);
+  if (founding?.from === "member") return founding.check(context, order);
   return afterBackup(context, sourceOf(context, order).step ?? checkRoom(context));
 };
 
 /** A quorum is given up only for a founder that has shown that it can serve on the newest template. */
-function founderFor(context: PlanContext, order: FoundingOrder): number | undefined {
+function founderFor(context: PlanContext, order: Order): number | undefined {
   const { record, leader, wanted } = context;
-  if (order.kind === "fromMember") return order.member;
+  const { founding } = context.kindOf(order);
+  if (founding?.from === "member") return founding.ordinal(order);
   const earlier = record.founding && wanted[record.founding.founder];
   if (earlier && !isStranded(earlier)) return earlier.ordinal;
   if (record.founding || !leader) return (wanted.find(({ cause }) => !cause) ?? earlier)?.ordinal ?? 0;

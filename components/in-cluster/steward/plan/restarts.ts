@@ -3,7 +3,7 @@ import { neverRejoins } from "./ailments";
 import { afterBackup } from "./backup";
 import { mayAwaitOldClaim } from "./claims";
 import {
-  firstOf,
+  hasBrokenSidecar,
   hasSyncedMajority,
   isBeingReplaced,
   isFull,
@@ -16,14 +16,13 @@ import {
   isUp,
   nameOf,
   pendingFounding,
-  type PlanContext,
   raisesSize,
-  type Rule,
-  waitFor,
 } from "./context";
 import { isElecting } from "./election";
 import type { Member } from "./observation";
+import type { PlanContext, Rule } from "./order-policy";
 import type { Step } from "./step";
+import { waitFor, type Waiting } from "./waiting";
 
 /** A surplus pod that is still ready would let a drain take a second member. */
 export const awaitRevision: Rule = (context) =>
@@ -32,21 +31,21 @@ export const awaitRevision: Rule = (context) =>
     : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
 /** A member that serves nobody can be restarted at no cost, and may come back whole. */
-export const repairBroken: Rule = (context) => {
-  const { wanted, quietSeconds, goal } = context;
+export function restartDownMembers(context: PlanContext, members = context.wanted): Step | undefined {
+  const { quietSeconds, goal } = context;
   const isQuiet = quietSeconds > goal.timers.settleSeconds && !isElecting(context);
-  const templateFails = wanted.some((member) => member.cause && !isOutdated(context, member));
-  const broken = wanted.find((member) => {
+  const templateFails = members.some((member) => member.cause && !isOutdated(context, member));
+  const broken = members.find((member) => {
     const { pod } = member;
     if (!pod || pod.terminating || isUp(member)) return false;
     // replaceDisk restarts it if the others can do without it. Its pod is all that keeps a deleted claim's disk.
-    const isDispensable = hasSyncedMajority(context, context.leader?.voters ?? []);
-    if (isBeingReplaced(context, member) && (isDispensable || member.claim?.terminating)) return false;
+    const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
+    if (isBeingReplaced(context, member) && (hasQuorum || member.claim?.terminating)) return false;
     // It would only fail again before its disk has grown. After that, it need not wait to notice.
     if (isFull(member) && isGrowing(context, member)) return false;
     if (isFull(member) && pod.predatesJob && raisesSize(context)) return true;
     if (mayAwaitOldClaim(member) && isQuiet) return true;
-    if (isDispensable && pod.predatesJob && neverRejoins(context, member)) return true;
+    if (hasQuorum && pod.predatesJob && neverRejoins(context, member)) return true;
     if (!isOutdated(context, member) && !isMarkedForRestart(context, member)) return pod.predatesJob && pod.backingOff;
     return !pod.running || ((isQuiet || member.cause) && !templateFails);
   });
@@ -58,25 +57,37 @@ export const repairBroken: Rule = (context) => {
       why: `Restarting ${nameOf(context, broken)}: it is down`,
     })
   );
-};
+}
 
-export const awaitSynced: Rule = (context) => {
-  const { wanted } = context;
-  const unhealthy = wanted.filter((member) => !isHealthy(context, member) || !isReady(member) || !member.addressable);
-  return unhealthy[0] && waitFor(context, unhealthy, "to be synced and ready");
-};
+export interface HealthCheck extends Waiting {
+  /** By default, all wanted members. */
+  readonly members?: readonly Member[];
+  /** Members whose pods need not be ready. They must still be synced voters. */
+  readonly mayBeUnready?: readonly Member[];
+}
 
-const awaitSoak: Rule = (context) => {
-  const { wanted, goal } = context;
-  const soaking = wanted.find(
-    (member) => !isOutdated(context, member) && (member.pod?.readySeconds ?? 0) < goal.minReadySeconds,
+export function awaitSynced(context: PlanContext, check: HealthCheck = {}): Step | undefined {
+  const { members = context.wanted, mayBeUnready = [] } = check;
+  const unhealthy = members.filter(
+    (member) =>
+      !isHealthy(context, member) || !(isReady(member) || mayBeUnready.includes(member)) || !member.addressable,
   );
-  const why = soaking && `${nameOf(context, soaking)} to stay ready for ${goal.minReadySeconds} s`;
-  return why ? { do: "wait", why, topic: "a-member-crashes", bounded: true } : undefined;
-};
+  return unhealthy[0] && waitFor(context, unhealthy, "to be synced and ready", check);
+}
 
-/** No serving member is stopped, and no update ends, before every member is a synced, ready voter. */
-export const awaitHealth = firstOf(awaitSynced, awaitSoak);
+function awaitMinReadySeconds(context: PlanContext, members = context.wanted): Step | undefined {
+  const { minReadySeconds } = context.goal;
+  const recent = members.find(
+    (member) => !isOutdated(context, member) && (member.pod?.readySeconds ?? 0) < minReadySeconds,
+  );
+  const why = recent && `${nameOf(context, recent)} to stay ready for ${minReadySeconds} s`;
+  return why ? { do: "wait", why, topic: "a-member-crashes", bounded: true } : undefined;
+}
+
+/** Waits until every member is a synced, ready voter. A rolling restart does this before each member, and so does an update before it ends. */
+export function awaitHealth(context: PlanContext, check: HealthCheck = {}): Step | undefined {
+  return awaitSynced(context, check) ?? awaitMinReadySeconds(context, check.members);
+}
 
 /** Members that an earlier canary moved always follow, so that a revert takes them back. */
 function isDue(context: PlanContext, member: Member): boolean {
@@ -109,10 +120,7 @@ export function roll(context: PlanContext, candidates = context.wanted): Step | 
 
 /** A member that only a sidecar keeps unready would hold up the very roll that mends it, so it goes first. */
 export const replaceSidecar: Rule = (context) => {
-  const stuck = context.wanted.filter((member) => member.pod?.sidecarIsDown && isOutdated(context, member));
+  const stuck = context.wanted.filter((member) => hasBrokenSidecar(member) && isOutdated(context, member));
   const restart = roll(context, stuck);
-  const excused = context.wanted.map((member) =>
-    stuck.includes(member) && member.pod ? { ...member, pod: { ...member.pod, readySeconds: 0 } } : member,
-  );
-  return restart && (awaitHealth({ ...context, wanted: excused }) ?? restart);
+  return restart && (awaitHealth(context, { mayBeUnready: stuck }) ?? restart);
 };

@@ -8,10 +8,9 @@
 //
 // A repair takes steps 2 and 3 for a steward that was killed.
 import { TEMPLATE } from "../../../common/changes/pod-template";
-import type { Cause } from "../../../common/contract/failure";
+import type { Cause, Explanation } from "../../../common/contract/failure";
 import { patienceSeconds } from "./ailments";
 import {
-  firstOf,
   isBeingReplaced,
   isDamaged,
   isGrowing,
@@ -21,14 +20,13 @@ import {
   lastGoodPod,
   nameOf,
   pendingFounding,
-  type PlanContext,
-  type Rule,
 } from "./context";
 import { awaitLeader, stopFrozenVoter } from "./election";
 import { growFullDisks } from "./growth";
 import { healMember } from "./healing";
 import type { Member, Observation } from "./observation";
-import { awaitRevision, awaitSynced, repairBroken } from "./restarts";
+import { firstOf, type PlanContext, type Rule } from "./order-policy";
+import { awaitRevision, awaitSynced, restartDownMembers } from "./restarts";
 import { fail, type Step } from "./step";
 import { addVoter, recordVoters } from "./voters";
 
@@ -38,20 +36,21 @@ const PLACING_KEYS = ["resources", "placement.", "zones", "storage.topologyKey",
 const LONGEST_MESSAGE = 2400;
 
 /** Whether the template could be at fault, and not the member's node or its disk. */
-function pointsToTemplate(context: PlanContext, member: Member, { topic, mayPass }: Cause): boolean {
-  switch (topic) {
-    case "an-image-cannot-be-pulled":
-    case "a-member-crashes":
-    case "the-heap-is-nearly-full":
-    case "a-transaction-is-too-large":
+function pointsToTemplate(context: PlanContext, member: Member, { fault, mayPass }: Cause): boolean {
+  switch (fault) {
+    case "imagePull":
+    case "crash":
+    case "damagedData":
+    case "heapFull":
+    case "transactionTooLarge":
       return !isDamaged(member);
-    case "a-pod-cannot-be-scheduled": {
+    case "unschedulable": {
       const changes = context.statefulSet?.changes ?? [];
       const movesPods = changes.some((change) => PLACING_KEYS.some((key) => change.startsWith(key)));
       // With no pod, the API server has refused to create one.
       return !member.pod || (movesPods && !mayPass);
     }
-    case "a-disk-cannot-be-used":
+    case "volume":
       // If the claim is as it should be, the pod mounts a Secret or a ConfigMap that does not exist.
       return !mayPass && Boolean(member.claim?.capacity) && !isGrowing(context, member);
     default:
@@ -60,7 +59,7 @@ function pointsToTemplate(context: PlanContext, member: Member, { topic, mayPass
 }
 
 /** Why this member, which has the newest template, shows that template to have failed. */
-function failureOf(context: PlanContext, member: Member, isOverdue: boolean): Cause | undefined {
+function failureOf(context: PlanContext, member: Member, isOverdue: boolean): Explanation | undefined {
   const { pod, claim, cause, role } = member;
   if (pod?.terminating || member.isLost || claim?.terminating) return undefined;
   const name = nameOf(context, member);
@@ -137,9 +136,9 @@ export const tryFailedTemplateAgain: Rule = ({ statefulSet, record }) => {
 };
 
 /** Brings every member back after a rollback. Added members get their votes, since one without a vote spends the disruption budget. */
-const makeWhole = firstOf(
+const bringMembersBack = firstOf(
   healMember,
-  repairBroken,
+  restartDownMembers,
   growFullDisks,
   stopFrozenVoter,
   awaitLeader,
@@ -153,7 +152,7 @@ export const finishRollback: Rule = (context) => {
   if (!rollback) return undefined;
   return (
     restartOnGoodTemplate(context) ??
-    makeWhole(context) ??
+    bringMembersBack(context) ??
     fail(rollback.cause.topic, "Every member serves. Correct or revert the change, and run pulumi up again.")
   );
 };

@@ -1,6 +1,8 @@
 // A member's Service leads to its pod until a moment after the pod's network has gone, and a connection then hangs.
 // Pulumi removes the leavers' pods with no steward at hand, so prepare closes their Services first.
-import { isVoter, type Rule } from "./context";
+import { isVoter } from "./context";
+import type { Rule } from "./order-policy";
+import { bookkeeping } from "./step";
 
 export const closeLeaversServices: Rule = (context) => {
   const { members, wanted, record, leader } = context;
@@ -9,11 +11,11 @@ export const closeLeaversServices: Rule = (context) => {
     const mayVote = wanted.includes(member) || isVoter(context, member) || record.voters.includes(member.ordinal);
     return member.pod && member.service === "open" && !mayVote;
   });
-  return leaver && { do: "closeService", owner: leaver.ordinal };
+  return leaver && bookkeeping({ do: "closeService", owner: leaver.ordinal });
 };
 
 /** A leaver's Service is opened again if the resize ended red and was then taken back. */
 export const openServices: Rule = ({ wanted }) => {
   const closed = wanted.find(({ service }) => service === "closed");
-  return closed && { do: "openService", owner: closed.ordinal };
+  return closed && bookkeeping({ do: "openService", owner: closed.ordinal });
 };

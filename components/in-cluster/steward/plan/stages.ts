@@ -3,7 +3,8 @@
 // is one roll, and the two share their rolls when both move.
 import type { Goal } from "../../../common/contract/goal";
 import { type RecordCopy, type Stage, STAGES } from "../../../common/contract/record";
-import { isMarkedForRestart, isOutdated, type PlanContext, type Rule } from "./context";
+import { isMarkedForRestart, isOutdated } from "./context";
+import type { PlanContext, Rule } from "./order-policy";
 
 const NAMES = { tls: "TLS between members", peerLogin: "the login between members" };
 type Protection = keyof typeof NAMES;
@@ -13,20 +14,19 @@ export function finalStages({ tls }: Goal): Record<Protection, Stage> {
   return { tls: tls?.enabled ? "require" : "off", peerLogin: "require" };
 }
 
-const stageOf = (record: RecordCopy, protection: Protection): Stage => record[protection] ?? "off";
 const isInBetween = (stage: Stage): boolean => stage === "accept" || stage === "prefer";
 
 /** Whether some members may still run in the stage before the record's, and further stages are to come. */
 export const isBetweenStages = (record: RecordCopy): boolean =>
-  PROTECTIONS.some((protection) => isInBetween(stageOf(record, protection)));
+  PROTECTIONS.some((protection) => isInBetween(record[protection]));
 
 export const hasStagesLeft = ({ record, goal }: PlanContext, protection: Protection): boolean =>
-  stageOf(record, protection) !== finalStages(goal)[protection];
+  record[protection] !== finalStages(goal)[protection];
 
 /** The first step suits either pod template, so it shares a roll with the change of template. */
 function nextStage(context: PlanContext, protection: Protection): Stage | undefined {
   const { record, goal, members } = context;
-  const stage = stageOf(record, protection);
+  const stage = record[protection];
   if (isInBetween(stage) && members.some((member) => isOutdated(context, member))) return undefined;
   return STAGES[STAGES.indexOf(stage) + (finalStages(goal)[protection] === "require" ? 1 : -1)];
 }

@@ -1,12 +1,13 @@
 // The record lists each tenant before it gets any access, so that a later update can end that access.
 import type { TenantGoal } from "../../../common/contract/goal";
 import type { EnsembleRecord } from "../../../common/contract/record";
-import type { Rule } from "./context";
+import type { Rule } from "./order-policy";
+import { remember } from "./step";
 
 export const noteTenants: Rule = ({ record: { tenants: known = {} }, goal }) => {
   const unlisted = goal.tenants.filter(({ name, auth }) => known[name]?.auth !== auth || known[name].closedIn);
   const added = Object.fromEntries(unlisted.map(({ name, auth }) => [name, { auth }]));
-  return unlisted[0] && { do: "writeRecord", change: { tenants: { ...known, ...added } } };
+  return unlisted[0] && remember({ tenants: { ...known, ...added } });
 };
 
 export type RemovedTenant = Pick<TenantGoal, "name" | "auth">;

@@ -10,39 +10,37 @@ import {
   isHealthy,
   isReady,
   isServing,
-  isSurplus,
   isVoter,
   nameOf,
   namesOf,
-  type PlanContext,
-  type Rule,
-  waitFor,
 } from "./context";
 import type { Member } from "./observation";
-import { fail, type Step } from "./step";
+import type { PlanContext, Rule } from "./order-policy";
+import { bookkeeping, fail, remember, type Step } from "./step";
+import { budgetStaysSpent } from "./stopping";
+import { waitFor } from "./waiting";
 
 /** The claims get their copy at once, so that a record rebuilt after a red update has the right voters. */
 export const recordVoters: Rule = (context) => {
   const { leader, record } = context;
-  if (leader && leader.voters.join() !== record.voters.join())
-    return { do: "writeRecord", change: { voters: leader.voters } };
+  if (leader && leader.voters.join() !== record.voters.join()) return remember({ voters: leader.voters });
   return stampClaims(context, copyOf(record));
 };
 
-export const addVoter: Rule = (context) => {
+export function addVoter(context: PlanContext, candidates = context.wanted): Step | undefined {
   const voters = context.leader?.voters ?? [];
-  const joiner = context.wanted.find(
+  const joiner = candidates.find(
     (member) => member.synced && member.addressable && !isVoter(context, member) && !awaitsNewDisk(context, member),
   );
   if (!hasSyncedMajority(context, voters)) return undefined;
-  const isShutOut = context.wanted.some(({ ordinal }) => context.leader?.unlisted?.includes(ordinal));
-  if (!joiner) return isShutOut ? { do: "listMembers", voters } : undefined;
+  const isShutOut = candidates.some(({ ordinal }) => context.leader?.unlisted?.includes(ordinal));
+  if (!joiner) return isShutOut ? bookkeeping({ do: "listMembers", voters }) : undefined;
   return {
     do: "setVoters",
     voters: [...voters, joiner.ordinal].sort(),
     why: `Making ${nameOf(context, joiner)} a voter`,
   };
-};
+}
 
 /** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
 function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step | undefined {
@@ -70,9 +68,7 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
     const isTie = !member.synced && behind.some(({ differs }) => differs);
     return waitFor(context, isTie ? [...behind, member] : behind, "to catch up");
   }
-  const isBudgetSpent = context.members
-    .filter((other) => !isSurplus(context, other))
-    .some((other) => other.pod && !isReady(other) && (other.pod.sidecarIsDown || !isHealthy(context, other)));
+  const isBudgetSpent = budgetStaysSpent(context);
   // An eviction would be refused, and so would a drain's.
   const how = isBudgetSpent ? "stop" : "restart";
   const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);

@@ -18,7 +18,7 @@ export function act(cluster: Cluster, step: Action, seen: Observation) {
     running: true,
     backingOff: false,
     succeeded: false,
-    holdsBackups: step.do !== "startRestore" || step.order.kind === "restore",
+    ageSeconds: 0,
   };
   switch (step.do) {
     case "writeRecord":
@@ -62,18 +62,11 @@ export function act(cluster: Cluster, step: Action, seen: Observation) {
         (step.do === "stop" || cluster.mayEvict(ordinal)) &&
         (pod.terminating = true)
       );
-    case "startBackup":
-      return void (helpers.backup ??= started);
-    case "startRestore":
-      return void (helpers.restore ??= { ...started, order: step.text, source: step.order });
-    case "startBucket":
-      return void (helpers.bucket ??= { ...started, order: step.text });
-    case "startUndo":
-      return void (helpers.undo ??= {
-        ...started,
-        order: JSON.stringify(step.order),
-        holdsBackups: step.order.to !== "0x1",
-      });
+    case "startHelper": {
+      const { helper, template, task, args } = step;
+      const holdsBackups = template !== "fromEnsemble" && !(template === "undo" && args[0] === "0x1");
+      return void (helpers[helper] ??= { ...started, task, holdsBackups });
+    }
     case "deleteHelper":
       return void (helpers[step.helper] = undefined);
     default:

@@ -7,9 +7,11 @@ import {
   type SafetyReason,
 } from "../../../../components/common/contract/backups";
 import type { JobGoal } from "../../../../components/common/contract/goal";
+import type { Order } from "../../../../components/common/contract/orders";
 import { EMPTY_RECORD } from "../../../../components/common/contract/record";
 import { pushedOut, toRestore } from "../../../../components/in-cluster/backup-catalog/policy";
 import { nextStep } from "../../../../components/in-cluster/steward/next-step";
+import { BACKUP_POD } from "../../../../components/in-cluster/steward/plan/helpers";
 import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import type { Cluster } from "./cluster";
@@ -70,7 +72,7 @@ export class Backups {
   tick() {
     const { record, helpers, servers, time, backupsFail } = this.cluster;
     if (record === EMPTY_RECORD) this.relied = [];
-    if (this.safetyCopy && helpers.backup?.succeeded) {
+    if (this.safetyCopy && helpers[BACKUP_POD.name]?.succeeded) {
       this.take([...this.safetyCopy.pins, ...(record.pins ?? [])], this.safetyCopy.reason);
       this.safetyCopy = undefined;
     }
@@ -78,22 +80,23 @@ export class Backups {
   }
 
   /** An order counts from its update's second step on. Before that, no steward could have done anything for it. */
-  judge(step: Step, { founding, undo, update, run }: JobGoal) {
+  judge(step: Step, { orders: given, update, run }: JobGoal) {
     if (run) return;
     const { pins = [] } = this.cluster.record;
-    const orders = [
-      ...(founding?.kind === "restore" ? [{ key: founding.key, asked: founding.backup }] : []),
-      ...(undo ? [{ key: undo.key, asked: undo.to }] : []),
-    ];
+    const orders = (given as (Order & { backup?: string; to?: string })[]).flatMap(({ key, backup, to }) => {
+      const asked = backup ?? to;
+      return asked ? { key, asked } : [];
+    });
     this.relied = orders.flatMap(({ key, asked }) => {
       const known = this.relied.find((one) => one.key === key && one.asked === asked);
       return known ?? (update === this.update ? { key, asked, name: this.meaningOf(asked, pins) } : []);
     });
     this.update = update;
-    if (step.do === "startBackup") this.safetyCopy = { reason: step.reason, pins };
-    if (step.do !== "startRestore" || step.order.kind !== "restore") return;
-    const { name } = this.relied.find(({ key }) => key === step.order.key) ?? {};
-    assert.ok(!name || name === this.meaningOf(step.order.backup, pins), "a later try restored another backup");
+    if (step.do !== "startHelper") return;
+    if (step.template === "backup") this.safetyCopy = { reason: step.args[0] as SafetyReason, pins };
+    if (step.template !== "restore") return;
+    const { name } = this.relied.find(({ key }) => key === (JSON.parse(step.task) as Order).key) ?? {};
+    assert.ok(!name || name === this.meaningOf(step.args[0]!, pins), "a later try restored another backup");
   }
 
   private meaningOf(backup: string, pins: readonly Pin[]) {

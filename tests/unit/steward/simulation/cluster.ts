@@ -1,7 +1,9 @@
 // A model of Kubernetes around the members: its controllers, its garbage collector and its disruption budget.
 import assert from "node:assert/strict";
-import type { FoundingOrder } from "../../../../components/common/contract/goal";
+import { newCause } from "../../../../components/common/contract/failure";
+import type { Order } from "../../../../components/common/contract/orders";
 import { copyOf, EMPTY_RECORD, type EnsembleRecord } from "../../../../components/common/contract/record";
+import { BACKUP_POD } from "../../../../components/in-cluster/steward/plan/helpers";
 import type { ClaimState, HelperState, Rollback } from "../../../../components/in-cluster/steward/plan/observation";
 import type { OldEnsemble } from "./old-ensemble";
 import { type Disk, type Server, Servers } from "./servers";
@@ -22,7 +24,6 @@ export type Claim = Mutable<Omit<ClaimState, "predatesJob">> & {
 };
 export type Helper = Mutable<Omit<HelperState, "predatesJob">> & {
   born: number;
-  source?: FoundingOrder;
   isAttached?: boolean;
 };
 
@@ -51,7 +52,7 @@ export const ORDINALS = [0, 1, 2, 3, 4, 5, 6, 7, 8];
 const FOREIGN_WRITES = 3;
 const UNDO_SECONDS = 15;
 const BACK_OFF_SECONDS = 20;
-const MULTI_ATTACH = { topic: "a-disk-cannot-be-used", message: "cannot attach", mayPass: true } as const;
+const MULTI_ATTACH = newCause("volume", "cannot attach", { mayPass: true });
 export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
 /** A damaged member can be cured in the pod that it has, unless its claim is being deleted too. */
 export const isOnlyDamaged = (claim?: Claim) => Boolean(claim?.data.isDamaged && !claim.terminating);
@@ -59,7 +60,7 @@ export const isOnlyDamaged = (claim?: Claim) => Boolean(claim?.data.isDamaged &&
 export const EARLIER_RELEASE = "earlier release";
 export const isBad = (revision: string) => revision.includes("bad");
 export const hasDeadSidecar = (revision: string) => revision.includes("dead sidecar");
-export const isMistyped = (order?: FoundingOrder) => JSON.stringify(order ?? {}).includes("typo");
+export const isMistyped = (order?: Order | string) => JSON.stringify(order ?? {}).includes("typo");
 
 export class Cluster {
   readonly servers = new Servers();
@@ -79,7 +80,7 @@ export class Cluster {
   /** Until this time, the StatefulSet that a destroy has deleted is still there. */
   deletionEnds = 0;
   old?: OldEnsemble;
-  helpers: { backup?: Helper; bucket?: Helper; restore?: Helper; undo?: Helper } = {};
+  helpers: Record<string, Helper | undefined> = {};
   /** The undo orders that have ended well. */
   readonly undone = new Set<string>();
   /** How many writes the newest backup holds. */
@@ -152,8 +153,8 @@ export class Cluster {
     // The kubelet reports a container's end and its readiness in one status.
     pod.ready &&= !pod.foundFullAt;
     if (pod.foundFullAt) return;
-    const { readySeconds, source } = this.helpers.restore ?? {};
-    const served = readySeconds === undefined ? undefined : source?.kind === "restore" ? this.backup : FOREIGN_WRITES;
+    const { readySeconds, task } = this.helpers.restore ?? {};
+    const served = readySeconds === undefined ? undefined : task?.includes('"restore"') ? this.backup : FOREIGN_WRITES;
     const template = {
       hasCertificate: pod.revision.includes("certificate"),
       hasLogin: !pod.revision.includes(EARLIER_RELEASE),
@@ -202,13 +203,13 @@ export class Cluster {
   }
 
   advanceHelpers() {
-    const { backup, restore } = this.helpers;
-    const failed = { cause: { topic: "a-backup-fails", message: "failed" }, holdsBackups: false };
+    const { [BACKUP_POD.name]: backup, restore } = this.helpers;
+    const failed = { cause: newCause("crash", "failed"), holdsBackups: false };
     const { bucket } = this.helpers;
     if (this.mayRun(bucket, restore ?? backup ?? this.helpers.undo)) {
-      const works = !this.storeIsDown && !bucket.order!.includes("typo");
+      const works = !this.storeIsDown && !bucket.task!.includes("typo");
       Object.assign(bucket, works ? { succeeded: true, holdsBackups: false } : failed);
-      if (works) this.proved.add((JSON.parse(bucket.order!) as [{ url: string }])[0].url);
+      if (works) this.proved.add((JSON.parse(bucket.task!) as [{ url: string }])[0].url);
     }
     if (this.mayRun(backup, bucket ?? restore ?? this.helpers.undo))
       Object.assign(
@@ -216,25 +217,25 @@ export class Cluster {
         this.servers.leader && !this.backupsFail ? { succeeded: true, holdsBackups: false } : failed,
       );
     if (this.mayRun(restore, bucket ?? backup))
-      Object.assign(restore, isMistyped(restore.source) ? failed : { readySeconds: 1, ip: restore.uid, bytes: 1 });
+      Object.assign(restore, isMistyped(restore.task) ? failed : { readySeconds: 1, ip: restore.uid, bytes: 1 });
     const { undo } = this.helpers;
     if (!this.mayRun(undo, backup) || this.time < undo.born + UNDO_SECONDS) return;
     assert.ok(!this.record.founding?.order, "an undo wrote into data that an order was replacing");
-    if (undo.order!.includes("typo") || !this.servers.leader) return void Object.assign(undo, failed);
+    if (undo.task!.includes("typo") || !this.servers.leader) return void Object.assign(undo, failed);
     Object.assign(undo, {
       succeeded: true,
       holdsBackups: false,
-      undone: { made: 1, changed: 0, deleted: 0, spared: 0, before: "0x2" },
+      report: JSON.stringify({ made: 1, changed: 0, deleted: 0, spared: 0, before: "0x2" }),
     });
-    this.undone.add(undo.order!);
+    this.undone.add(undo.task!);
   }
 
   /** Leaves the record and the claims as a release without logins wrote them. */
   forgetLogins() {
-    this.record = { ...this.record, peerLogin: undefined };
+    this.record = { ...this.record, peerLogin: "off" };
     for (const claim of this.claims) {
       if (!claim?.recordCopy) continue;
-      claim.recordCopy = copyOf({ ...claim.recordCopy, peerLogin: undefined });
+      claim.recordCopy = copyOf({ ...claim.recordCopy, peerLogin: "off" });
       claim.data.loginStage = undefined;
     }
   }

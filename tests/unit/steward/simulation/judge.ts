@@ -5,6 +5,7 @@ import type { Step } from "../../../../components/in-cluster/steward/plan/step";
 import { type Cluster, isBad, isMistyped, isOnlyDamaged, isTight, ORDINALS } from "./cluster";
 import { NOT_ATTACHED } from "./observer";
 import { isMajority } from "./servers";
+import { FOUNDINGS, hasOrder } from "./stack-file";
 
 export class Judge {
   /** The pods that it has restarted for a disk, by that disk and its new size. */
@@ -60,7 +61,7 @@ export class Judge {
   private judgeGivingUp(step: Step) {
     if (step.do !== "fail") return;
     const { record, pods } = this.cluster;
-    const { run, disks, replaceDisk, founding } = this.goal;
+    const { run, disks } = this.goal;
     const named = this.curable().filter((voter) => step.message.includes(`zk-${voter} cannot load`));
     if (run) {
       const isAlone =
@@ -71,7 +72,7 @@ export class Judge {
     }
     const isTried = (voter: number) =>
       record.repairs?.some((one) => one.member === voter && one.run === record.holder?.job);
-    const isOnlyCause = !step.message.includes("\n") && !replaceDisk && founding?.kind !== "fromMember";
+    const isOnlyCause = !step.message.includes("\n") && !hasOrder(this.goal, "replaceDisk", "fromMember");
     const untried = named.filter((voter) => voter < disks.length && !isTried(voter));
     assert.ok(!isOnlyCause || untried.length === 0, "an update gave up on a member that a repair could mend");
   }
@@ -84,8 +85,7 @@ export class Judge {
     const isHeard = isUntroubled || !("member" in step);
     const disturbs =
       stopsVoter ||
-      step.do === "startRestore" ||
-      step.do === "startUndo" ||
+      (step.do === "startHelper" && ["restore", "undo"].includes(step.helper)) ||
       (step.do === "writeRecord" && step.change.founding?.order && step.why?.startsWith("Stopping"));
     assert.ok(!(disturbs && isHeard), "a halted steward began something");
     if (step.do !== "fail" || step.topic !== "an-update-is-halted" || !isUntroubled || this.goal.phase === "prepare")
@@ -98,7 +98,7 @@ export class Judge {
 
   private judgeGrowth(step: Step) {
     const { pods, claims, driver, statefulSet, record } = this.cluster;
-    const { disks, canary, phase, founding } = this.goal;
+    const { disks, canary, phase } = this.goal;
     if (step.do === "fail" && phase === "converge" && record.size) {
       const named = [...step.message.matchAll(/(\d) has a full disk/g)].map(([, ordinal]) => Number(ordinal));
       const gotRoom = (ordinal: number) => {
@@ -117,7 +117,7 @@ export class Judge {
     this.remounted.set(growth, pod?.uid);
     if (!pod?.server?.leader) return;
     assert.notEqual(driver, "in use", "a member was restarted for a disk that would have grown in use");
-    if (canary === undefined || founding) return;
+    if (canary === undefined || hasOrder(this.goal, ...FOUNDINGS)) return;
     const done = disks.filter(
       ({ size }, at) => claims[at]?.capacity === size && pods[at]?.revision === statefulSet?.revision,
     );
@@ -162,12 +162,10 @@ export class Judge {
       record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
     if (step.do === "restart" || (step.do === "stop" && !isFence)) this.assertMayStop(step.member);
     if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
-    if (step.do === "startUndo") {
-      const holders = step.members.filter((member) => servers.isSynced(pods[member]?.server));
-      assert.ok(
-        holders.length > 0 && holders.length === step.members.length,
-        "an undo read a member that was not synced",
-      );
+    if (step.do === "startHelper" && step.helper === "undo") {
+      const members = step.args.slice(2).map(Number);
+      const holders = members.filter((member) => servers.isSynced(pods[member]?.server));
+      assert.ok(holders.length > 0 && holders.length === members.length, "an undo read a member that was not synced");
     }
     if (step.do === "writeRecord" && step.change.setAside) this.assertMaySetAside(step.change.setAside.member);
     const voters = step.do === "setVoters" ? step.voters : servers.leader ? servers.voters : [];

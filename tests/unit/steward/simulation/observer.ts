@@ -1,21 +1,22 @@
 // What one steward sees of the model.
+import { newCause } from "../../../../components/common/contract/failure";
 import type { JobGoal } from "../../../../components/common/contract/goal";
 import { EXIT_CODES } from "../../../../components/common/contract/names";
 import { causeOfCrash } from "../../../../components/common/diagnosis/crash";
 import { dissenters } from "../../../../components/common/diagnosis/synced";
 import { causeOfDifference } from "../../../../components/in-cluster/steward/members/servers";
-import type { Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
-import { type Cluster, hasDeadSidecar, type Helper, isBad, isTight, ORDINALS, type Pod } from "./cluster";
+import type { HelperState, Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
+import { type Cluster, hasDeadSidecar, isBad, isTight, ORDINALS, type Pod } from "./cluster";
 import { unlistedIn } from "./servers";
 import { growthOf } from "./volumes";
 
-export const NOT_ATTACHED = { topic: "a-disk-cannot-be-used", message: "is not attached", mayPass: true } as const;
-const SIDECAR = { topic: "a-member-crashes", message: "has a container that keeps crashing" } as const;
-const LOST = { topic: "a-pod-cannot-be-scheduled", message: "has no node" } as const;
+export const NOT_ATTACHED = newCause("volume", "is not attached", { mayPass: true });
+const SIDECAR = newCause("crash", "has a container that keeps crashing");
+const LOST = newCause("unschedulable", "has no node");
 const DAMAGED = causeOfCrash({ exitCode: EXIT_CODES.DATA_LOST });
-const CRASHES = { topic: "a-member-crashes", message: "keeps crashing" } as const;
-const BLANK = { topic: "a-member-crashes", message: "keeps crashing: This disk is blank" } as const;
-const FULL = { topic: "a-disk-is-filling", message: "has a full disk" } as const;
+const CRASHES = newCause("crash", "keeps crashing");
+const BLANK = newCause("crash", "keeps crashing: This disk is blank");
+const FULL = newCause("diskFull", "has a full disk");
 
 function causeOfFailure({ foundFullAt, cannotLoad, foundBlank }: Pod) {
   if (foundFullAt) return FULL;
@@ -126,7 +127,9 @@ export class Observer {
       };
     };
     const voters = [...record.voters, ...(leader ? servers.voters : [])];
-    const helper = (pod?: Helper) => pod && { ...pod, predatesJob: pod.born < born };
+    const helperPods: Record<string, HelperState> = {};
+    for (const [name, pod] of Object.entries(helpers))
+      if (pod) helperPods[name] = { ...pod, predatesJob: pod.born < born };
     return {
       record,
       members: ORDINALS.filter(
@@ -142,10 +145,7 @@ export class Observer {
       statefulSet:
         time < cluster.deletionEnds ? { replicas: 0, deletesClaims: false, terminating: true } : cluster.statefulSet,
       old: adopts ? cluster.old?.observe() : undefined,
-      backupPod: helper(helpers.backup),
-      bucketPod: helper(helpers.bucket),
-      restorePod: helper(helpers.restore),
-      undoPod: helper(helpers.undo),
+      helpers: helperPods,
       isHalted: isHalted && !goal.run,
       quietSeconds,
       clock: time + 1,

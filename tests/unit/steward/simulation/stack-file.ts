@@ -1,12 +1,14 @@
 // The user's config, and the goal that the program makes of it.
-import type { FoundingOrder, Goal } from "../../../../components/common/contract/goal";
-import { ordersIn } from "../../../../components/common/contract/orders";
+import { type Goal, GOAL_VERSION } from "../../../../components/common/contract/goal";
+import { ordersIn, type Recovery } from "../../../../components/orders/table";
 import { DEFAULT_SETTINGS } from "../../../../components/pulumi-program/spec/settings";
 import type { Backups } from "./backups";
 import type { Update } from "./script";
 import type { Login } from "./tenant";
 
 export const TIMEOUT_SECONDS = 100;
+export const FOUNDINGS = ["restore", "fromMember", "fromEnsemble"];
+export const hasOrder = ({ orders }: Goal, ...kinds: string[]) => orders.some(({ kind }) => kinds.includes(kind));
 
 export class StackFile {
   replicas = 3;
@@ -56,19 +58,21 @@ export class StackFile {
     return this.revision + (this.tls === undefined ? "" : `-certificate-${this.tls}`);
   }
 
-  private get order(): FoundingOrder | undefined {
-    if (!this.founding) return undefined;
+  private get foundingOrder(): Recovery {
+    if (!this.founding) return {};
     const { id, text, member } = this.founding;
-    if (text === "fromMember") return { kind: text, key: `fromMember:${id}`, member };
+    if (text === "fromMember") return { fromMember: { id, member } };
     const backup = text === "restore" ? this.backupFor(text, id) : text;
-    if (text.startsWith("restore")) return { kind: "restore", key: `restore:${id}`, backup };
-    return { kind: "fromEnsemble", key: `fromEnsemble:${id}`, servers: { 1: text } };
+    return text.startsWith("restore") ? { restore: { id, backup } } : { fromEnsemble: { id, servers: { 1: text } } };
   }
 
   get goal(): Goal {
-    const { replaceDisk, order, tls, undo } = this;
+    const { replaceDisk, tls, undo } = this;
     const adopt = this.adopts ? { id: "in", statefulSet: "zk" } : undefined;
-    const untimely = [...(tls === undefined ? [] : ["tls"]), ...(this.canary === undefined ? [] : ["rollout.canary"])];
+    const conflicting = [
+      ...(tls === undefined ? [] : ["tls"]),
+      ...(this.canary === undefined ? [] : ["rollout.canary"]),
+    ];
     return {
       ...{ name: "zk", namespace: "ns", clusterDomain: "local", minReadySeconds: 0, tenants: [] },
       timeoutSeconds: TIMEOUT_SECONDS,
@@ -78,16 +82,11 @@ export class StackFile {
       canary: this.canary,
       repair: { clearSetAside: true, replaceLostDisksAfterMinutes: 1 },
       tls: tls === undefined ? undefined : { enabled: tls, secretName: "tls", names: [], issued: false },
-      replaceDisk: replaceDisk && { key: `replaceDisk:${replaceDisk.id}`, members: replaceDisk.members },
-      founding: order,
-      undo: undo && { key: `undo:${undo.id}`, path: undo.path, to: undo.to },
-      adopt: adopt && { key: "adopt:in", services: [], topologyKey: "zone", settings: DEFAULT_SETTINGS, untimely },
-      orders: ordersIn({
-        replaceDisk,
-        undo,
-        adopt,
-        ...(order && { [order.kind]: { ...order, id: this.founding!.id } }),
-      }),
+      adopt: adopt && { key: "adopt:in", services: [], topologyKey: "zone", settings: DEFAULT_SETTINGS },
+      orders: ordersIn({ replaceDisk, undo, adopt, ...this.foundingOrder }).map(({ order }) => order),
+      conflictingKeys: { "adopt:in": conflicting },
+      version: GOAL_VERSION,
+      shell: { metadata: {}, resources: {} },
     };
   }
 }

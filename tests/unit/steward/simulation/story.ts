@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { isDeepStrictEqual } from "node:util";
 import type { Goal, JobGoal } from "../../../../components/common/contract/goal";
+import type { Order } from "../../../../components/common/contract/orders";
 import { EMPTY_RECORD, updateBegins } from "../../../../components/common/contract/record";
 import { TIMERS } from "../../../../components/common/contract/timers";
 import type { dissenters } from "../../../../components/common/diagnosis/synced";
@@ -18,7 +19,7 @@ import { Observer } from "./observer";
 import { OldEnsemble } from "./old-ensemble";
 import { RepairJudge, type Standing } from "./repair";
 import type { Night, Script, Update } from "./script";
-import { StackFile, TIMEOUT_SECONDS } from "./stack-file";
+import { FOUNDINGS, StackFile, TIMEOUT_SECONDS } from "./stack-file";
 import { Tenant } from "./tenant";
 
 export interface Rules {
@@ -31,6 +32,9 @@ export interface Rules {
 
 const MOST_STEPS = 1500;
 const MOST_RED_UPDATES = 6;
+
+const replacementIn = ({ orders }: Goal) =>
+  orders.find(({ kind }) => kind === "replaceDisk") as (Order & { members: number[] }) | undefined;
 
 export class Story {
   readonly log: string[] = [];
@@ -163,7 +167,9 @@ export class Story {
     assert.ok(isWhole() || !hasMajority || file.replicas < 3, "the repairs did not mend the ensemble");
   }
 
-  private assertOrdersRan({ founding, replaceDisk, undo }: Goal) {
+  private assertOrdersRan(goal: Goal) {
+    const [replaceDisk, undo] = [replacementIn(goal), goal.orders.find(({ kind }) => kind === "undo")];
+    const founding = goal.orders.find(({ kind }) => FOUNDINGS.includes(kind));
     const { claims, servers } = this.cluster;
     const since = this.ordered.get(replaceDisk?.key ?? "") ?? 0;
     const kept = replaceDisk?.members.filter((member) => (claims[member]?.born ?? Infinity) < since) ?? [];
@@ -198,8 +204,8 @@ export class Story {
     this.isUntroubled &&=
       !troubles.faults?.length && !troubles.blurred && !troubles.holes && !isBad(template) && !hasDeadSidecar(template);
     const wasUntroubled = this.isUntroubled;
-    if (goal.replaceDisk && !this.ordered.has(goal.replaceDisk.key))
-      this.ordered.set(goal.replaceDisk.key, cluster.time);
+    const { key } = replacementIn(goal) ?? {};
+    if (key && !this.ordered.has(key)) this.ordered.set(key, cluster.time);
     this.log.push(`UPDATE ${JSON.stringify({ ...file, lastIds: undefined, ids: undefined, made: undefined })}`);
     for (const phase of ["prepare", "converge"] as const) {
       const end = this.job({ ...goal, phase, update, timers: TIMERS });

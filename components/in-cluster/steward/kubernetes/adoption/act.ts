@@ -7,7 +7,7 @@ import { claimName, DATA_VOLUME, POD_NAME_LABEL, podName } from "../../../../com
 import { POD_INDEX_LABEL } from "../../../../orders/adopt/labels";
 import type { Kube } from "../../../access/kube";
 import type { AdoptionAction } from "../../plan/old-ensemble";
-import type { ClusterState } from "../observe";
+import type { ClusterState } from "../cluster-state";
 import { redirection } from "./selectors";
 
 /** As the controller would make it. The controller then takes it for its own. */

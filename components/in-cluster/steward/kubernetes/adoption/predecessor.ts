@@ -9,17 +9,17 @@ import type { EnsembleRecord } from "../../../../common/contract/record";
 import { selects } from "../../../../orders/adopt/labels";
 import { ApiError, type Kube } from "../../../access/kube";
 import type { OldEnsemble, OldServer } from "../../plan/old-ensemble";
-import type { ClusterState } from "../observe";
+import type { Objects } from "../cluster-state";
 import { inspect } from "./inspect";
 import { redirection } from "./selectors";
 import { Neighbourhood } from "./surroundings";
-
-type Objects = Pick<ClusterState, "statefulSet" | "pods" | "claims">;
 
 type Named = { metadata?: ObjectMeta };
 const nameOf = ({ metadata }: Named): string => metadata?.name ?? "";
 /** Whether Pulumi has made or imported it for an adoption. */
 const isMarked = (object?: Named): boolean => Boolean(object?.metadata?.annotations?.[ADOPT_KEY]);
+
+type Found = Pick<Objects, "statefulSet" | "pods" | "claims">;
 
 export class Predecessor {
   /** By the pod's uid. */
@@ -50,7 +50,7 @@ export class Predecessor {
     return node?.metadata?.labels?.[adopt?.topologyKey ?? ""];
   }
 
-  private async server(pod: Pod | undefined, { claims }: Objects): Promise<OldServer | string> {
+  private async server(pod: Pod | undefined, { claims }: Found): Promise<OldServer | string> {
     if (pod?.status?.phase !== "Running") return "it is not running";
     const uid = pod.metadata?.uid ?? "";
     try {
@@ -82,7 +82,7 @@ export class Predecessor {
     };
   }
 
-  async observe(record: EnsembleRecord, objects: Objects): Promise<OldEnsemble> {
+  async observe(record: EnsembleRecord, objects: Found): Promise<OldEnsemble> {
     const { goal, kube } = this;
     const pods = goal.disks.map((_, ordinal) => objects.pods.get(podName(goal, ordinal)));
     const old = pods.flatMap((pod) => (pod && isForeign(pod) ? pod : []));

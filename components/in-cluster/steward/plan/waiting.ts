@@ -1,0 +1,60 @@
+// Waiting for members, and giving up on those that will not come.
+//
+// 1. Collect the cause of each awaited member that has one.
+// 2. If any cause is final, fail with all of them. But first give a member that has just restarted time to show its own
+//    cause, or one member's cause would hide the other's in every update.
+// 3. Otherwise wait, and name the causes that may pass.
+import { type Cause, gravest, type Topic } from "../../../common/contract/failure";
+import { awaitsHealing, hasSyncedMajority, isBeingReplaced, nameOf, namesOf } from "./context";
+import type { Member } from "./observation";
+import type { PlanContext } from "./order-policy";
+import { fail, type Step } from "./step";
+
+export interface Waiting {
+  /** The runbook heading, if no member has a cause. */
+  readonly topic?: Topic;
+  /** The cause that counts for this wait. By default it is the member's own, but a rule may already be fixing that one. */
+  readonly causeOf?: (member: Member) => Cause | undefined;
+}
+
+const ownCause = ({ cause }: Member): Cause | undefined => cause;
+
+const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
+
+/** Each message begins with the member's name. */
+export function causesOf(context: PlanContext, members: readonly Member[], causeOf = ownCause): Cause[] {
+  const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
+  return members.flatMap((member) => {
+    const cause = causeOf(member);
+    if (!cause) return [];
+    const isKeptSmall =
+      !hasQuorum && cause.fault === "diskFull" && isBeingReplaced(context, member) && !member.claim?.terminating;
+    return {
+      ...cause,
+      ...(awaitsHealing(context, member) && { mayPass: true }),
+      message: `${nameOf(context, member)} ${cause.message}${isKeptSmall ? KEPT_SMALL : ""}`,
+    };
+  });
+}
+
+/** Whether this Job has just restarted the member, which has not yet shown whether it starts. */
+function isStarting({ quietSeconds, goal }: PlanContext, { role, pod }: Member): boolean {
+  const isNew = !pod || pod.terminating || !pod.predatesJob;
+  return isNew && role === "silent" && quietSeconds <= goal.timers.settleSeconds;
+}
+
+/** `what` completes the sentence "Waiting for MEMBERS …". */
+export function waitFor(
+  context: PlanContext,
+  members: readonly Member[],
+  what: string,
+  { topic = "a-member-does-not-answer", causeOf = ownCause }: Waiting = {},
+): Step {
+  const causes = causesOf(context, members, causeOf);
+  const cause = gravest(...causes);
+  const lines = causes.map(({ message }) => message);
+  if (cause && !cause.mayPass && !members.some((member) => !causeOf(member) && isStarting(context, member)))
+    return { ...fail(cause.topic, lines.join("\n")), advisesNewDisk: causes.some((one) => one.advisesNewDisk) };
+  const why = [`${namesOf(context, members)} ${what}`, ...lines].join(". ");
+  return { do: "wait", why, topic: cause?.topic ?? topic };
+}

@@ -1,0 +1,79 @@
+// `recovery.fromMember` rebuilds an ensemble that has lost its quorum for good, from the data of one member.
+//
+// 1. Wait while a member that is still starting could bring the quorum back.
+// 2. Refuse if a quorum serves, if raising `replicas` could complete one, or if the named member has no data.
+// 3. plan/replace-data.ts then founds the ensemble again, with that member as the founder.
+import { EXIT_CODES } from "../common/contract/names";
+import type { Order } from "../common/contract/orders";
+import { isUp, keepsMembersData, namesOf } from "../in-cluster/steward/plan/context";
+import { adviceOnLeftOut, ELECTION } from "../in-cluster/steward/plan/election";
+import type { Member } from "../in-cluster/steward/plan/observation";
+import type { PlanContext } from "../in-cluster/steward/plan/order-policy";
+import { fail, type Step } from "../in-cluster/steward/plan/step";
+import { waitFor } from "../in-cluster/steward/plan/waiting";
+import { type OrderKind, unlessMember } from "./kind";
+
+interface Config {
+  readonly member: number;
+}
+
+function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
+  const { wanted, members, record, quietSeconds, goal } = context;
+  const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
+  // Voters that are split in half over their data are no quorum.
+  const serving = members.filter((member) => isUp(member) && !(member.differs && member.cause));
+  // A member that is still loading may yet bring the quorum back. So may a slow volume, but a lost one looks the same.
+  const isPatient = quietSeconds < goal.timeoutSeconds / 2;
+  const mayStart = ({ cause, claim }: Member): boolean =>
+    !cause || Boolean(isPatient && cause.mayPass && claim?.capacity);
+  const loading = members.filter(
+    (member) => record.voters.includes(member.ordinal) && member.pod && member.role === "silent" && mayStart(member),
+  );
+  if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
+  if (!context.leader && quietSeconds < goal.timers.settleSeconds) return ELECTION;
+  if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
+  const leftOut = adviceOnLeftOut(context);
+  if (leftOut) return refuse(`${leftOut}. The order then runs only if none forms.`);
+  const { order, previous } = record.founding ?? {};
+  const isFirstFounding = record.founding && (!order || (previous?.epoch === 0 && !keepsMembersData(context, order)));
+  if (isFirstFounding) return refuse("the ensemble has yet to start. Remove the order.");
+  const survivor = wanted[ordinal];
+  if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
+    return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
+  }
+  // A founder whose source cannot be reached keeps crashing, but its own data is whole. In a tie, the order chooses.
+  // So it does for a member that refuses to start because it has lost some of its data.
+  const isChosen = record.founding ?? (survivor.differs || survivor.pod?.exitCode === EXIT_CODES.DATA_LOST);
+  if (isChosen || !survivor.cause) return undefined;
+  // If it will not start, another member's cure may bring the quorum back.
+  return waitFor(context, survivor.cause.mayPass ? [survivor] : wanted.filter(({ cause }) => cause), "to start");
+}
+
+export const fromMember: OrderKind<Config, Order & Config> = {
+  description: "Rebuilds an ensemble that has lost its quorum for good. Writes which that member lacks are lost.",
+  keys: (v) => ({ member: v.ordinal.describe("The ordinal of the member whose data is kept.") }),
+  fields: ({ member }) => ({ member }),
+  summary: ({ member }) => `member ${member}`,
+
+  configProblems: () => [],
+  problems: ({ member }, situation) => [unlessMember("recovery.fromMember.member", member, situation)],
+  conflictingKeys: () => [],
+  previewProblems: () => [],
+
+  effects: ({ member }) => [`ALL DATA IS REPLACED by member ${member}'s, and writes that it lacks are lost`],
+  takesBackupFirst: false,
+  bringsZnodes: false,
+  backupToRead: () => undefined,
+  replacedDisks: undefined,
+
+  helperTemplate: () => undefined,
+  rights: () => [],
+  founding: {
+    from: "member",
+    ordinal: ({ member }) => member,
+    check: (context, { member }) => checkSurvivor(context, member),
+  },
+  helper: undefined,
+  rules: {},
+  warnings: undefined,
+};
