@@ -5,10 +5,10 @@
 // 3. plan/replace-data.ts then founds the ensemble again, with that member as the founder.
 import { EXIT_CODES } from "../common/contract/names";
 import type { Order } from "../common/contract/orders";
-import { isUp, keepsMembersData, namesOf } from "../in-cluster/steward/plan/context";
 import { adviceOnLeftOut, ELECTION } from "../in-cluster/steward/plan/election";
 import type { Member } from "../in-cluster/steward/plan/observation";
-import type { PlanContext } from "../in-cluster/steward/plan/order-policy";
+import { isUp, keepsMembersData, namesOf } from "../in-cluster/steward/plan/predicates";
+import type { PlanContext } from "../in-cluster/steward/plan/rule";
 import { fail, type Step } from "../in-cluster/steward/plan/step";
 import { waitFor } from "../in-cluster/steward/plan/waiting";
 import { type OrderKind, unlessMember } from "./kind";

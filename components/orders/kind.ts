@@ -9,7 +9,7 @@ import type { Order } from "../common/contract/orders";
 import { allowExec, memberPodNames } from "../common/contract/rights";
 import { type Problem, when } from "../common/values/problems";
 import { SOURCE_POD } from "../in-cluster/steward/plan/helpers";
-import type { OrderPolicy, Situation } from "../in-cluster/steward/plan/order-policy";
+import type { OrderPolicy, Situation } from "../in-cluster/steward/plan/rule";
 import type { OrderValues } from "../pulumi-program/spec/order-values";
 import type { Spec } from "../pulumi-program/spec/schema";
 

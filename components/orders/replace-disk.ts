@@ -8,6 +8,8 @@ import type { Cause } from "../common/contract/failure";
 import type { Order } from "../common/contract/orders";
 import { when } from "../common/values/problems";
 import { afterBackup } from "../in-cluster/steward/plan/backup";
+import type { Member } from "../in-cluster/steward/plan/observation";
+import { withDone } from "../in-cluster/steward/plan/orders";
 import {
   awaitsNewDisk,
   hasSyncedMajority,
@@ -15,10 +17,8 @@ import {
   isVoter,
   nameOf,
   pendingReplacement,
-} from "../in-cluster/steward/plan/context";
-import type { Member } from "../in-cluster/steward/plan/observation";
-import type { Rule } from "../in-cluster/steward/plan/order-policy";
-import { withDone } from "../in-cluster/steward/plan/orders";
+} from "../in-cluster/steward/plan/predicates";
+import type { Rule } from "../in-cluster/steward/plan/rule";
 import { fail, remember } from "../in-cluster/steward/plan/step";
 import { firstToGo, withoutVoter } from "../in-cluster/steward/plan/voters";
 import { waitFor } from "../in-cluster/steward/plan/waiting";

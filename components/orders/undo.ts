@@ -20,8 +20,8 @@ import {
 } from "../common/contract/undo";
 import { plural, type Problem, when } from "../common/values/problems";
 import { awaitOldPod, reportIn, runHelper, startHelper, taskOf } from "../in-cluster/steward/plan/helpers";
-import type { PlanContext, Rule, Situation } from "../in-cluster/steward/plan/order-policy";
 import { pendingOfKind, withDone } from "../in-cluster/steward/plan/orders";
+import type { PlanContext, Rule, Situation } from "../in-cluster/steward/plan/rule";
 import { fail, type Helper, type Step } from "../in-cluster/steward/plan/step";
 import { waitFor } from "../in-cluster/steward/plan/waiting";
 import type { OrderKind } from "./kind";

@@ -4,10 +4,10 @@
 import { ACCESS_UNDECIDED } from "../../common/contract/logins";
 import { COPIER_SERVER_ID } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
-import { isServing, nameOf, namesOf } from "../../in-cluster/steward/plan/context";
 import type { OldServer } from "../../in-cluster/steward/plan/old-ensemble";
-import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/order-policy";
 import { conflictsOf, pendingOfKind } from "../../in-cluster/steward/plan/orders";
+import { isServing, nameOf, namesOf } from "../../in-cluster/steward/plan/predicates";
+import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/rule";
 import { refuse, type Step } from "../../in-cluster/steward/plan/step";
 import { ofConnections, ofPolicies } from "./network-checks";
 import { ofOurServices, ofSharedObjects } from "./object-checks";

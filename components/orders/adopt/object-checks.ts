@@ -5,7 +5,7 @@ import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import { ADOPT_KEY, budgetName, KEY_PREFIX, PORTS } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
 import type { OldEnsemble, Surroundings } from "../../in-cluster/steward/plan/old-ensemble";
-import type { PlanContext } from "../../in-cluster/steward/plan/order-policy";
+import type { PlanContext } from "../../in-cluster/steward/plan/rule";
 import { labelled, newMembers, selects, serviceSelects } from "./labels";
 import { obstacle, unfit, type Verdict } from "./verdicts";
 

@@ -12,12 +12,12 @@ import { copyOf } from "../../common/contract/record";
 import { removeOldBackupPod, takeBackup } from "../../in-cluster/steward/plan/backup";
 import { claimBucket } from "../../in-cluster/steward/plan/bucket";
 import * as claims from "../../in-cluster/steward/plan/claims";
-import { nameOf, passesProbe } from "../../in-cluster/steward/plan/context";
 import { growFullDisks } from "../../in-cluster/steward/plan/growth";
 import type { Member } from "../../in-cluster/steward/plan/observation";
-import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/order-policy";
 import { withDone } from "../../in-cluster/steward/plan/orders";
+import { nameOf, passesProbe } from "../../in-cluster/steward/plan/predicates";
 import { awaitHealth, awaitRevision, replaceSidecar, restartDownMembers } from "../../in-cluster/steward/plan/restarts";
+import { firstOf, type PlanContext, type Rule } from "../../in-cluster/steward/plan/rule";
 import { bookkeeping, fail, refuse, type Step } from "../../in-cluster/steward/plan/step";
 import {
   budgetAllowsEviction,

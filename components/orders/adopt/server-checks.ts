@@ -3,9 +3,9 @@ import { DEFAULT_MAX_BUFFER } from "../../common/contract/member";
 import { claimName, PORTS, serverId } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
 import { MiB, toBytes } from "../../common/values/quantity";
-import { nameOf } from "../../in-cluster/steward/plan/context";
 import type { OldServer } from "../../in-cluster/steward/plan/old-ensemble";
-import type { PlanContext } from "../../in-cluster/steward/plan/order-policy";
+import { nameOf } from "../../in-cluster/steward/plan/predicates";
+import type { PlanContext } from "../../in-cluster/steward/plan/rule";
 import { unfit, type Verdict } from "./verdicts";
 
 const OLDEST_MINOR = 8;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/common/contract/record";
 import { claimBucket } from "../../../components/in-cluster/steward/plan/bucket";
 import type { HelperState } from "../../../components/in-cluster/steward/plan/observation";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/rule";
 import { kindOf } from "../../../components/orders/table";
 import { goalOf } from "../../support/fake-kube";
 

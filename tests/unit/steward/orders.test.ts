@@ -6,8 +6,8 @@ import { awaitLeader } from "../../../components/in-cluster/steward/plan/electio
 import { begin, carryOnFounding } from "../../../components/in-cluster/steward/plan/founding";
 import { freeBackupVolume } from "../../../components/in-cluster/steward/plan/helpers";
 import type { HelperState, Member } from "../../../components/in-cluster/steward/plan/observation";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
 import { checkOrder, removeOldSourcePod, startOrder } from "../../../components/in-cluster/steward/plan/replace-data";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/rule";
 import { firstToGo } from "../../../components/in-cluster/steward/plan/voters";
 import { replaceDisk } from "../../../components/orders/replace-disk";
 import { kindOf } from "../../../components/orders/table";

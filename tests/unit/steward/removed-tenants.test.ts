@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { EMPTY_RECORD, type EnsembleRecord } from "../../../components/common/contract/record";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/rule";
 import { noteTenants, tenantsToClose, withClosed } from "../../../components/in-cluster/steward/plan/tenants";
 import { goalOf } from "../../support/fake-kube";
 

@@ -3,7 +3,7 @@ import { mock } from "node:test";
 import { EMPTY_RECORD } from "../../../components/common/contract/record";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member } from "../../../components/in-cluster/steward/plan/observation";
-import type { OrderRules } from "../../../components/in-cluster/steward/plan/order-policy";
+import type { OrderRules } from "../../../components/in-cluster/steward/plan/rule";
 import { ORDER_KINDS } from "../../../components/orders/table";
 import { goalOf } from "../../support/fake-kube";
 

@@ -10,7 +10,7 @@ import { type Parts, work } from "../../../components/in-cluster/steward/loop";
 import type { Servers } from "../../../components/in-cluster/steward/members/servers";
 import { orderWarnings } from "../../../components/in-cluster/steward/next-step";
 import type { HelperState } from "../../../components/in-cluster/steward/plan/observation";
-import type { PlanContext } from "../../../components/in-cluster/steward/plan/order-policy";
+import type { PlanContext } from "../../../components/in-cluster/steward/plan/rule";
 import { UpdateRun } from "../../../components/in-cluster/steward/update";
 import { kindOf } from "../../../components/orders/table";
 import { undo } from "../../../components/orders/undo";

@@ -2,9 +2,9 @@
 import { type Ailment, WATCH_SECONDS } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
-import { isFull, isHealthy, isLostForGood, isOutdated, isVoter, nameOf } from "./context";
 import type { Member } from "./observation";
-import type { PlanContext } from "./order-policy";
+import { isFull, isHealthy, isLostForGood, isOutdated, isVoter, nameOf } from "./predicates";
+import type { PlanContext } from "./rule";
 import { budgetAllowsEviction, othersAreSyncedMajority } from "./stopping";
 
 const DAY_SECONDS = 86_400;

@@ -4,9 +4,9 @@
 // 2. Before the first step that disturbs a member, it takes one backup, and notes that in the record.
 // 3. If that backup fails, the update fails too, unless the ensemble needs repair. A repair must not depend on a backup.
 import type { Pin, SafetyReason, Taken } from "../../../common/contract/backups";
-import { needsNoRepair, oldImage, pendingFounding, pendingOrders } from "./context";
 import { BACKUP_POD, removeUnwanted, reportIn, runHelper, startHelper, takeVolumeFromSourcePod } from "./helpers";
-import type { PlanContext, Rule } from "./order-policy";
+import { needsNoRepair, oldImage, pendingFounding, pendingOrders } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { bookkeeping, fail, remember, type Step } from "./step";
 
 /** An order that has stopped the members may go on after it has left the config, so its backup is still needed. */

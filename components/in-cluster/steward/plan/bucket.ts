@@ -5,9 +5,9 @@
 // 3. The record notes what was checked, so that later updates skip the check.
 // 4. If another ensemble owns the prefix, the update fails, unless this ensemble is being restored from that prefix.
 import type { Checked } from "../../../common/contract/backups";
-import { needsNoRepair } from "./context";
 import { BUCKET_POD, removeUnwanted, reportIn, runHelper, startHelper, takeVolumeFromSourcePod } from "./helpers";
-import type { PlanContext, Rule } from "./order-policy";
+import { needsNoRepair } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { bookkeeping, fail, remember, type Step } from "./step";
 
 /** An ensemble that is restored from a prefix may leave that prefix to its owner, which may still be running. */

@@ -1,9 +1,9 @@
 import { moveProblem, shrinkProblem } from "../../../common/changes/refusals";
 import type { Disk } from "../../../common/contract/goal";
 import { copyOf, EMPTY_COPY, type EnsembleRecord, type RecordCopy } from "../../../common/contract/record";
-import { isBeingReplaced, isSmaller, isVoter, nameOf } from "./context";
 import type { ClaimState, Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+import { isBeingReplaced, isSmaller, isVoter, nameOf } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { bookkeeping, refuse, type Step } from "./step";
 import { waitFor } from "./waiting";
 

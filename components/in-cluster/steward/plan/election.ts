@@ -1,9 +1,9 @@
 // While there is no leader. Nothing that loses data is advised as long as one may still be elected.
 import { majority } from "../../../common/contract/quorum";
 import { rebuildAdvice } from "../../../common/diagnosis/lost-majority";
-import { isDamaged, nameOf, namesOf } from "./context";
 import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+import { isDamaged, nameOf, namesOf } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { fail, type Step } from "./step";
 import { causesOf, waitFor } from "./waiting";
 

@@ -3,6 +3,8 @@ import type { Cause } from "../../../common/contract/failure";
 import { EXIT_CODES } from "../../../common/contract/names";
 import { copyOf, type Founding } from "../../../common/contract/record";
 import { stampClaims } from "./claims";
+import type { Member } from "./observation";
+import { withDone } from "./orders";
 import {
   isMarkedForRestart,
   isOutdated,
@@ -12,11 +14,9 @@ import {
   nameOf,
   namesOf,
   pendingFounding,
-} from "./context";
-import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
-import { withDone } from "./orders";
+} from "./predicates";
 import { newEpoch, sourceOf } from "./replace-data";
+import type { PlanContext, Rule } from "./rule";
 import { isBetweenStages } from "./stages";
 import { fail, remember, type Step } from "./step";
 import { waitFor } from "./waiting";

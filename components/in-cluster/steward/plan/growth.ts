@@ -1,6 +1,8 @@
 // Seeing a disk through to the size that its claim asks for. Some drivers need a new mount for that.
 import { type Cause, newCause } from "../../../common/contract/failure";
 import { afterBackup } from "./backup";
+import { ELECTION } from "./election";
+import type { Member } from "./observation";
 import {
   isBeingReplaced,
   isFull,
@@ -13,11 +15,9 @@ import {
   passesProbe,
   pendingFounding,
   raisesSize,
-} from "./context";
-import { ELECTION } from "./election";
-import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+} from "./predicates";
 import { awaitHealth } from "./restarts";
+import type { PlanContext, Rule } from "./rule";
 import { fail, type Step } from "./step";
 import { addVoter, firstToGo, recordVoters } from "./voters";
 import { waitFor } from "./waiting";

@@ -3,8 +3,8 @@
 // 1. A step that would stop a serving voter, take a vote away, start an order or start a new stage ends the update at once.
 // 2. Other steps go on for as long as a member is not yet healthy, so that the halt leaves no member down.
 // 3. Bookkeeping always goes on. So do a founding and a helper that writes data, until they end.
-import { isHealthy, isReady, isServing, isVoter } from "./context";
-import type { PlanContext, Rule } from "./order-policy";
+import { isHealthy, isReady, isServing, isVoter } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { fail, type Helper, type Step } from "./step";
 
 const HALTED: Step = {

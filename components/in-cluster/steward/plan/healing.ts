@@ -5,9 +5,9 @@
 import { type Ailment, AILMENTS, type Repair } from "../../../common/contract/repair";
 import { ailmentOf, isWrongLeader, mayStopToHeal, newestTemplateFails } from "./ailments";
 import { afterBackup } from "./backup";
-import { awaitsHealing, isBeingReplaced, isOutdated, nameOf, repairsOfJob } from "./context";
 import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+import { awaitsHealing, isBeingReplaced, isOutdated, nameOf, repairsOfJob } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import type { Step } from "./step";
 import { stopEvenIfBudgetIsSpent } from "./stopping";
 

@@ -6,7 +6,7 @@
 // 4. When an update fails, `freeBackupVolume` deletes the pods that hold the backup volume.
 import type { Order } from "../../../common/contract/orders";
 import type { HelperState, Observation } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+import type { PlanContext, Rule } from "./rule";
 import { type Action, bookkeeping, type Helper, type HelperPod, type Step } from "./step";
 
 const READ_ONLY = { writesData: false, recordKeys: [] };

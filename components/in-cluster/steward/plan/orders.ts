@@ -7,9 +7,9 @@ import { conflictProblem, reusedIds } from "../../../common/changes/refusals";
 import type { Order, OrderSummaries } from "../../../common/contract/orders";
 import type { EnsembleRecord } from "../../../common/contract/record";
 import type { Problem } from "../../../common/values/problems";
-import { activeFounding, pendingFounding, pendingOrders } from "./context";
 import { removeUnwanted, taskOf } from "./helpers";
-import type { PlanContext, Rule } from "./order-policy";
+import { activeFounding, pendingFounding, pendingOrders } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { type Helper, remember, type Step } from "./step";
 
 const summariesOf = ({ kindOf }: PlanContext, orders: readonly Order[]): OrderSummaries =>

@@ -2,9 +2,9 @@
 import { serviceNameProblem, TLS_REMOVED } from "../../../common/changes/refusals";
 import { ACCESS_UNDECIDED } from "../../../common/contract/logins";
 import type { Problem } from "../../../common/values/problems";
-import { isWithdrawn, pendingFounding } from "./context";
-import type { PlanContext, Rule } from "./order-policy";
 import { orderProblems } from "./orders";
+import { isWithdrawn, pendingFounding } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { refuse } from "./step";
 
 /** A founding needs its founder, and going back from one needs the voters from before. */

@@ -9,6 +9,9 @@ import type { Order } from "../../../common/contract/orders";
 import type { EnsembleRecord, Founding } from "../../../common/contract/record";
 import { MiB } from "../../../common/values/quantity";
 import { afterBackup } from "./backup";
+import { ELECTION, isElecting } from "./election";
+import { growDisks } from "./growth";
+import { removeUnwanted, runHelper, SOURCE_POD, startHelper, taskOf } from "./helpers";
 import {
   activeFounding,
   isGrowing,
@@ -18,11 +21,8 @@ import {
   isVoter,
   nameOf,
   pendingFounding,
-} from "./context";
-import { ELECTION, isElecting } from "./election";
-import { growDisks } from "./growth";
-import { removeUnwanted, runHelper, SOURCE_POD, startHelper, taskOf } from "./helpers";
-import type { PlanContext, Rule } from "./order-policy";
+} from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { finalStages } from "./stages";
 import { fail, type Step } from "./step";
 import { waitFor } from "./waiting";

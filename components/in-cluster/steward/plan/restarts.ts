@@ -2,6 +2,8 @@ import { describeChange } from "../../../common/changes/pod-template";
 import { neverRejoins } from "./ailments";
 import { afterBackup } from "./backup";
 import { mayAwaitOldClaim } from "./claims";
+import { isElecting } from "./election";
+import type { Member } from "./observation";
 import {
   hasBrokenSidecar,
   hasSyncedMajority,
@@ -17,10 +19,8 @@ import {
   nameOf,
   pendingFounding,
   raisesSize,
-} from "./context";
-import { isElecting } from "./election";
-import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+} from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import type { Step } from "./step";
 import { waitFor, type Waiting } from "./waiting";
 

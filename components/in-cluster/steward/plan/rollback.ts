@@ -10,6 +10,10 @@
 import { TEMPLATE } from "../../../common/changes/pod-template";
 import type { Cause, Explanation } from "../../../common/contract/failure";
 import { patienceSeconds } from "./ailments";
+import { awaitLeader, stopFrozenVoter } from "./election";
+import { growFullDisks } from "./growth";
+import { healMember } from "./healing";
+import type { Member, Observation } from "./observation";
 import {
   isBeingReplaced,
   isDamaged,
@@ -20,13 +24,9 @@ import {
   lastGoodPod,
   nameOf,
   pendingFounding,
-} from "./context";
-import { awaitLeader, stopFrozenVoter } from "./election";
-import { growFullDisks } from "./growth";
-import { healMember } from "./healing";
-import type { Member, Observation } from "./observation";
-import { firstOf, type PlanContext, type Rule } from "./order-policy";
+} from "./predicates";
 import { awaitRevision, awaitSynced, restartDownMembers } from "./restarts";
+import { firstOf, type PlanContext, type Rule } from "./rule";
 import { fail, type Step } from "./step";
 import { addVoter, recordVoters } from "./voters";
 

@@ -1,7 +1,7 @@
 // A member's Service leads to its pod until a moment after the pod's network has gone, and a connection then hangs.
 // Pulumi removes the leavers' pods with no steward at hand, so prepare closes their Services first.
-import { isVoter } from "./context";
-import type { Rule } from "./order-policy";
+import { isVoter } from "./predicates";
+import type { Rule } from "./rule";
 import { bookkeeping } from "./step";
 
 export const closeLeaversServices: Rule = (context) => {

@@ -3,8 +3,8 @@
 // is one roll, and the two share their rolls when both move.
 import type { Goal } from "../../../common/contract/goal";
 import { type RecordCopy, type Stage, STAGES } from "../../../common/contract/record";
-import { isMarkedForRestart, isOutdated } from "./context";
-import type { PlanContext, Rule } from "./order-policy";
+import { isMarkedForRestart, isOutdated } from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 
 const NAMES = { tls: "TLS between members", peerLogin: "the login between members" };
 type Protection = keyof typeof NAMES;

@@ -6,9 +6,9 @@
 //
 // A rule may wait for more than that, as a rolling restart waits for every member to be healthy. It cannot ask for less.
 import { majority } from "../../../common/contract/quorum";
-import { countSynced, hasBrokenSidecar, isHealthy, isReady, isServing, isSurplus, isVoter, nameOf } from "./context";
 import type { Member } from "./observation";
-import type { PlanContext } from "./order-policy";
+import { countSynced, hasBrokenSidecar, isHealthy, isReady, isServing, isSurplus, isVoter, nameOf } from "./predicates";
+import type { PlanContext } from "./rule";
 import type { Action, Step } from "./step";
 import { waitFor } from "./waiting";
 

@@ -1,7 +1,7 @@
 // The record lists each tenant before it gets any access, so that a later update can end that access.
 import type { TenantGoal } from "../../../common/contract/goal";
 import type { EnsembleRecord } from "../../../common/contract/record";
-import type { Rule } from "./order-policy";
+import type { Rule } from "./rule";
 import { remember } from "./step";
 
 export const noteTenants: Rule = ({ record: { tenants: known = {} }, goal }) => {

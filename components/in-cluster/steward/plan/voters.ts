@@ -3,6 +3,7 @@ import { majority } from "../../../common/contract/quorum";
 import { copyOf } from "../../../common/contract/record";
 import { afterBackup } from "./backup";
 import { stampClaims } from "./claims";
+import type { Member } from "./observation";
 import {
   awaitsNewDisk,
   countSynced,
@@ -13,9 +14,8 @@ import {
   isVoter,
   nameOf,
   namesOf,
-} from "./context";
-import type { Member } from "./observation";
-import type { PlanContext, Rule } from "./order-policy";
+} from "./predicates";
+import type { PlanContext, Rule } from "./rule";
 import { bookkeeping, fail, remember, type Step } from "./step";
 import { budgetStaysSpent } from "./stopping";
 import { waitFor } from "./waiting";

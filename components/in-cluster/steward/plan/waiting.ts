@@ -5,9 +5,9 @@
 //    cause, or one member's cause would hide the other's in every update.
 // 3. Otherwise wait, and name the causes that may pass.
 import { type Cause, gravest, type Topic } from "../../../common/contract/failure";
-import { awaitsHealing, hasSyncedMajority, isBeingReplaced, nameOf, namesOf } from "./context";
 import type { Member } from "./observation";
-import type { PlanContext } from "./order-policy";
+import { awaitsHealing, hasSyncedMajority, isBeingReplaced, nameOf, namesOf } from "./predicates";
+import type { PlanContext } from "./rule";
 import { fail, type Step } from "./step";
 
 export interface Waiting {

@@ -7,7 +7,7 @@ import type { Repair } from "../../../common/contract/repair";
 import { hasDamagedFiles } from "../../../common/diagnosis/crash";
 import { toBytes } from "../../../common/values/quantity";
 import type { Member } from "./observation";
-import type { PlanContext } from "./order-policy";
+import type { PlanContext } from "./rule";
 
 export const nameOf = ({ goal }: PlanContext, { ordinal }: Pick<Member, "ordinal">): string => podName(goal, ordinal);
 export const namesOf = (context: PlanContext, members: readonly Member[]): string =>
