@@ -7,7 +7,7 @@ import { when } from "../common/values/problems";
 import { takeOverEnsemble } from "./adopt/policy";
 import type { OrderKind } from "./kind";
 
-interface Config {
+export interface Config {
   readonly statefulSet: string;
 }
 

@@ -3,7 +3,7 @@
 import type { Order } from "../common/contract/orders";
 import { type OrderKind, outageOf, rightToMeasureRoom } from "./kind";
 
-interface Config {
+export interface Config {
   readonly servers: Readonly<Record<string, string>>;
   readonly secretName?: string;
 }

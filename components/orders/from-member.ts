@@ -13,7 +13,7 @@ import { fail, type Step } from "../in-cluster/steward/plan/step";
 import { waitFor } from "../in-cluster/steward/plan/waiting";
 import { type OrderKind, unlessMember } from "./kind";
 
-interface Config {
+export interface Config {
   readonly member: number;
 }
 

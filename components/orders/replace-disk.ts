@@ -79,7 +79,7 @@ const finishReplacement: Rule = (context) => {
   return replacing && remember({ ...withDone(context, replacing.key), replacing: undefined });
 };
 
-interface Config {
+export interface Config {
   readonly member?: number;
   readonly members?: readonly number[];
 }

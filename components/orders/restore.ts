@@ -3,7 +3,7 @@ import type { Order } from "../common/contract/orders";
 import { when } from "../common/values/problems";
 import { type OrderKind, outageOf, rightToMeasureRoom } from "./kind";
 
-interface Config {
+export interface Config {
   readonly backup: string;
   readonly from?: string;
 }

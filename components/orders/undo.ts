@@ -125,7 +125,7 @@ function problems({ to }: Own, { replacesAllData, hasBackups }: Situation): (Pro
   ];
 }
 
-interface Config {
+export interface Config {
   readonly path?: string;
   readonly tenant?: string;
   readonly to: string;

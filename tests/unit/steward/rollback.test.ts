@@ -1,9 +1,9 @@
 // Each story is also held to every check of the simulation.
 import assert from "node:assert/strict";
-import { type Fault, newCause } from "../../../components/common/contract/failure";
+import { type Cause, newCause } from "../../../components/common/contract/failure";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member, Observation } from "../../../components/in-cluster/steward/plan/observation";
-import type { Fault, Update } from "./simulation/script";
+import type { Update } from "./simulation/script";
 import { RULES } from "./simulation/search";
 import { type Rules, Story } from "./simulation/story";
 
@@ -86,7 +86,7 @@ describe("a pod template that does not start", () => {
     assert.equal(verdicts.length, 1);
     return verdicts[0];
   }
-  const cause = (fault: Fault, mayPass = false) => ({ cause: newCause(fault, "fails", { mayPass }) });
+  const cause = (fault: Cause["fault"], mayPass = false) => ({ cause: newCause(fault, "fails", { mayPass }) });
 
   it("is not blamed for a member's node or disk", () => {
     assert.equal(isBlamed(cause("unschedulable")), false);
