@@ -18,7 +18,7 @@ interface Outcome {
   readonly json: Listed | Listed[];
 }
 
-/** A store that is down must not hide the volume. */
+/** If the bucket cannot be read, the volume's backups are still listed. */
 async function everyBackup(volume: Volume, bucket?: Bucket): Promise<Placed[]> {
   const unreadable = ({ message }: Error): Listed[] => {
     console.error(`The bucket cannot be read, so only the volume is shown. ${message}`);
@@ -62,7 +62,7 @@ function copyOut(kubectl: Kubectl, name: string, path: string): Promise<Outcome>
     mkdirSync(folder, { recursive: true });
     try {
       for (const file of files) {
-        // ACLs do not guard a copy.
+        // Only the owner may read the file, because it holds every znode whatever its ACL.
         const output = withProgress(createWriteStream(join(folder, file), { mode: 0o600 }), backup.bytes);
         if (bucket && !backup.places?.includes("volume")) await bucket.read(name, file, output);
         else await volume(["read", name, file], { output });

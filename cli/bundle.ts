@@ -26,7 +26,10 @@ type Parts = Record<string, () => Promise<string>>;
 
 const asJson = (value: unknown): string => JSON.stringify(value, undefined, 2);
 
-/** ZooKeeper logs a znode's data at the debug levels, and with its ACL when a digest differs. `settings` may hold a password. */
+/**
+ * Removes znode data and passwords from a log or an object. ZooKeeper logs data at the debug levels, and data with its
+ * ACL when a digest differs. `settings` may hold a password.
+ */
 export function redacted(text: string): string {
   return text
     .split(/^(?=\d{4}-\d\d-\d\d[ T]|\{"time")/m)
@@ -63,7 +66,7 @@ async function parts(kubectl: Kubectl): Promise<Parts> {
     );
   const objects = KINDS.map((kind) => [`objects/${kind}.json`, async () => asJson(await kubectl.list(kind, selector))]);
   const pods = await kubectl.list<Pod>("pods", selector);
-  // Pods that are gone have Events too, so these go by name.
+  // Events are matched by name, because pods that no longer exist have Events too.
   const isOurs = ({ involvedObject }: Event): boolean => `-${involvedObject.name}-`.includes(`-${name}-`);
   return {
     ...(Object.fromEntries(objects) as Parts),
@@ -82,7 +85,7 @@ export async function bundle(kubectl: Kubectl, output?: string): Promise<void> {
   const cwd = mkdtempSync(join(tmpdir(), "pulumi-zookeeper-"));
   try {
     for (const [path, read] of Object.entries(await parts(kubectl))) {
-      // What is broken is what the report is about, so a part that cannot be read says why.
+      // A bundle is made when something is broken, so a part that cannot be read is replaced by the error.
       const text = await read().catch(({ message }: Error) => {
         console.error(`${path} could not be read: ${message}`);
         return `Could not be read: ${message}\n`;

@@ -1,4 +1,4 @@
-// `doctor`: everything that is nearing a limit, each with its cure.
+// `doctor`: lists everything that is nearing a limit, each with its fix.
 import { findings } from "../components/common/findings/findings";
 import { type Finding, type TreeSummary, withRunbook } from "../components/common/findings/vitals";
 import { foldersIn } from "../components/common/undo/folders";
@@ -11,7 +11,7 @@ import { type MemberReport, report, type Report } from "./status/report";
 export interface Diagnosis {
   readonly state: Report["state"];
   readonly findings: readonly Finding[];
-  /** Why the checks of single znodes were not made, if they were not. */
+  /** Set if the checks of single znodes could not be made. It says why. */
   readonly unchecked?: string;
 }
 

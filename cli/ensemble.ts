@@ -16,7 +16,10 @@ export function newest<Item extends { metadata?: ObjectMeta }>(items: readonly I
 export const phaseOf = ({ spec }: Pick<Pod, "spec"> = {}): string | undefined =>
   spec?.containers.find(({ name }) => name === "steward")?.command?.at(-1);
 
-/** The newest of the stewards' pods or Jobs. Converge wins a tie, since it may be made in the same second as its prepare. */
+/**
+ * The newest of the stewards' pods or Jobs. Converge wins a tie, since it may be made in the same second as its
+ * prepare.
+ */
 export function newestSteward<Item extends { metadata?: ObjectMeta }>(
   items: readonly Item[],
   podOf: (item: Item) => Pick<Pod, "spec"> | undefined,
@@ -34,7 +37,9 @@ export async function statefulSetOf(kubectl: Kubectl): Promise<StatefulSet> {
   );
 }
 
-/** A damaged record is the steward's to name, and no reason to hide the members' state. */
+/**
+ * Resolves to nothing if the record is damaged. The steward reports that, and the members' state can still be shown.
+ */
 export async function recordOf(kubectl: Kubectl): Promise<EnsembleRecord | undefined> {
   const object = await kubectl.get<ConfigMap>("configmap", recordName(kubectl.target));
   return Promise.resolve(object?.data?.state)

@@ -1,4 +1,4 @@
-// `halt`: asks the steward to stop after its present step, and waits until it has.
+// `halt`: asks the steward to stop after its current step, and waits until it has stopped.
 import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
@@ -37,7 +37,7 @@ export async function halt(kubectl: Kubectl): Promise<void> {
     asked = job;
   }
   if (!asked) {
-    // A mistyped namespace must not read as "all is quiet".
+    // This fails if there is no such ensemble, so that a mistyped namespace is not reported as "no update is running".
     await statefulSetOf(kubectl);
     return console.log("No update is running.");
   }

@@ -17,7 +17,7 @@ export interface History {
   /** The earliest moment that an undo can reach. */
   readonly since: string;
   readonly bursts: readonly (Burst & Who)[];
-  /** How many older ones are left out. */
+  /** How many older bursts are left out. */
   readonly omitted: number;
 }
 
@@ -33,7 +33,7 @@ async function logOf(kubectl: Kubectl, member: string, path: string): Promise<Lo
   return { member, timeline, bursts };
 }
 
-/** As far back as an undo would trust this member's log. */
+/** The member's history, as far back as an undo would trust its log. */
 async function historyIn({ member, timeline, bursts }: Log, all: readonly Log[], voters: number): Promise<History[]> {
   const elections = all.map((log) => log.timeline.elections);
   const starts = await provenStarts(timeline, (election) => missesNoWrite(election, elections, voters));
@@ -71,7 +71,7 @@ export async function history(kubectl: Kubectl, typed: string, { json, undoTo }:
   await statefulSetOf(kubectl);
   const pods = await kubectl.list<Pod>("pods", `--selector=${roleSelector(kubectl.target, "member")}`);
   const running = pods.filter((pod) => containerOf(pod)?.state?.running);
-  // One that does not serve may lack the latest writes.
+  // Serving members are preferred, because the others may lack the latest writes.
   const ready = running.filter((pod) => containerOf(pod)?.ready);
   if (order) {
     const rehearsal = await rehearse(kubectl, ready, pods.length, order);

@@ -20,7 +20,7 @@ interface Streams {
 export class Kubectl {
   constructor(readonly target: Target) {}
 
-  /** The flags that lead to the ensemble. */
+  /** The kubectl flags that select the ensemble's cluster and namespace. */
   get place(): string[] {
     const { namespace, context, kubeconfig } = this.target;
     return Object.entries({ namespace, context, kubeconfig }).flatMap(([flag, value]) =>
@@ -48,7 +48,7 @@ export class Kubectl {
 
   async run(args: string[], { input, output, timeoutSeconds }: Streams = {}): Promise<string> {
     const child = await this.start(args, timeoutSeconds);
-    // If kubectl stops reading, its own words say why.
+    // If kubectl stops reading its input, its own error message says why.
     pipeline(input ?? Readable.from([]), child.stdin).catch(() => undefined);
     const [printed, complaint] = await Promise.all([
       output ? pipeline(child.stdout, output).then(() => "") : text(child.stdout),
@@ -81,7 +81,10 @@ export class Kubectl {
     return (script, ...args) => outputOf("kubectl", [...this.place, ...bashArguments(pod, script, args, false)]);
   }
 
-  /** Runs local scripts in a pod, as one. That needs no open port, so TLS and network policies do not matter. */
+  /**
+   * Joins local scripts into one, and runs that in a pod. This needs no open port, so TLS and NetworkPolicies do not
+   * matter.
+   */
   script(pod: string, files: string[], args: string[], streams: Streams = {}): Promise<string> {
     return this.run(scriptArguments(pod, files, args, Boolean(streams.input)), streams);
   }

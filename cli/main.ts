@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The command `pulumi-zookeeper`. Any error is one message and exit code 2.
+// The command `pulumi-zookeeper`. Any error is printed as one message, with exit code 2.
 import { Command, type CommanderError } from "commander";
 import { backups, BACKUPS_HELP, splitWords } from "./backups";
 import { bundle } from "./bundle";
@@ -53,7 +53,7 @@ command("doctor", "List what is nearing a limit, each with its cure. Exits 1 if 
   .option("--json", JSON_HELP)
   .action(async (stack: string | undefined, flags: Flags) => doctor(await connect(stack, flags), flags));
 
-// What follows `--` is ZooKeeper's, and must not be taken for a stack.
+// The arguments after `--` are a command for ZooKeeper's shell, and must not be read as a stack's name.
 const dashes = process.argv[2] === "shell" && process.argv.includes("--") ? process.argv.indexOf("--") : Infinity;
 command("shell", "Open ZooKeeper's own shell, logged in, or run one of its commands")
   .usage("[options] [stack] [-- ls /]")
@@ -97,7 +97,7 @@ command("bundle", "Write one archive for a bug report, with no secret and no zno
   .option("-o, --output <file>", "where to write it")
   .action(async (stack: string | undefined, flags: Flags) => bundle(await connect(stack, flags), flags.output));
 
-// `npm run` starts a script in its package's folder, and says where it was called from.
+// `npm run` starts a script in its package's folder. INIT_CWD is the folder in which the user typed the command.
 if (/^(status|backups)$/.test(process.env.npm_lifecycle_event ?? "")) process.chdir(process.env.INIT_CWD ?? ".");
 
 program.parseAsync(process.argv.slice(0, dashes)).catch(({ message }: Error) => {

@@ -7,10 +7,10 @@ import { diagnose } from "../components/common/diagnosis/pod";
 import { START_SECONDS } from "../components/common/diagnosis/start-failure";
 import type { Kubectl } from "./kubectl";
 
-/** A pod ends by itself after this long, should the command be killed. */
+/** If the command is killed, its pod ends by itself after this long. */
 export const POD_SECONDS = 4 * 3600;
 
-/** Why the pod has failed or will not start, once that is clear. */
+/** Why the pod has failed or will not start. Absent while it may still start. */
 export async function trouble(
   kubectl: Kubectl,
   pod: Pod | undefined,

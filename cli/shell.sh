@@ -23,10 +23,10 @@ elif [[ $login ]]; then
   flags+=(-Djava.security.auth.login.config=/tmp/jaas.conf -Dzookeeper.fips-mode=false)
 fi
 
-# JLine would echo the login.
+# JLine is left off the class path, because it would echo the password.
 jars=$(find "$PWD/lib" -name '*.jar' ! -name 'jline*' -printf %p:)
 
-# The answer to `sync` ends the greeting.
+# The greeting is filtered out below, up to the answer to this `sync`.
 commands() {
   printf 'addauth digest %s:%s\nsync /\n' "$user" "$(cat /login/password)"
   cat

@@ -14,7 +14,9 @@ import { goalOf, statefulSetOf } from "./ensemble";
 import { type Kubectl, scriptArguments } from "./kubectl";
 import { POD_SECONDS, withPod } from "./pods";
 
-/** A member's pod without its disk, its probes, its sidecars and the label that would bring it clients. */
+/**
+ * The shell's pod is a member's pod without its disk, probes and sidecars, and without the label that Services select.
+ */
 function shellPod(
   { metadata: { name = "", uid = "" } = {}, spec: set }: StatefulSet,
   { shell }: Goal,
@@ -55,7 +57,9 @@ function shellPod(
   };
 }
 
-/** The shell splits a line at spaces, and knows two kinds of quotes but no escapes. */
+/**
+ * Quotes the words for ZooKeeper's shell, which splits a line at spaces, and has two kinds of quotes but no escapes.
+ */
 export function commandLine(words: readonly string[]): string {
   const quoted = (word: string): string => {
     if (/^[^\s"']\S*$/.test(word)) return word;
@@ -66,7 +70,7 @@ export function commandLine(words: readonly string[]): string {
   return words.map(quoted).join(" ");
 }
 
-/** The shell in the pod has no terminal, so the prompt, the editing and the history are here. */
+/** Provides the prompt, line editing and history, because the shell in the pod has no terminal. */
 function converse({ stdin, stdout, stderr }: ChildProcessWithoutNullStreams, prompt: string): () => void {
   const terminal = createInterface({ input: process.stdin, output: process.stdout, prompt });
   let isOpen = true;
@@ -104,21 +108,22 @@ export async function shell(kubectl: Kubectl, tenantName: string | undefined, wo
   );
   const template = statefulSet.spec?.template;
   const servers = hosts.join() + (tenant ? `/${tenant.name}` : "");
-  // While allowAnonymous is being set, the template needs no login and some members still do.
+  // The shell logs in even if the template needs no login. While allowAnonymous is being rolled out, some members still
+  // do.
   const login = requiredPrincipal(template) ?? (loginVersions(template).length > 0 ? STEWARD_USER : "");
   const args = [servers, user ?? "super", protocolOf(template) ?? "plaintext", login];
   const pod = shellPod(statefulSet, goal, user ? names.tenantSecretName(goal, user) : names.adminSecretName(goal));
 
   await withPod(kubectl, pod, async (name) => {
     const child = await kubectl.start(scriptArguments(name, [join(__dirname, "shell.sh")], args, true));
-    // After `quit` it reads no more.
+    // After `quit` the shell closes its input, and a further write would be an error.
     child.stdin.on("error", () => undefined);
     const isInteractive = !line && process.stdin.isTTY;
     const end = isInteractive ? converse(child, `${user ?? "super"}@${goal.name}> `) : () => process.stdin.destroy();
     if (!isInteractive) {
       child.stdout.pipe(process.stdout);
       child.stderr.pipe(process.stderr);
-      // Otherwise the session's end is printed after the answer.
+      // Without `printwatches off`, the end of the session would be printed after the answer.
       if (line) child.stdin.end(`printwatches off\n${line}`);
       else process.stdin.pipe(child.stdin);
     }

@@ -17,7 +17,7 @@ export interface State {
   readonly deployment?: { readonly resources?: readonly Resource[] };
 }
 
-/** A secret `context` or `kubeconfig` is an object. */
+/** An ensemble in the state. `context` and `kubeconfig` are objects, and not text, if they are secret. */
 export interface Deployed {
   readonly name: string;
   readonly namespace: string;
@@ -26,7 +26,7 @@ export interface Deployed {
   readonly recordUid?: string;
 }
 
-/** Secrets stay encrypted, so it needs no passphrase. */
+/** The export leaves secrets encrypted, so it needs no passphrase. */
 export async function exportStack(cwd: string, stack: string): Promise<State> {
   const args = ["stack", "export", "--non-interactive", `--stack=${stack}`];
   const { stdout } = await promisify(execFile)("pulumi", args, { cwd, maxBuffer: 2 ** 30 }).catch(
@@ -41,7 +41,7 @@ export function deployedIn({ deployment }: State): Deployed[] {
   const resources = deployment?.resources ?? [];
   const ensembles = resources.filter(({ type }) => type === COMPONENT_TYPE).map(({ urn }) => urn);
   return resources.flatMap(({ type, id = "", parent = "", provider, outputs }) => {
-    // An id is never secret.
+    // The name and namespace are read from the id, which Pulumi never encrypts.
     const [, namespace, name] = /^(.+)\/(.+)-record$/.exec(id) ?? [];
     if (!name || !namespace || !ensembles.includes(parent) || !type.endsWith(":ConfigMap")) return [];
     const { context, kubeconfig } = resources.find((one) => `${one.urn}::${one.id}` === provider)?.inputs ?? {};

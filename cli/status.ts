@@ -7,7 +7,7 @@ import { type Report, report } from "./status/report";
 
 const WATCH_MS = 2000;
 
-/** Without the figures that change all the time. */
+/** The parts of a report whose change makes `--watch` print it again. Figures that change all the time are left out. */
 const essence = ({ state, members, steward, repair, findings }: Report): string =>
   JSON.stringify([
     state,
@@ -19,7 +19,10 @@ const essence = ({ state, members, steward, repair, findings }: Report): string 
     findings.map(({ topic }) => topic),
   ]);
 
-/** On a bad night the API server may fail to answer now and then, so an error is shown and ends nothing. */
+/**
+ * `status --watch`. An error is printed and the watch goes on, since the API server may fail now and then during an
+ * incident.
+ */
 async function follow(kubectl: Kubectl, json?: boolean): Promise<never> {
   const isScreen = process.stdout.isTTY && !json;
   for (let shown = ""; ; await pause(WATCH_MS)) {

@@ -1,4 +1,4 @@
-/** Columns as kubectl prints them. What is not known is a dash. */
+/** Formats columns as kubectl does. A missing value is shown as a dash. */
 export function table(header: string[], rows: (string | number | undefined)[][]): string {
   const cells = [header, ...rows].map((row) => row.map((cell) => String(cell ?? "-")));
   const widths = header.map((_, column) => Math.max(...cells.map((row) => row[column]?.length ?? 0)));

@@ -1,4 +1,4 @@
-// Which ensemble a command is about. It never guesses.
+// Finds out which ensemble a command is about. It never guesses.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
@@ -19,9 +19,9 @@ export interface Target {
   readonly namespace: string;
   readonly context?: string;
   readonly kubeconfig?: string;
-  /** Where this was found, in words. */
+  /** Where the name and namespace were found, in words for the user. */
   readonly source: string;
-  /** Of the record, if the stack's state has it and the user has not chosen the cluster. */
+  /** The uid of the record in the stack's state. It is absent if the user has chosen the cluster with a flag. */
   readonly recordUid?: string;
 }
 
@@ -38,8 +38,9 @@ function read(folder: string, file: string): Yaml {
 }
 
 /**
- * Only this repository's own program is known to take everything from its stack file, which needs no Pulumi login.
- * It reads only the keys it needs, so a half-edited file does not stand in the way of a repair.
+ * Reads the ensemble's place from the stack file, which needs no Pulumi login. That is right only for this repository's
+ * own program, which takes everything from that file. Other keys are ignored, so a half-edited file does not get in the
+ * way.
  */
 function inStackFile(folder: string, stack: string): (Deployed & { source: string }) | undefined {
   if (!existsSync(join(folder, "components/ensemble.ts"))) return undefined;
@@ -93,9 +94,10 @@ export async function findTarget(folder: string, where: Where): Promise<Target> 
   const isChosen = Boolean(where.context ?? where.kubeconfig);
   const path = kubeconfigPath(found.kubeconfig);
   const stored = path && existsSync(resolve(folder, path)) ? resolve(folder, path) : undefined;
-  // An explicit provider stores the deployer's own $KUBECONFIG. Without that file, the record's uid tells if the cluster is the stack's.
+  // An explicit provider stores the $KUBECONFIG path of whoever deployed. If that file is not here, the record's uid
+  // shows whether the current cluster is the stack's.
   const isCheckable = found.recordUid && path;
-  // Falling back on the current context could mean another cluster.
+  // Refuse, because falling back on the current context could reach another cluster.
   if ((found.kubeconfig && !stored && !isCheckable && !isChosen) || typeof context === "object")
     throw new Error(
       `The stack ${stack} names its cluster in a way that kubectl cannot use here. Give --context or --kubeconfig.`,

@@ -69,7 +69,7 @@ async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
     return [];
   });
   const asked = (await Promise.all(answers)).flat();
-  // Every write passes through the leader, so it is spared.
+  // A follower does the counting if there is one, because every write passes through the leader.
   const counter = asked.find(({ role }) => role !== "leader") ?? asked[0];
   if (!counter) throw new Error(["No member can be asked. See pulumi-zookeeper status.", ...notes].join("\n"));
   const { subtrees, unopened, uncounted } = await asAdmin(kubectl, counter.member, counter.endpoint, (session) =>

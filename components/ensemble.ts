@@ -34,19 +34,19 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
   declare readonly priorityClassName: pulumi.Output<string>;
   /** The Secret that holds the password of the digest user `super`. */
   declare readonly adminSecretName: pulumi.Output<string>;
-  /** Secret. What clients log in with. Absent under Kerberos. */
+  /** What clients log in with. It is secret, and absent under Kerberos. */
   declare readonly login: pulumi.Output<Login | undefined>;
-  /** Every member, for clients in the cluster. */
+  /** The addresses of all members, for clients in the cluster. */
   declare readonly connectString: pulumi.Output<string>;
   declare readonly nodePort: pulumi.Output<number | undefined>;
   declare readonly externalConnectString: pulumi.Output<string | undefined>;
   declare readonly members: pulumi.Output<MemberInfo[]>;
-  /** Properties by site file. The files are empty when there are tenants, who each get their own. */
+  /** Hadoop's properties, by site file. The files are empty if there are tenants, since each tenant gets its own. */
   declare readonly hadoopConfig: pulumi.Output<Record<string, Record<string, string>>>;
   declare readonly externalHadoopConfig: pulumi.Output<Record<string, Record<string, string>> | undefined>;
   /** The names that a TLS certificate must have. */
   declare readonly certificateNames: pulumi.Output<string[]>;
-  /** Secret. */
+  /** Each tenant's path, password and settings. It is secret. */
   declare readonly tenants: pulumi.Output<Record<string, TenantAccess>>;
 
   constructor(name: string, args: ZooKeeperEnsembleArgs = {}, opts: pulumi.ComponentResourceOptions = {}) {
@@ -89,8 +89,8 @@ export class ZooKeeperEnsemble extends pulumi.ComponentResource {
     );
     extras(children, converge);
 
-    // Every output waits for converge, so a failed update publishes nothing. Its URN is known in preview; an id is
-    // not, which keeps what the cluster has yet to assign unknown instead of missing.
+    // Every output waits for converge, so a failed update publishes nothing. Waiting on its URN keeps a value known in
+    // preview. Waiting on an id makes it unknown there, which is right for what the cluster has yet to assign.
     const met = pulumi.all([converge.urn, resolved]).apply(([, value]) => value);
     const ports = pulumi.all(external.map(({ id, spec }) => id.apply(() => spec.ports[0]?.nodePort)));
     const report =

@@ -3,5 +3,5 @@ import { join } from "node:path";
 import { componentProviderHost } from "@pulumi/pulumi/provider/experimental";
 import { ZooKeeperEnsemble } from "./ensemble";
 
-// Left to itself, Pulumi would use the npm package's name, which is not the one in the component's type token.
+// By default Pulumi would use the npm package's name, which is not the one in the component's type token.
 void componentProviderHost({ name: "zookeeper", dirname: join(__dirname, "../.."), components: [ZooKeeperEnsemble] });

@@ -8,13 +8,13 @@ type Outputs = Omit<ZooKeeperEnsemble, keyof pulumi.ComponentResource>;
 
 /** An ensemble that another stack deploys, with the outputs of `ZooKeeperEnsemble`. */
 export interface EnsembleReference extends Outputs {
-  /** Secret. Fails if the ensemble has no such tenant. */
+  /** A tenant's access, which is secret. It fails if the ensemble has no such tenant. */
   tenant(name: string): pulumi.Output<TenantAccess>;
-  /** A tenant's settings, which are secret, or else the shared ones. Fails where those would not work. */
+  /** A tenant's site files, which are secret, or else the shared ones. It fails if those would not work. */
   siteFiles(options?: { tenant?: string; external?: boolean }): pulumi.Output<SiteFiles>;
-  /** Secret. The JAAS file by its name, to put beside the site files. Under Kerberos there is none. */
+  /** The JAAS file by its name, to put beside the site files. It is secret. Under Kerberos there is no such file. */
   loginFiles(): pulumi.Output<Record<string, string>>;
-  /** For the JVM of a daemon that finds those files in `folder`. They hold no secret. */
+  /** The JVM flags for a daemon that finds those files in `folder`. The flags hold no secret. */
   jvmFlags(options: { folder: string; tenant?: string }): pulumi.Output<string[]>;
 }
 
@@ -38,7 +38,8 @@ export function usable(files: SiteFiles | undefined): SiteFiles {
 export function referToEnsemble(stack: string | pulumi.StackReference): EnsembleReference {
   const reference = typeof stack === "string" ? new pulumi.StackReference(stack) : stack;
   const output = <Key extends keyof Outputs>(key: Key): Outputs[Key] => reference.getOutput(key) as Outputs[Key];
-  // Asked for only when read: an Output that fails ends the program even if nothing uses it.
+  // A required output is requested only when it is read, because an Output that fails ends the program even if nothing
+  // uses it.
   const required = <Key extends keyof Outputs>(key: Key): Outputs[Key] => reference.requireOutput(key) as Outputs[Key];
   const tenant = (name: string): pulumi.Output<TenantAccess> =>
     required("tenants").apply((all) => pickTenant(all, name));

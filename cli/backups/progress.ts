@@ -3,7 +3,7 @@ import { aboutBytes } from "../../components/common/values/quantity";
 
 const EVERY_MS = 2000;
 
-/** Says how far a copy has come, for as long as its file is open. A short one says nothing. */
+/** Prints how far a copy has come, every two seconds while the file is open. */
 export function withProgress<File extends ReadStream | WriteStream>(file: File, total = 0, everyMs = EVERY_MS): File {
   const timer = setInterval(() => {
     const done = "bytesRead" in file ? file.bytesRead : file.bytesWritten;

@@ -1,4 +1,5 @@
-// The pods that reach the backup volume. Both come from the backups' pod template, which knows the image, the volume and the security settings.
+// The pods that reach the backup volume. Both come from the backups' pod template, which knows the image, the volume
+// and the security settings.
 import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { setTimeout as pause } from "node:timers/promises";
@@ -26,12 +27,15 @@ const ownedBy = ({ metadata: { name = "", uid = "" } = {} }: CronJob, controller
   ownerReferences: [{ apiVersion: "batch/v1", kind: "CronJob", name, uid, controller }],
 });
 
-/** The CronJob takes everything along when it is deleted. */
+/** Metadata that makes the CronJob the owner, so that deleting the CronJob deletes this object too. */
 function childOf(parent: CronJob, suffix: string): ObjectMeta {
   return { generateName: `${parent.metadata?.name}-${suffix}-`, ...ownedBy(parent, false) };
 }
 
-/** The CronJob then counts it as its last backup, and clears it away in time. Before its end, it would warn of it. */
+/**
+ * Makes the CronJob the controller of a Job that has ended. The CronJob then counts the Job as its last backup, and
+ * deletes it in time. It waits for the Job's end, because the CronJob warns of a running Job that it did not create.
+ */
 async function handOver(kubectl: Kubectl, parent: CronJob, name: string): Promise<void> {
   for (; ; await pause(200)) {
     const job = await kubectl.get<Job>("job", name);
@@ -81,8 +85,8 @@ function bucketOf(kubectl: Kubectl, pod: string): Bucket {
 }
 
 /**
- * The CronJob changes only when an update ends green. A restore may need a backup to be listed or imported before
- * that, so then the template comes from the last update that began, as the restore's own pod does.
+ * The pod template for reaching the volume. It is usually the CronJob's, but that changes only when an update succeeds.
+ * A restore may need a backup to be listed or imported earlier, so it uses the template of the last update that began.
  */
 async function templateOf(kubectl: Kubectl): Promise<{ template?: PodTemplateSpec; own: ObjectMeta }> {
   const { configMap, goal } = await stewardFilesOf(kubectl);
@@ -97,7 +101,10 @@ async function templateOf(kubectl: Kubectl): Promise<{ template?: PodTemplateSpe
   return { template: parent.spec?.jobTemplate.spec?.template, own: childOf(parent, "files") };
 }
 
-/** Gives `work` a way to run volume.sh, and any bucket. It needs no member, so it works before a restore and without a quorum. */
+/**
+ * Starts a pod with the backup volume, and lets `work` run volume.sh in it and read the bucket. This needs no member,
+ * so it works before a restore and without a quorum.
+ */
 export async function withVolume<Result>(
   kubectl: Kubectl,
   work: (volume: Volume, bucket: Bucket | undefined, pod: string) => Promise<Result>,

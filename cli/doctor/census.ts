@@ -1,5 +1,5 @@
-// Sums a tree up from a snapshot's znodes and the changes after it. It keeps only the largest entries of each table,
-// so its memory does not grow with the tree, and its sums are close but not exact. Pure.
+// Computes a tree's totals from a snapshot's znodes and the changes after it. Each table keeps only its largest
+// entries, so memory does not grow with the tree, and the totals are close but not exact.
 import type { TenantGoal } from "../../components/common/contract/goal";
 import { type Amounts, heapTakenBy } from "../../components/common/contract/heap";
 import type { Measured, TreeSummary } from "../../components/common/findings/vitals";
@@ -16,7 +16,7 @@ const LENGTH_BYTES = 4;
 
 /** A map that forgets its smaller half when it is full. */
 class Largest<Value> extends Map<string, Value> {
-  /** The mean size of what it has forgotten. */
+  /** The mean size of the entries that the map has dropped. */
   typical = 0;
   private forgotten = 0;
 
@@ -53,7 +53,10 @@ export class Census {
     this.tenants = new Map(tenants.map((tenant) => [tenant.name, tenant]));
   }
 
-  /** Every client has the login, so only a password or a principal of the tenant's own keeps the others out. */
+  /**
+   * Whether this ACL entry lets another tenant write. All clients share one login, so only the tenant's own password or
+   * principal keeps the others out.
+   */
   private admitsOthers(owner: TenantGoal, { scheme, id, perms }: Acl): boolean {
     if ((perms & ~READ) === 0) return false;
     if (scheme === "digest") return id.split(":")[0] !== owner.name && this.tenants.has(id.split(":")[0] ?? "");
@@ -64,7 +67,7 @@ export class Census {
     return !owner.principals.includes(id) && (isAnothers || /^client-v\d+$/.test(id));
   }
 
-  /** An open tenant is open to all by its config. */
+  /** Notes whether other tenants can write to this znode. An open tenant is skipped, since its config asks for that. */
   private noteAcl(path: string, acl: readonly Acl[] = []): void {
     const owner = this.tenants.get(path.split("/", 2)[1] ?? "");
     if (!owner || owner.auth === "open") return;
@@ -97,7 +100,7 @@ export class Census {
   }
 
   add(path: string, { data, acl }: { data: Buffer | null; acl?: readonly Acl[] }, counter = 0): void {
-    // A snapshot names the root with no slash.
+    // In a snapshot, the root's path is the empty string.
     if (path === "") return this.noteCounter("/", counter);
     this.addToSubtrees(path, 1, path.length + (data?.length ?? 0));
     this.addToList(path, 1);

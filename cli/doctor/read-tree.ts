@@ -9,7 +9,8 @@ import { Census } from "./census";
 
 async function fromSnapshot(folder: Folder, snapshot: DataFile, tenants: readonly TenantGoal[]): Promise<TreeSummary> {
   const census = new Census(tenants);
-  // A snapshot also holds some of what was written while it was taken. The log has those znodes too, so they are left to it.
+  // A snapshot also holds some znodes that were created while it was being written. The log has those too, so they are
+  // skipped here.
   await readSnapshot(snapshot.open(), (path, znode, counter) => {
     if (znode.born <= snapshot.zxid) census.add(path, znode, counter);
   });
@@ -19,7 +20,7 @@ async function fromSnapshot(folder: Folder, snapshot: DataFile, tenants: readonl
 }
 
 export async function readTree(folder: Folder, tenants: readonly TenantGoal[]): Promise<TreeSummary> {
-  // The newest may still be being written.
+  // The newest snapshot may still be being written, so the one before it is tried next.
   for (const snapshot of folder.snapshots.slice(-2).reverse()) {
     const summary = await fromSnapshot(folder, snapshot, tenants).catch(unlessDamaged);
     if (summary) return summary;

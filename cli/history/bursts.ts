@@ -1,15 +1,15 @@
-// Folds each session's run of changes into one line. Pure.
+// Groups the consecutive changes of each session into one line.
 import { isWithin, parentOf } from "../../components/common/undo/past";
 import type { Change, Transaction } from "../../components/common/zookeeper/files/log";
 
 export interface Burst {
-  /** Of its first change. An undo to this time or to `before` takes all of it back. */
+  /** The time of the burst's first change. An undo to this time, or to `before`, takes the whole burst back. */
   readonly time: string;
-  /** The zxid before its first change. */
+  /** The zxid before the burst's first change. */
   readonly before: string;
   readonly session: string;
   readonly operations: Partial<Record<Change["op"], number>>;
-  /** The deepest that holds all of its changes. */
+  /** The deepest path that contains all of the burst's changes. */
   path: string;
 }
 
@@ -47,7 +47,7 @@ export class Bursts {
     this.open.set(session, { burst, time });
   };
 
-  /** Those that an undo can take back. */
+  /** The bursts after this zxid, which an undo can take back. */
   after(zxid: bigint): { bursts: Burst[]; omitted: number } {
     const bursts = this.all.filter(({ before }) => BigInt(before) >= zxid);
     return { bursts, omitted: bursts.length < this.all.length ? 0 : this.omitted };

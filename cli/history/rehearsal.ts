@@ -1,4 +1,5 @@
-// `history --undo-to`: runs the checks and the comparison of an undo on this machine, and lists its writes in place of making them.
+// `history --undo-to`: runs the checks and the comparison of an undo on this machine, and lists its writes in place of
+// making them.
 import type { Pod } from "kubernetes-types/core/v1";
 import { authOfUndo, isBackupName, type UndoOrder } from "../../components/common/contract/undo";
 import type { Differences, Write } from "../../components/common/undo/differences";
@@ -17,13 +18,13 @@ const WORDS = ["make", "change", "delete"] as const;
 type Order = Pick<UndoOrder, "path" | "to">;
 
 export interface Rehearsal extends Order, Record<(typeof WORDS)[number], Paths> {
-  /** Ephemeral znodes, which an undo leaves alone. */
+  /** How many ephemeral znodes there are. An undo leaves them alone. */
   readonly spared: number;
 }
 
 interface Paths {
   readonly count: number;
-  /** The first few, with parents before their children. */
+  /** The first few paths, with parents before their children. */
   readonly examples: readonly string[];
 }
 
@@ -61,7 +62,7 @@ export function renderRehearsal(rehearsal: Rehearsal): string {
   ].join("\n");
 }
 
-/** `members` are those that serve, of `voters` in all. */
+/** `members` are the pods that serve, and `voters` is the number of all voters. */
 export async function rehearse(
   kubectl: Kubectl,
   members: readonly Pod[],

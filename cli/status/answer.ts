@@ -1,4 +1,4 @@
-// What member.sh prints. Pure.
+// Parses the output of member.sh.
 import type { Pod } from "kubernetes-types/core/v1";
 import { protocolOf } from "../../components/common/contract/member";
 import { expiryOf } from "../../components/common/diagnosis/certificate";
@@ -9,7 +9,10 @@ import type { MemberVitals, Vitals } from "../../components/common/findings/vita
 export const fieldIn = (answer: string | undefined, key: string): string | undefined =>
   new RegExp(`^${key}: +(.*)$`, "m").exec(answer ?? "")?.[1];
 
-/** The sections hold paths that clients have chosen, so no other reader may see them. */
+/**
+ * The answer without its sections. They hold paths that clients have chosen, which other parsers could mistake for
+ * fields.
+ */
 export const withoutSections = (answer: string | undefined): string | undefined => answer?.split(/^== /m)[0];
 
 const sectionIn = (answer: string | undefined, name: string): string | undefined =>
@@ -20,7 +23,10 @@ export function diskIn(answer: string | undefined): MemberVitals["disk"] {
   return usedBytes !== undefined && sizeBytes ? { usedBytes, sizeBytes } : undefined;
 }
 
-/** Between its two questions the script has asked for a session, and waited 5 s for it. */
+/**
+ * Whether a leader has committed nothing between the script's two `srvr` questions. In between, the script has asked
+ * for a session and waited up to 5 s.
+ */
 function commitsNothing(answer: string | undefined): boolean {
   const field = (key: string): string | undefined => fieldIn(answer, key);
   const isWaiting = !field("Data") || Number(field("Later Outstanding")) > 0;

@@ -1,4 +1,4 @@
-// Asks the cluster and each member. It changes no object and no znode.
+// Gathers the facts for `status` from the cluster and from each member. It changes no object and no znode.
 import { join } from "node:path";
 import type { CronJob, Job } from "kubernetes-types/batch/v1";
 import type { Node, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
@@ -37,13 +37,13 @@ async function ask(
     const args = [plaintextPort(protocolOf(pod)), ...(listsWatches ? [MOST_LISTED_WATCHES] : [])].map(String);
     return { answer: await kubectl.script(pod.metadata?.name ?? "", script, args, { timeoutSeconds: 60 }) };
   } catch (error) {
-    // That says nothing about the member.
+    // A lack of rights is the user's problem and not the member's, so it ends the command.
     if (/forbidden/i.test((error as Error).message)) throw error;
     return { problem: (error as Error).message.split("\n")[0] };
   }
 }
 
-/** Only a Job that had this bucket counts. Its backup holds what was written before it began. */
+/** When the newest backup in the bucket began. Only Jobs that had this same bucket count. */
 async function newestCopy(kubectl: Kubectl, cronJob: CronJob): Promise<NonNullable<Facts["backup"]>["remote"]> {
   const url = cronJob.spec?.jobTemplate.metadata?.annotations?.[BUCKET_KEY];
   if (!url) return undefined;
@@ -81,7 +81,7 @@ export async function gather(kubectl: Kubectl, { listsWatches = false } = {}): P
     kubectl.get<CronJob>("cronjob", backupName(target)),
     kubectl.list<Pod>("pods", selector),
     kubectl.list<PersistentVolumeClaim>("pvc", selector),
-    // A user may have rights in the namespace alone.
+    // The user may have no right to list Nodes.
     kubectl.list<Node>("nodes").catch((): Node[] => []),
   ]);
   const named = <Item extends Pod | Node | PersistentVolumeClaim>(items: Item[], name?: string): Item | undefined =>

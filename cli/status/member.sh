@@ -1,6 +1,7 @@
 #!/bin/bash
-# member.sh PORT [MOST_WATCHES]. Runs in a member's pod after digest.sh, and prints what the server and its disk have to say.
-# Long answers follow in sections, each after a line "== NAME". The watches are listed only if there are at most MOST_WATCHES.
+# member.sh PORT [MOST_WATCHES]. Runs in a member's pod after digest.sh, and prints what the server and its disk have to
+# say. Long answers follow in sections, each after a line "== NAME". The watches are listed only if there are at most
+# MOST_WATCHES.
 readonly port=$1 most_watches=${2:--1}
 answer_to() { printf %s "$1" | in_plaintext 127.0.0.1 "$port"; }
 
@@ -28,7 +29,7 @@ echo "Free: $(df --block-size=1 --output=avail /data | tail -n 1)"
 
 mntr=$(answer_to mntr | grep -aE 'quota_(count|bytes)_|^zk_(znode_count|approximate_data_size|watch_count)\s')
 printf '== mntr\n%s\n== cons\n' "$mntr"
-# A port lists only its own connections.
+# `cons` lists only the connections of the port that is asked, so it must go to the client port.
 if ((port == CLIENT_PORT)); then answer_to cons; else printf cons | over_tls 127.0.0.1 "$CLIENT_PORT"; fi
 # The Prometheus provider prints a count as 12.0, and a large one as 1.2E7.
 if [[ $mntr$'\n' =~ zk_watch_count.([0-9]+)(\.0)?$'\n' ]] && ((BASH_REMATCH[1] <= most_watches)); then

@@ -81,7 +81,7 @@ function quotaLine({ tenant, znodes, bytes, isByHand }: Report["quotas"][number]
 
 function stateInWords({ state, members, findings, isLeaderStuck }: Report): string {
   if (state === "healthy" && findings.length > 0) return `serving, with ${plural(findings.length, "warning")}`;
-  // A member's own cause has a better cure than the state's.
+  // If a member has a cause of its own, that line has better advice than the state's runbook entry.
   const hasOwnCure = members.some(({ cause, differs }) => cause ?? differs) || isLeaderStuck;
   return hasOwnCure ? state : STATES[state];
 }

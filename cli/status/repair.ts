@@ -8,9 +8,11 @@ import { newest } from "../ensemble";
 import type { Kubectl } from "../kubectl";
 
 export interface RepairWork {
-  /** While it is `waiting` for a green update, it mends only members that have nothing to do with that one's change. */
+  /**
+   * `waiting` means that the last update failed. The repair then fixes only members that this update does not concern.
+   */
   readonly state: "off" | "suspended" | "waiting" | "on";
-  /** Oldest first. */
+  /** The latest repairs, oldest first. */
   readonly repairs: readonly { pod: string; reason: string; ageSeconds: number; isMended: boolean }[];
   /** The lines of the last run's error. */
   readonly failure?: readonly string[];

@@ -1,4 +1,4 @@
-// From what the members said to a verdict. Pure.
+// Turns the gathered facts into the report of `status`.
 import type { Cause } from "../../components/common/contract/failure";
 import { membershipIn } from "../../components/common/contract/membership";
 import { majority } from "../../components/common/contract/quorum";
@@ -22,9 +22,9 @@ export interface MemberFacts {
   /** What member.sh printed, or else the `problem` that kept it from running. */
   readonly answer?: string;
   readonly problem?: string;
-  /** Why it last stopped, if that has a cure of its own. A report has it only while the member is down. */
+  /** Why the member last stopped, if that is a known kind of crash. A report has it only while the member is down. */
   readonly cause?: Cause;
-  /** Whether it last stopped because of what is on its disk. */
+  /** Whether the member last stopped because of what is on its disk. */
   readonly cannotLoad?: boolean;
 }
 
@@ -32,7 +32,7 @@ export interface Facts {
   readonly members: readonly MemberFacts[];
   readonly vitals: Vitals;
   readonly quotasSet?: EnsembleRecord["quotas"];
-  /** The newest pod template's. */
+  /** The revision of the newest pod template. */
   readonly revision?: string;
   /** Absent while backups are off. */
   readonly backup?: { readonly last?: string; readonly remote?: { readonly url: string; readonly last?: string } };
@@ -43,18 +43,20 @@ export interface Facts {
 
 export interface MemberReport extends Omit<MemberFacts, "answer" | "cannotLoad"> {
   readonly role: "leader" | "follower" | "looking" | "down";
-  /** Only a leader knows. */
+  /** Absent while there is no leader to ask. */
   readonly voter?: boolean;
-  /** ZooKeeper's, as the member says it. */
+  /** The ZooKeeper version that the member reports. */
   readonly version?: string;
   readonly outdated: boolean;
-  /** Whether its data is other than most voters', or no majority of the voters is shown to hold the same. */
+  /**
+   * Set if the member's data differs from most voters', or if no majority of the voters is shown to hold the same data.
+   */
   readonly differs?: boolean;
-  /** Transactions behind the leader. */
+  /** How many transactions the member is behind the leader. */
   readonly lag?: number;
   readonly clients?: number;
   readonly disk?: { readonly usedBytes: number; readonly sizeBytes: number };
-  /** The last set-aside folder that it has deleted, and how full its disk was. */
+  /** The last set-aside folder that the member has deleted, and how full its disk was then. */
   readonly cleared?: { readonly folder: string; readonly usedPercent: number; readonly ageSeconds: number };
 }
 
@@ -65,7 +67,7 @@ export interface Report {
   readonly isDisputed?: boolean;
   /** Set if the leader answers, and commits no write. */
   readonly isLeaderStuck?: boolean;
-  /** What to do, if too few members have whole data to elect a leader. */
+  /** The advice for rebuilding, if too few members have intact data to elect a leader. */
   readonly rebuild?: string;
   readonly canLoseMember: boolean;
   /** Null if a voter's zone is not known. */
@@ -79,7 +81,7 @@ export interface Report {
     readonly remote?: { readonly url: string; readonly last?: string; readonly ageSeconds?: number };
   };
   readonly quotas: readonly (QuotaUse & { readonly isByHand?: true })[];
-  /** Those that are cheap to find. `doctor` has all. */
+  /** Only the findings that need no reading of the tree. `doctor` has all of them. */
   readonly findings: readonly Finding[];
   readonly steward?: StewardWork & { readonly ageSeconds?: number };
   readonly repair?: RepairWork;
@@ -121,7 +123,7 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
     version: field(member, "Zookeeper version")?.match(/^[\d.]+/)?.[0],
     outdated: member.revision !== undefined && member.revision !== facts.revision,
     lag: leader && field(member, "Zxid") ? lag(zxidOf(leader), zxidOf(member)) : undefined,
-    // One of them is the question itself.
+    // One connection is the one that asked this question.
     clients: connections ? Math.max(0, Number(connections) - 1) : undefined,
     disk: diskIn(answer),
     ...(folder && {
@@ -130,13 +132,18 @@ function describe(facts: Facts, member: MemberFacts, leader?: MemberFacts, voter
   };
 }
 
-/** The leader of an ensemble that is being adopted may not tell its membership. All its members vote. */
+/**
+ * The leader of an ensemble that is being adopted may not report its membership. All members of such an ensemble vote.
+ */
 function votersOf({ members }: Facts, leader: MemberFacts): number[] {
   const { voters } = membershipIn(leader.answer ?? "");
   return voters.length > 0 ? voters : members.map(({ ordinal }) => ordinal);
 }
 
-/** Nothing is advised while a member that is down for another reason may come back with newer data. */
+/**
+ * The advice for rebuilding. There is none while a member that is down for another reason may come back with newer
+ * data.
+ */
 function adviceOnLostMajority(members: readonly MemberFacts[]): string | undefined {
   const isDamaged = (member: MemberFacts): boolean =>
     roleOf(member) === "down" && hasDamagedFiles(member.cannotLoad, member.cause);

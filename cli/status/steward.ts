@@ -9,7 +9,7 @@ import type { Kubectl } from "../kubectl";
 export interface StewardWork {
   readonly state: "starting" | "working" | "finished" | "halted" | "failed";
   readonly since?: string;
-  /** Oldest first. After a failure, the lines of its error. */
+  /** The steps so far, oldest first. After a failure, these are the lines of the error. */
   readonly steps: readonly string[];
 }
 
@@ -31,7 +31,7 @@ export async function stewardWork(kubectl: Kubectl): Promise<StewardWork | undef
       since,
       steps: terminated.message?.split("\n") ?? [],
     };
-  // Events last only an hour.
+  // The steps come from the Job's report, because Events last only an hour.
   const { steps = {}, notes } = reportOf((await kubectl.get<Job>("job", job))?.metadata);
   return { state: "finished", since, steps: [...Object.values(steps), ...notes] };
 }

@@ -18,7 +18,10 @@ import { Session } from "../../components/common/zookeeper/session";
 import type { Kubectl } from "../kubectl";
 import { POD_SECONDS } from "../pods";
 
-/** To the port that speaks plaintext, which is open on the pod's loopback even under TLS. It lasts until `signal`. */
+/**
+ * Forwards a local port to the member's plaintext port, which is open on the pod's loopback even under TLS. The forward
+ * lasts until `signal`.
+ */
 export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): Promise<Endpoint> {
   const args = [
     "port-forward",
@@ -33,7 +36,10 @@ export async function forward(kubectl: Kubectl, pod: Pod, signal: AbortSignal): 
   return { host: "127.0.0.1", port: Number(/:(\d+) /.exec(line)?.[1]) };
 }
 
-/** The answer to `cons`. A port lists only its own connections, and the TLS port is asked from within the pod, so that its key stays there. */
+/**
+ * The member's answer to `cons`, which lists only the connections of the port that is asked. The TLS port is asked from
+ * inside the pod, so that the private key stays there.
+ */
 export function connections(kubectl: Kubectl, pod: Pod): Promise<string> {
   const scripts = [join(__dirname, "../../components/in-cluster/scripts/digest.sh"), join(__dirname, "cons.sh")];
   const args = [protocolOf(pod) === "tls" ? "over_tls" : "in_plaintext", `${PORTS.client}`];

@@ -4,16 +4,16 @@ import { CODES, type Session, unless } from "../../components/common/zookeeper/s
 
 export interface Subtree {
   readonly path: string;
-  /** With its top. */
+  /** The number of znodes, including the top one. */
   readonly znodes: number;
   readonly children: number;
-  /** If not, `znodes` is a lower bound. */
+  /** If this is false, `znodes` is a lower bound. */
   readonly isExact: boolean;
 }
 
 export type Tree = Pick<Session, "children" | "countChildren" | "countDescendants">;
 
-/** Each count makes the member look at all its znodes, and this many looks take it a second or two. */
+/** Each count makes the member visit all its znodes. This many visits take it a second or two. */
 const MOST_LOOKS = 30_000_000;
 const MOST_COUNTS = 300;
 const MOST_CHILDREN = 1000;
@@ -23,9 +23,9 @@ const largestFirst = (a: Subtree, b: Subtree): number => b.znodes - a.znodes || 
 
 interface Largest {
   readonly subtrees: Subtree[];
-  /** The listed subtrees that it did not look into. */
+  /** The listed subtrees whose children were not examined. */
   readonly unopened: string[];
-  /** How many it saw and did not count, listed or not. */
+  /** How many subtrees were seen but not counted, whether they are listed or not. */
   readonly uncounted: number;
 }
 
@@ -35,7 +35,7 @@ export async function largestSubtrees(tree: Tree, rows: number): Promise<Largest
   const isOpened = new Map<string, boolean>();
   let counts = Math.min(MOST_COUNTS, Math.floor(MOST_LOOKS / znodes));
 
-  /** The member's other clients get at least as much of its time. */
+  /** Counts one subtree, and then pauses for as long as that took, to leave the member time for its other clients. */
   async function measure({ path, children, ...rest }: Subtree): Promise<Subtree> {
     if (counts-- <= 0) return { path, children, ...rest };
     const started = performance.now();
@@ -53,7 +53,7 @@ export async function largestSubtrees(tree: Tree, rows: number): Promise<Largest
     };
     const names = (await tree.children(parent.path).catch(unless(CODES.NoNode))) ?? [];
     const branches = (await Promise.all(names.map(peek))).filter(({ children }) => children > 0).sort(largestFirst);
-    // One wide subtree must not use up what the others need.
+    // One wide subtree must not use up the counts that the others need.
     if (parent.path !== "/" && branches.length > counts / 2) return false;
     for (const branch of branches) found.push(await measure(branch));
     return true;

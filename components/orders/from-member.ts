@@ -20,9 +20,10 @@ export interface Config {
 function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined {
   const { wanted, members, record, quietSeconds, goal } = context;
   const refuse = (why: string): Step => fail("a-change-is-refused", `recovery.fromMember: ${why}`);
-  // Voters that are split in half over their data are no quorum.
+  // Voters that are split in half over their data do not count as a quorum.
   const serving = members.filter((member) => isUp(member) && !(member.differs && member.cause));
-  // A member that is still loading may yet bring the quorum back. So may a slow volume, but a lost one looks the same.
+  // A member that is still loading may yet bring the quorum back. So may one with a slow volume. But a lost volume
+  // looks the same, so that gets only half of the timeout.
   const isPatient = quietSeconds < goal.timeoutSeconds / 2;
   const mayStart = ({ cause, claim }: Member): boolean =>
     !cause || Boolean(isPatient && cause.mayPass && claim?.capacity);
@@ -41,11 +42,12 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
   if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
     return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
   }
-  // A founder whose source cannot be reached keeps crashing, but its own data is whole. In a tie, the order chooses.
-  // So it does for a member that refuses to start because it has lost some of its data.
+  // The named member need not be able to start in these cases. A founder that cannot reach its source keeps crashing,
+  // although its own data is intact. And the user may choose one side of a tie, or a member that has lost some of its
+  // data.
   const isChosen = record.founding ?? (survivor.differs || survivor.pod?.exitCode === EXIT_CODES.DATA_LOST);
   if (isChosen || !survivor.cause) return undefined;
-  // If it will not start, another member's cure may bring the quorum back.
+  // If the named member will not start, fixing another member may bring the quorum back, so all causes are named.
   return waitFor(context, survivor.cause.mayPass ? [survivor] : wanted.filter(({ cause }) => cause), "to start");
 }
 

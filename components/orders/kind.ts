@@ -1,6 +1,7 @@
 // What a kind of recovery order must declare. Every member is required, so the compiler lists what a new kind lacks.
 //
-// The steward's bundle includes the order files. So they import only types from the Pulumi program, and are handed the rest.
+// The steward's bundle includes the order files. So they import only types from the Pulumi program, and are handed the
+// rest.
 import type { PolicyRule } from "kubernetes-types/rbac/v1";
 import type { z } from "zod";
 import type { Disk } from "../common/contract/goal";
@@ -31,13 +32,13 @@ export type HelperTemplate = { readonly readsBackup: boolean } & (
 export interface PreviewedUpdate {
   readonly isNewStack: boolean;
   readonly disks: readonly Disk[];
-  /** Whether the config leaves open if clients must log in. */
+  /** Whether the config does not say if clients must log in. */
   readonly isAccessUndecided: boolean;
 }
 
 /** `Config` is the order in the stack config, without its id. `Own` is the order as the steward gets it. */
 export interface OrderKind<Config = object, Own extends Order = Order> extends OrderPolicy<Own> {
-  /** For the reference page. */
+  /** The order's description on the reference page. */
   readonly description: string;
   /** The schema of each key beside `id`. */
   keys(values: OrderValues): { readonly [Key in keyof Config]-?: z.ZodType<Config[Key]> };
@@ -45,7 +46,10 @@ export interface OrderKind<Config = object, Own extends Order = Order> extends O
   configProblems(config: Config, spec: Spec): (Problem | false)[];
   /** The keys that this config sets, and that cannot share an update with the order. */
   conflictingKeys(spec: Spec): string[];
-  /** The record may store these fields, so they are part of a stored format, in this order. */
+  /**
+   * The order's fields for the steward. The record may store them, so their names and their order are part of a stored
+   * format.
+   */
   fields(config: Config): Omit<Own, keyof Order>;
   /** What only preview can refuse, because it knows whether the stack is new. */
   previewProblems(order: Own, update: PreviewedUpdate): (Problem | false)[];

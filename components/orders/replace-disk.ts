@@ -1,4 +1,5 @@
-// `recovery.replaceDisk` gives members new disks, one member at a time. The same steps replace a claim that someone has deleted.
+// `recovery.replaceDisk` gives members new disks, one member at a time. The same steps replace a claim that someone has
+// deleted.
 //
 // 1. Note the present claims in the record, so that a new claim is never taken for one that must still be replaced.
 // 2. Take the member out of the voters, and wait until the others are a synced majority. They then hold all the data.
@@ -24,18 +25,19 @@ import { firstToGo, withoutVoter } from "../in-cluster/steward/plan/voters";
 import { waitFor } from "../in-cluster/steward/plan/waiting";
 import { type OrderKind, unlessMember } from "./kind";
 
-/** The member gives up its vote first, so the others are known to hold everything when its disk goes. */
+/** The member gives up its vote first, so the others are known to hold all data when its disk is deleted. */
 const replaceNextDisk: Rule = (context) => {
   const { wanted, record } = context;
   const key = pendingReplacement(context)?.key;
   if (key !== record.replacing?.key) {
-    // A leaver's too, since it may be wanted again, and named, before the order ends.
+    // The claims of leaving members are noted too, since the user may keep such a member and name it before the order
+    // ends.
     const claims = context.members.flatMap(({ claim }) => (claim?.capacity ? claim.uid : []));
     return remember({ replacing: key ? { key, claims } : undefined });
   }
   const replaced = wanted.filter((member) => awaitsNewDisk(context, member));
-  // A claim that is being deleted lasts only as long as its pod, so the others must not come to rely on it.
-  // A member that has just been restarted may well come back, and is then a safer voter than that one.
+  // Two kinds of member go first. One has a claim that is being deleted, which the others must not come to rely on. The
+  // other is down, unless it has only just been restarted and may well come back.
   const urgent = replaced.filter(
     ({ synced, claim, cause, pod }) =>
       claim?.terminating || (!synced && (cause ?? (pod?.predatesJob && !pod.terminating))),
@@ -57,16 +59,16 @@ const replaceNextDisk: Rule = (context) => {
   }
   if (!hasSyncedMajority(context, context.leader?.voters ?? [])) {
     const behind = wanted.filter((other) => isVoter(context, other) && !other.synced);
-    // What is wrong with a disk that is to be replaced is known, and would hide what else is.
+    // The faults of disks that are to be replaced are known. Naming them would hide what else is wrong.
     const staying = behind.filter((other) => !replaced.includes(other));
-    // If those are split over their data, only the others can break the tie.
+    // If the staying members are split over their data, only the others can break the tie.
     const isTie = staying.some(({ differs }) => differs);
     return waitFor(context, staying[0] && !isTie ? staying : behind, "to be synced before a disk is deleted");
   }
   if (!member.claim?.terminating) {
     return afterBackup(context, { do: "deleteClaim", owner: member.ordinal, why: `Deleting ${name}'s disk` });
   }
-  // A pod that is not on a node does not hold the claim back.
+  // A pod that is not on a node does not keep the claim from being deleted.
   if (member.pod?.scheduled && !member.pod.terminating)
     return { do: "restart", member: member.ordinal, why: `Stopping ${name}` };
   // A pod without a disk is expected to fail. Only a pod that does not stop is a reason to give up.

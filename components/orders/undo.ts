@@ -36,7 +36,10 @@ const UNDO_POD: Helper = {
 
 const quoted = (zxids: readonly string[]): string => zxids.map((zxid) => `"${zxid}"`).join(", ");
 
-/** No single zxid is right after several tries: a later one has part of the undo, and an earlier one lacks later writes. */
+/**
+ * After several tries no single zxid is right: a later one holds part of the undo, and an earlier one lacks later
+ * writes.
+ */
 function earlierTries(tries: readonly string[]): string {
   const earlier = tries.slice(0, -1);
   if (earlier.length === 0) return "";
@@ -91,7 +94,8 @@ function finish(context: PlanContext, order: Own, undone: Undone): Step {
 const runUndo: Rule = (context) => {
   const order = pendingOfKind<Own>(context, "undo");
   if (!order) {
-    // A withdrawn undo may write until its pod is gone. But a pod that is stuck on a lost node must not hold up updates.
+    // A withdrawn undo may write until its pod is gone. But a pod that is stuck on a lost node must not hold up
+    // updates.
     const pod = context.helpers[UNDO_POD.name];
     return pod?.terminating && !pod.succeeded && !pod.cause ? awaitOldPod(UNDO_POD) : undefined;
   }

@@ -1,4 +1,5 @@
-// Which keys of the config make two pod templates differ. Preview and the steward both ask here, and so agree.
+// Finds the config keys that make two pod templates differ. Preview and the steward both use this, so they name the
+// same keys.
 import { createHash } from "node:crypto";
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import { heapMiBOf, loginVersions, requiresPassword, serverOf, settingsOf } from "../contract/member";
@@ -6,16 +7,19 @@ import { DEFAULT_USER, fileKey, KEY_PREFIX, OS_LABEL, PROTOCOL_KEY, RESTARTED_AT
 import { givenIn } from "../contract/user-keys";
 import { defaultHeapMiB, toBytes } from "../values/quantity";
 
-/** A fingerprint for each key. */
+/** A pod template, as one fingerprint for each config key. */
 export type TemplateParts = Readonly<Record<string, string>>;
 
-/** Causes that are no key. */
+/** What can change a template, other than a config key. */
 const RELEASE = "the component's release";
 export const TEMPLATE = "the pod template";
 const WHOLE = "*";
 const MOST_NAMED = 6;
 
-/** The parts that follow from a key, such as its lines of zoo.cfg. */
+/**
+ * For each key, the parts that change along with it, such as its lines of zoo.cfg. Those parts are then not named as
+ * well.
+ */
 const SECTIONS = {
   tls: /^settings\.(ssl|(secureC|c)lientPort|client\.|serverCnxnFactory|authProvider\.x509)/,
   kerberos: /^(allowAnonymous|settings\.(kerberos\.remove|authProvider\.sasl|sessionRequireClientSASLAuth))/,
@@ -40,7 +44,10 @@ const hash = (value: unknown): string =>
 const under = (prefix: string, entries: Iterable<[string, unknown]>): Record<string, unknown> =>
   Object.fromEntries([...entries].map(([key, value]) => [`${prefix}.${key}`, value]));
 
-/** Each only while it is set, since an earlier release's stored parts have none of them. */
+/**
+ * These parts exist only while their key is set. Otherwise they would seem changed against a stored template that lacks
+ * them.
+ */
 function optionalParts(template: PodTemplateSpec): Record<string, unknown> {
   const { env = [], args } = serverOf(template) ?? {};
   const { securityContext: { runAsUser = "auto" } = {}, serviceAccountName } = template.spec ?? {};
@@ -124,13 +131,13 @@ export function partsOf(template: PodTemplateSpec): TemplateParts {
   return Object.fromEntries(Object.entries(values).map(([key, value]) => [key, hash(value)]));
 }
 
-/** Stored parts have lost their order. */
+/** The sort order of keys in a message: the most telling first, and causes that are no key last. */
 function rank(key: string): string {
   const first = ["image", "resources", "heap"].indexOf(key);
   return first >= 0 ? `${first}` : `${key.includes(" ") ? 4 : 3}${key}`;
 }
 
-/** Empty only if the templates are the same. */
+/** The result is empty only if the templates are the same. */
 export function changedKeys(old: TemplateParts, next: TemplateParts): string[] {
   if (old[WHOLE] === next[WHOLE]) return [];
   const changed = Object.keys({ ...old, ...next }).filter((key) => key !== WHOLE && old[key] !== next[key]);
@@ -140,7 +147,7 @@ export function changedKeys(old: TemplateParts, next: TemplateParts): string[] {
   return named.length > 0 ? named : [TEMPLATE];
 }
 
-/** Such as "`image` and `heap` changed". */
+/** Returns a phrase such as "`image` and `heap` changed". */
 export function describeChange(keys: readonly string[]): string {
   const names = [...new Set(keys)]
     .sort((a, b) => (rank(a) < rank(b) ? -1 : 1))

@@ -30,7 +30,7 @@ export const serviceNameProblem = (has = "the default", wanted = "the default"):
   message: `${wanted} would replace the StatefulSet, and so stop every member. Keep ${has}.`,
 });
 
-/** An order under an id that has run would be skipped, so it must be the order that ran. */
+/** An order whose id has been used would be skipped. So it is refused unless it is the very order that ran. */
 export function reusedIds(ran: OrderSummaries, given: OrderSummaries): Problem[] {
   return Object.entries(given)
     .filter(([key, order]) => ran[key] && ran[key] !== order)

@@ -1,24 +1,27 @@
-// Taking over an ensemble that another StatefulSet runs.
+// What the Pulumi program and the steward agree on for an adoption: taking over an ensemble that another StatefulSet
+// runs.
 import type { Service } from "kubernetes-types/core/v1";
 
-/** Nothing is founded, so the epoch is the lowest. A new member's first lead gives the membership a version above it. */
+/**
+ * An adoption founds nothing, so it has the lowest epoch. The first new leader gives the membership a version above it.
+ */
 export const ADOPTED_EPOCH = 1;
 
-/** `recovery.adopt`, and what of the config the old ensemble is checked against. */
+/** The parts of the config that the old ensemble is checked against. */
 export interface Adoption {
   readonly key: string;
   readonly services: readonly Service[];
   readonly topologyKey: string;
-  /** The x of 3.x, if the image's tag says it. */
+  /** The minor version of ZooKeeper, such as 9 for 3.9, if the image's tag shows it. */
   readonly minorVersion?: number;
   readonly settings: Readonly<Record<string, string | undefined>>;
   /** Whether the config itself says `external.enabled: true`. Only then is a new outside Service made. */
   readonly mayExpose?: boolean;
-  /** Those of our pods, against which other objects' selectors are judged. */
+  /** The labels of our pods. The selectors of other objects are checked against them. */
   readonly labels?: Readonly<Record<"member" | "steward" | "backup", Record<string, string> | undefined>>;
 }
 
-/** The NetworkPolicy that a refusal offers the user, for old and new members alike. */
+/** The name of the NetworkPolicy that a refusal suggests to the user. It covers old and new members alike. */
 export const membersPolicyName = ({ name }: { name: string }): string => `${name}-members`;
 
 export const suggestAdoption = (name: string): string =>

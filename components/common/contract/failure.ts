@@ -1,4 +1,4 @@
-/** Each is a heading in docs/runbook.md. */
+/** Each topic is a heading in docs/runbook.md. */
 export const TOPICS = [
   "an-image-cannot-be-pulled",
   "a-member-crashes",
@@ -70,11 +70,11 @@ export function newCause(fault: Fault, message: string, more?: Pick<Cause, "mayP
   return { fault, topic: FAULTS[fault], message, ...more };
 }
 
-/** The first cause that is final, or else the first. */
+/** The first cause that will not pass by itself, or else the first cause. */
 export const gravest = (...causes: (Cause | undefined)[]): Cause | undefined =>
   causes.find((cause) => cause && !cause.mayPass) ?? causes.find(Boolean);
 
-/** An error that trying again will not mend. */
+/** An error that trying again will not fix. */
 export class Failure extends Error implements Explanation {
   constructor(
     readonly topic: Topic,

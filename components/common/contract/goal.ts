@@ -1,3 +1,4 @@
+// The goal: what the Pulumi program asks the steward to bring about.
 import type { Pod, ResourceRequirements } from "kubernetes-types/core/v1";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import type { Adoption } from "./adoption";
@@ -21,28 +22,31 @@ export interface TenantGoal {
   readonly mayOpen?: boolean;
   readonly principals: readonly string[];
   readonly copyFrom: readonly string[];
-  /** A limit that is absent has the default. */
+  /** A limit that is not set gets the default. */
   readonly quota?: Partial<Amounts> | "none";
 }
 
 /** Raise this when the command can no longer read the goal of an earlier release. */
 export const GOAL_VERSION = 1;
-/** Its key in the steward's ConfigMap. */
+/** The key under which the steward's ConfigMap holds the goal. */
 export const GOAL_FILE = "goal.json";
-/** The goal's tenants have a ConfigMap of their own, which only converge mounts, so a change of them skips prepare. */
+/**
+ * The tenants have a ConfigMap of their own, which only converge mounts. So a change of tenants alone does not run
+ * prepare.
+ */
 export const TENANTS_FILE = "tenants.json";
 
 /** What the Pulumi program asks of the steward. */
 export interface Goal extends Identity {
   readonly version: number;
-  /** Absent if it is `name`. */
+  /** Absent if the headless Service has the ensemble's name. */
   readonly serviceName?: string;
-  /** One for each member. */
+  /** One disk for each member, so its length is the number of members. */
   readonly disks: readonly Disk[];
   readonly deleteDisksWithStack: boolean;
   readonly canary?: number;
   readonly changeCause?: string;
-  /** A fingerprint of that key. */
+  /** A fingerprint of `rollout.reconciledAt`. */
   readonly reconciledAt?: string;
   readonly minReadySeconds: number;
   readonly timeoutSeconds: number;
@@ -51,7 +55,7 @@ export interface Goal extends Identity {
   /** By an order's key: the keys that the config sets, and must not set while that order is pending. */
   readonly conflictingKeys?: Readonly<Record<string, readonly string[]>>;
   readonly adopt?: Adoption;
-  /** `disk` is absent when the claim is the user's. */
+  /** `disk` is absent if the user provides the backup claim. */
   readonly backup?: { readonly beforeUpdates: boolean; readonly disk?: Disk; readonly remote?: Remote };
   /** Absent while repair is off. */
   readonly repair?: { readonly clearSetAside: boolean; readonly replaceLostDisksAfterMinutes?: number };
@@ -62,24 +66,27 @@ export interface Goal extends Identity {
     readonly issued: boolean;
   };
   readonly kerberos?: { readonly principal: string; readonly keytabSecretName: string; readonly required: boolean };
-  /** Set while the config does not say whether clients need a login. They do, unless that would lock any out. */
+  /**
+   * Set if the config does not say whether clients must log in. They then must, but an update that would lock clients
+   * out is refused.
+   */
   readonly isAccessUndecided?: boolean;
   readonly tenants: readonly TenantGoal[];
-  /** The user's, for all that the steward makes. */
+  /** The user's labels and annotations, for every object that the steward creates. */
   readonly labels?: Readonly<Record<string, string>>;
   readonly annotations?: Readonly<Record<string, string>>;
-  /** The LoadBalancer Services: the shared one, and then any member's own. */
+  /** The names of the LoadBalancer Services: first the shared one, and then each member's own. */
   readonly balancers?: readonly string[];
   /** For the pod of `pulumi-zookeeper shell`. */
   readonly shell: { readonly metadata: ObjectMeta; readonly resources: ResourceRequirements };
 }
 
-/** The goal, as one Job has it. */
+/** The goal, together with what one Job knows about itself. */
 export interface JobGoal extends Goal {
   readonly phase: "prepare" | "converge" | "repair";
-  /** The same for both Jobs of one update, and for the repairs that follow it. */
+  /** Identifies the update. It is the same for both of its Jobs, and for the repairs that follow it. */
   readonly update: string;
-  /** A repair's Job. */
+  /** The Job's name. It is set only for a repair. */
   readonly run?: string;
   readonly timers: Timers;
 }

@@ -1,4 +1,4 @@
-// The passwords that let a client or a server in at all. ACLs decide what a client may do once it is in.
+// The passwords that a client or a server needs in order to connect at all. ACLs then decide what a client may do.
 import type { Problem } from "../values/problems";
 
 /** The user name under which the steward and the command log in, with the admin password. */
@@ -7,12 +7,12 @@ export const STEWARD_USER = "steward";
 /** ZooKeeper keeps one password for each user name, so each version of the login has a name of its own. */
 export const loginUser = (version: number): string => `client-v${version}`;
 
-/** On a member: the volume that has one password file for each user name that clients may use. */
+/** A member's volume that has one password file for each user name that clients may use. */
 export const CLIENT_LOGINS_VOLUME = "client-logins";
-/** On each pod that runs a server: the volume with the password by which servers log in to each other. */
+/** The volume with the password by which servers log in to each other. Every pod that runs a server has it. */
 export const PEER_LOGIN_VOLUME = "peer-login";
 
-/** Preview and the steward both refuse to close a running ensemble by default. */
+/** The refusal to lock out a running ensemble's clients by default. Preview and the steward both give it. */
 export const ACCESS_UNDECIDED: Problem = {
   key: "allowAnonymous",
   message:

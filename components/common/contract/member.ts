@@ -1,4 +1,4 @@
-// What a member's pod says of itself.
+// Reads a member's settings from its pod, or from a pod template.
 import type { Container, ContainerStatus, Pod } from "kubernetes-types/core/v1";
 import { CLIENT_LOGINS_VOLUME } from "./logins";
 import { fileKey, PORTS, PROTOCOL_KEY } from "./names";
@@ -9,10 +9,10 @@ export const DEFAULT_MAX_BUFFER = 0xfffff;
 /** What the client port accepts. */
 export type ClientProtocol = "plaintext" | "both" | "tls";
 
-/** A member that runs and does not serve prints `{"disk": …}` every few seconds, whatever its log level. */
+/** A member that runs but does not serve logs this as `{"disk": …}` every few seconds, whatever its log level. */
 export interface DiskReport {
   readonly freeBytes: number;
-  /** In hex, or "blank". */
+  /** The last transaction on the disk in hex, or "blank" if the disk has no data. */
   readonly lastZxid: string;
 }
 
@@ -27,10 +27,10 @@ export const serverOf = (pod: Pick<Pod, "spec"> | undefined): Container | undefi
 export const protocolOf = (pod: Pod | undefined): ClientProtocol | undefined =>
   annotation(pod, PROTOCOL_KEY) as ClientProtocol | undefined;
 
-/** Of a pod or a template. Every release's members say what they speak. */
+/** Whether something else has made this pod or template. Ours always have the protocol annotation. */
 export const isForeign = (pod: Pod | undefined): boolean => Boolean(pod && !protocolOf(pod));
 
-/** The port that speaks plaintext on the pod's loopback, whatever clients must speak. */
+/** The port that accepts plaintext on the pod's loopback, even if clients must use TLS. */
 export const plaintextPort = (protocol?: ClientProtocol): number =>
   protocol === "tls" ? PORTS.loopback : PORTS.client;
 
@@ -44,7 +44,7 @@ const requiresSasl = (pod: Pod | undefined): boolean => settingsOf(pod).get("ses
 export const requiredPrincipal = (pod: Pod | undefined): string | undefined =>
   requiresSasl(pod) ? principalOf(pod) : undefined;
 
-/** The `key=value` lines of its zoo.cfg, and its JVM's `-Dkey=value`. */
+/** The `key=value` lines of the pod's zoo.cfg, and the `-Dkey=value` flags of its JVM. */
 export function settingsOf(pod: Pod | undefined): Map<string, string> {
   const lines = (file: string, pattern: RegExp): [string, string][] =>
     [...(annotation(pod, fileKey(file)) ?? "").matchAll(pattern)].map(([, key = "", value = ""]) => [key, value]);
@@ -57,14 +57,14 @@ export function settingsOf(pod: Pod | undefined): Map<string, string> {
 export const maxBufferOf = (pod: Pod | undefined): number =>
   Number(settingsOf(pod).get("jute.maxbuffer") ?? DEFAULT_MAX_BUFFER);
 
-/** Of a pod or a template. NaN for one that something else has made. */
+/** The pod's maximum heap. It is NaN for a pod that something else has made. */
 export const heapMiBOf = (pod: Pod | undefined): number =>
   Number(/-Xmx(\d+)m/.exec(annotation(pod, fileKey("jvm.args")) ?? "")?.[1]);
 
-/** Whether its clients need a password to log in, and not a Kerberos ticket or nothing. */
+/** Whether the pod's clients must log in with a password. It is false if they need a Kerberos ticket, or nothing. */
 export const requiresPassword = (pod: Pod | undefined): boolean => requiresSasl(pod) && !principalOf(pod);
 
-/** The versions of the login that it accepts, the newest first. */
+/** The versions of the login that the pod accepts, the newest first. */
 export function loginVersions(pod: Pick<Pod, "spec"> | undefined): number[] {
   const { sources = [] } = pod?.spec?.volumes?.find(({ name }) => name === CLIENT_LOGINS_VOLUME)?.projected ?? {};
   return sources.map(({ secret }) => Number(/\d+$/.exec(secret?.name ?? "")?.[0]));

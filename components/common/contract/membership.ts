@@ -1,17 +1,17 @@
-// The membership that ZooKeeper is told, and how to read it back.
+// Writes and parses ZooKeeper's membership: its `server.N` lines.
 //
-// Of two servers, the one with the higher id opens their connection for elections, and it logs in only to a server that
-// its membership lists. So a member below a voter could never join. Such a member is listed ahead of
-// its vote, with a weight of 0: it then counts in no quorum, and cannot be elected.
+// Between two servers, the one with the higher id opens the connection for elections. It logs in only to a server that
+// its membership lists. So a new member whose id is below a voter's could never join. Such a member is therefore listed
+// before it gets its vote, with a weight of 0. It then counts in no quorum, and cannot be elected.
 import { type Identity, serverId, serverLine } from "./names";
 import { ordinals } from "./quorum";
 
-/** The members that need to be listed, though they have no vote. */
+/** The members that have no vote and a lower id than some voter. They must be listed in order to join. */
 export function belowVoters(voters: readonly number[]): number[] {
   return ordinals(Math.max(0, ...voters)).filter((ordinal) => !voters.includes(ordinal));
 }
 
-/** A `leader` that loses its vote is left out, since it would otherwise go on leading. */
+/** If `leader` is losing its vote, it is not listed with a weight of 0, because it would then go on leading. */
 export function membershipLines(id: Identity, voters: readonly number[], leader: number): string[] {
   const weightless = belowVoters(voters).filter((ordinal) => ordinal !== leader);
   const listed = [...voters, ...weightless].sort();
@@ -26,7 +26,7 @@ export interface Membership {
   readonly unlisted: number[];
 }
 
-/** `conf` is a server's answer to that word. */
+/** `conf` is a server's answer to the four-letter word `conf`. */
 export function membershipIn(conf: string): Membership {
   const ordinalsIn = (lines: RegExp): number[] => [...conf.matchAll(lines)].map(([, id]) => Number(id) - 1).sort();
   const [listed, weightless] = [ordinalsIn(/^server\.(\d+)=.*:participant/gm), ordinalsIn(/^weight\.(\d+)=0$/gm)];

@@ -8,5 +8,5 @@ export function criticalZone(zoneOfEach: readonly string[]): string | undefined 
   return zoneOfEach.find((lost) => zoneOfEach.filter((zone) => zone !== lost).length < majority(zoneOfEach.length));
 }
 
-/** A server notes the digest of its tree at each zxid that is a multiple of this. */
+/** A server records the digest of its tree at each zxid that is a multiple of this. */
 export const DIGEST_INTERVAL = 128n;

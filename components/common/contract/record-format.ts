@@ -1,4 +1,5 @@
-// How the record is stored as JSON, in its ConfigMap and on the claims. Only this file knows what earlier releases wrote.
+// How the record is stored as JSON, in its ConfigMap and on the claims. Only this file knows what earlier releases
+// wrote.
 import { Failure } from "./failure";
 import { orderKey } from "./orders";
 import { EMPTY_RECORD, type EnsembleRecord, type RecordCopy } from "./record";
@@ -18,7 +19,8 @@ function withKeys(fields: object, keys: ReadonlyMap<string, string>): object {
 
 /**
  * Turns a record that any release has stored into today's.
- * - A missing field gets its empty value. Earlier releases had no login between members, and the first kept no order summaries.
+ * - A missing field gets its empty value. Earlier releases had no login between members, and the first kept no order
+ *   summaries.
  * - The first release stored an order's id in Pulumi's own spelling, such as `2026-01-02 00:00:00 +0000 UTC`.
  */
 function migrate(stored: object): EnsembleRecord {

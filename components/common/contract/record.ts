@@ -8,23 +8,29 @@ import type { Repair } from "./repair";
 
 const CLOCK_START = Date.UTC(2025, 0);
 
-/** Seconds since 2025: it outruns any ensemble's count of elections, and fits 31 bits until 2093. */
+/**
+ * The steward's clock, in seconds since 2025. It also serves as a ZooKeeper epoch: it is higher than any count of
+ * elections, and fits 31 bits until 2093.
+ */
 export const clockAt = (milliseconds: number): number => Math.floor((milliseconds - CLOCK_START) / 1000);
 
-/** Of TLS between members, and of their login to each other. Members can talk to those in the same stage or the next one. */
+/**
+ * The stages of TLS between members, and of their login to each other. A member can talk to members in the same or a
+ * neighbouring stage.
+ */
 export const STAGES = ["off", "accept", "prefer", "require"] as const;
 export type Stage = (typeof STAGES)[number];
 
 /** A tenant that the config has, or has had. */
 export interface KnownTenant {
   readonly auth: TenantGoal["auth"];
-  /** The epoch in which its access was ended. A restore starts a new epoch, and may bring the access back. */
+  /** The epoch in which the tenant's access was ended. A restore starts a new epoch, and may bring the access back. */
   readonly closedIn?: number;
 }
 
-/** The part that is copied onto every claim, so that it lasts as long as the data does. */
+/** The part of the record that is copied onto every claim, so that it lasts as long as the data does. */
 export interface RecordCopy {
-  /** Names one founding of the ensemble; 0 before the first. */
+  /** Identifies one founding of the ensemble: one start from a single member's data. It is 0 before the first. */
   readonly epoch: number;
   readonly voters: readonly number[];
   /** The keys of the orders that have run. */
@@ -34,67 +40,89 @@ export interface RecordCopy {
   /** The stage of TLS between members, and of their login to each other. */
   readonly tls: Stage;
   readonly peerLogin: Stage;
-  /** Without it, a founder that has the new data and members that have the old would make two ensembles. */
+  /**
+   * The founding that is under way. If this were lost, a founder with the new data and members with the old would form
+   * two ensembles.
+   */
   readonly founding?: Founding;
 }
 
 export interface Founding {
   readonly founder: number;
-  /** Members are told who founds only once every older pod has stopped. */
+  /** Whether the members may read who the founder is. That is so only once every older pod has stopped. */
   readonly announced: boolean;
-  /** Absent for the first, blank founding. */
+  /** The order that caused the founding. Absent for a new, empty ensemble. */
   readonly order?: Order;
   /** The servers that the founder copies its data from, by id. */
   readonly source?: Readonly<Record<string, string>>;
-  /** What to go back to if the order is removed in time. Without it, the order is finished. */
+  /**
+   * What to go back to if the order is removed in time. If this is absent, there is no way back and the order is
+   * finished.
+   */
   readonly previous?: Pick<RecordCopy, "epoch" | "voters">;
-  /** Whether the founder is asked to say if there is still time. */
+  /** Set once the order has left the config. The founder then reports whether it still has its old data. */
   readonly withdrawn?: boolean;
 }
 
 export interface EnsembleRecord extends RecordCopy {
-  /** The pods that started under an older epoch or stage. "all" stands until they have been listed. */
+  /** The uids of the pods that started under an older epoch or stage. It is "all" until they have been listed. */
   readonly podsToRestart: readonly string[] | "all";
-  /** What the user is told as each of those restarts. */
+  /** What the user is told as each of those pods restarts. */
   readonly restartReason?: string;
-  /** A `replaceDisk` order that has begun, and the claims from before it. */
+  /** A `replaceDisk` order that has begun, and the uids of the claims that existed then. */
   readonly replacing?: { readonly key: string; readonly claims: readonly string[] };
   /** The uids of claims that are to be replaced, although their order already counts as run. */
   readonly claimsToReplace: readonly string[];
   /** While an adoption is under way: the uid of the StatefulSet that has passed its checks. */
   readonly adopting?: string;
-  /** `storage.size` in the last green update. */
+  /** The `storage.size` of the last successful update. */
   readonly size?: string;
-  /** The last revision that every member ran. */
+  /** The last pod template revision that every member ran. */
   readonly currentRevision?: string;
-  /** The update that needs no further backup. */
+  /** The update that has taken its backup, or has gone on without one. */
   readonly backedUp?: string;
-  /** The backups that pending orders rely on. Scheduled backups read this too, whichever update made their CronJob. */
+  /**
+   * The backups that pending orders rely on. Scheduled backups read this too, whichever update created their CronJob.
+   */
   readonly pins?: readonly Pin[];
-  /** The `backup.remote` that has been proved, and the backup claim that it was proved with. */
+  /** The `backup.remote` that has been checked, and the backup claim that it was checked with. */
   readonly bucket?: string;
-  /** Set while a restored ensemble may only read its prefix: why, and the last update that has said so. */
+  /**
+   * Set while a restored ensemble may only read its bucket's prefix. It has the reason, and the last update that warned
+   * of it.
+   */
   readonly awaitsTakeOver?: { readonly url: string; readonly why: string; readonly toldIn?: string };
-  /** The newest steward. Any other stops. A repair leaves `since` and `finished` as the last update had them. */
+  /**
+   * The steward that may act. Any other steward stops. A repair leaves `since` and `finished` as the last update set
+   * them.
+   */
   readonly holder?: { readonly job: string; readonly since: string; readonly finished: boolean };
-  /** When each tenant's subtree was last cleared of an old password. */
+  /** For each tenant, the last sweep that removed an old password from its ACLs. */
   readonly sweeps?: Readonly<Record<string, string>>;
   readonly tenants?: Readonly<Record<string, KnownTenant>>;
   /** The limits that the steward has set, by tenant, so that `status` can tell which were set by hand. */
   readonly quotas?: Readonly<Record<string, Amounts>>;
-  /** The last update, if it met its goal. */
+  /** The id of the last update, if that update succeeded. */
   readonly green?: string;
-  /** The latest, oldest first. */
+  /** The latest repairs, oldest first. */
   readonly repairs?: readonly Repair[];
-  /** The member that is to set its data aside when it next starts. It does so once for each `at`, and needs `bytes` of room to sync. */
+  /**
+   * The member that must set its data aside when it next starts. It does so once for each `at`, and needs `bytes` of
+   * free space to sync.
+   */
   readonly setAside?: Pick<Repair, "member" | "at"> & { readonly bytes?: number };
-  /** The `repair` section of the last update that began. The CronJob has that of the last one that ended well. */
+  /**
+   * The `repair` section of the last update that began. The CronJob has the section of the last update that succeeded.
+   */
   readonly repair?: Goal["repair"];
   /** When each claim's volume was first seen to be lost, by the claim's uid. */
   readonly lostSince?: Readonly<Record<string, number>>;
 }
 
-/** An update withdraws a repair's order, and gives a new one if it finds the same ailment. */
+/**
+ * What an update changes in the record as it begins. It withdraws a repair's request to set data aside, and makes a new
+ * one if that is still needed.
+ */
 export function updateBegins({ repair }: Pick<Goal, "repair">): Partial<EnsembleRecord> {
   return { green: undefined, setAside: undefined, repair };
 }
@@ -106,7 +134,7 @@ export function copyOf({ epoch, voters, done, tls, peerLogin, orders, founding }
   return { epoch, voters, done, tls, peerLogin, orders, ...(founding && { founding }) };
 }
 
-/** The record as start.sh reads it. */
+/** The record as start.sh reads it: one `key=value` on each line. */
 export function bootFile(id: Identity & Pick<Goal, "repair">, record: EnsembleRecord): string {
   const { epoch, voters, tls, peerLogin, founding, green, setAside, adopting } = record;
   if (epoch === 0) return "";

@@ -1,14 +1,20 @@
-// How long the steward waits before it looks again or draws a conclusion. The tests of the steward pass other times.
+// How long the steward waits before it looks again or draws a conclusion. The steward's tests use shorter times.
 export interface Timers {
-  /** Between two looks, while it waits. */
+  /** The pause between two observations, while the steward waits. */
   readonly pollMs: number;
-  /** After this long with no change, the members are no longer just starting. */
+  /** Once no member has changed for this long, the steward no longer assumes that they are just starting. */
   readonly settleSeconds: number;
-  /** For an election. A new leader writes a snapshot before it serves, and its followers wait 60 s by default. */
+  /**
+   * How long an election may take. A new leader writes a snapshot before it serves, and its followers wait 60 s for
+   * that by default.
+   */
   readonly longElectionSeconds: number;
-  /** For a pod that does not start: time for an autoscaler's next scan, and for a first retry to clear an error. */
+  /** How long a pod may fail to start before that counts. It covers an autoscaler's next scan, and a first retry. */
   readonly graceSeconds: number;
-  /** How long a pod's network stays up after its Service has let go of it. By default kube-proxy takes up a change once a second. */
+  /**
+   * How long a pod's network stays up after its Service has dropped it. By default kube-proxy applies a change once a
+   * second.
+   */
   readonly lingerSeconds: number;
 }
 
@@ -20,5 +26,5 @@ export const TIMERS: Timers = {
   lingerSeconds: 1.2,
 };
 
-/** The variable of a steward's container that holds other times, as JSON. No config sets it. */
+/** The environment variable by which a test gives the steward other timers, as JSON. No config key sets it. */
 export const TIMERS_VARIABLE = "STEWARD_TIMERS";

@@ -1,4 +1,4 @@
-// The order that makes one subtree as it was.
+// What the steward, the undo pod and the command agree on for `recovery.undo`.
 import type { TenantGoal } from "./goal";
 import { progressKey } from "./orders";
 
@@ -11,7 +11,10 @@ export interface UndoOrder {
   readonly auth?: TenantGoal["auth"];
 }
 
-/** A tenant that is open only by default keeps its own ACLs, so an undo writes those as they were. */
+/**
+ * How the tenant that holds this path logs in. It is absent for a tenant that is open only by default: such a tenant
+ * keeps its own ACLs, so an undo restores them unchanged.
+ */
 export function authOfUndo(tenants: readonly TenantGoal[], path: string): UndoOrder["auth"] {
   const { auth, mayOpen } = tenants.find(({ name }) => name === path.split("/")[1]) ?? {};
   return auth === "open" && !mayOpen ? undefined : auth;
@@ -20,11 +23,14 @@ export function authOfUndo(tenants: readonly TenantGoal[], path: string): UndoOr
 /** The undo pod's argument in place of `auth`, if the path belongs to no tenant. */
 export const NO_TENANT = "none";
 
-/** An undo that has begun to write. Its pod notes it before the first write, and the next green update forgets it. */
+/**
+ * An undo that has begun to write. Its pod notes this before the first write, and the next successful update removes
+ * the note.
+ */
 export interface BegunUndo {
   readonly key: string;
   readonly path: string;
-  /** The record's, when it last began. */
+  /** The record's epoch when the last try began. */
   readonly epoch: number;
   /** The zxid at which each try began, oldest first. */
   readonly tries: readonly string[];
@@ -37,13 +43,19 @@ export const UNDO_KEYS = { begun: "undos", progress: progressKey("undo") };
 export const begunUndosIn = (data: Readonly<Record<string, string>> = {}): BegunUndo[] =>
   JSON.parse(data[UNDO_KEYS.begun] ?? "[]") as BegunUndo[];
 
-/** YAML reads an unquoted time with no zone as UTC, and Pulumi passes it on just like one that ends in Z. */
+/**
+ * Whether the time was typed without quotes, so that its zone is unknown. YAML reads a time with no zone as UTC, and
+ * Pulumi passes it on just like one that ends in Z.
+ */
 export const lacksZone = (to: string): boolean => /^\d{4}-\d\d-\d\dT[\d:.]{12}$/.test(to);
 
-/** Such a time is refused in a new order. An order that has run with one was carried out in UTC. */
+/**
+ * Reads a time with no zone as UTC. A new order may not have such a time, but one that has already run was carried out
+ * in UTC.
+ */
 export const inUtc = (to: string): string => (lacksZone(to) ? `${to}Z` : to);
 
-/** A time in milliseconds, or a zxid. Absent for a backup. */
+/** Parses `to` into a time in milliseconds, or a zxid. Absent if `to` is a backup's name. */
 export function momentOf(to: string): number | bigint | undefined {
   if (/^0x[\da-f]+$/.test(to)) return BigInt(to);
   return /^\d{4}-.*:.*Z$/.test(inUtc(to)) ? Date.parse(inUtc(to)) : undefined;
@@ -51,14 +63,14 @@ export function momentOf(to: string): number | bigint | undefined {
 
 export const isBackupName = (to: string): boolean => momentOf(to) === undefined;
 
-/** The termination message of an undo that ends well. */
+/** The termination message of an undo pod that has succeeded. */
 export interface Undone {
   readonly made: number;
   readonly changed: number;
   readonly deleted: number;
-  /** Ephemeral znodes. */
+  /** How many ephemeral znodes the undo left alone. */
   readonly spared: number;
-  /** Znodes that it left alone because a client wrote them while it ran. */
+  /** How many znodes the undo left alone because a client wrote them while it ran. */
   readonly skipped?: number;
   /** The zxid before this try's first write. */
   readonly before: string;

@@ -1,15 +1,16 @@
-// Which parts of a member's pod, or of a claim, are the user's. Nothing else tells them from ours or a transform's.
+// An annotation that lists which labels, annotations and variables of a pod or a claim come from the user's config.
+// Nothing else tells them from ours, or from those of a transform.
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
 import { KEY_PREFIX } from "./names";
 
-/** Absent while the user has given nothing. */
+/** The annotation is absent if the config has none of these. */
 export const GIVEN_KEY = `${KEY_PREFIX}given`;
 
 export interface Given {
   readonly labels?: readonly string[];
   readonly annotations?: readonly string[];
   readonly env?: readonly string[];
-  /** A fingerprint. */
+  /** A fingerprint of `podSpec`. */
   readonly podSpec?: string;
 }
 

@@ -19,7 +19,9 @@ function certificatesIn(pem: string): X509Certificate[] {
 const signersOf = (chain: X509Certificate[], roots: X509Certificate[]): X509Certificate[] =>
   roots.filter((root) => chain.some((link) => link.verify(root.publicKey)));
 
-/** When the chain stops being valid, in milliseconds. Of several CAs that have signed it, one is enough. */
+/**
+ * When the chain stops being valid, in milliseconds. If several CAs have signed it, the one that lasts longest counts.
+ */
 export function expiryOf({ cert, ca }: Omit<KeyPair, "key">): number {
   const ends = (certificates: X509Certificate[]): number[] => certificates.map(({ validTo }) => Date.parse(validTo));
   const chain = certificatesIn(cert);

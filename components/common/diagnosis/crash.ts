@@ -1,4 +1,4 @@
-// The ways in which a member stops that have a cure of their own.
+// Recognises the kinds of crash that have a fix of their own.
 import type { ContainerStateTerminated } from "kubernetes-types/core/v1";
 import { type Cause, type Fault, newCause } from "../contract/failure";
 import { EXIT_CODES, LEAST_FREE_BYTES } from "../contract/names";
@@ -40,21 +40,27 @@ const DAMAGED: Crash = {
   earlier: "found a snapshot or a log damaged or missing. If it is still down, status names the cure.",
 };
 
-/** For a member that runs, but does not serve. */
+/** The cause for a member that runs but does not serve, if its disk is full. */
 export const causeOnDisk = (freeBytes = Infinity): Cause | undefined =>
   freeBytes < LEAST_FREE_BYTES ? FULL_DISK.now : undefined;
 
-/** Nothing but the exception tells of this one. */
+/**
+ * The cause for a member that runs but does not serve, if its log shows a transaction that is too large. Nothing else
+ * shows that.
+ */
 export function causeInLog(log: string): Cause | undefined {
-  // In JSON, a stack trace is one line.
+  // In the JSON log format, a stack trace is on one line.
   const lines = log.replaceAll("\\n\\t", "\n\t");
-  // Any stray client of its port gets the same words, but not from these classes.
+  // A stray connection to the port causes the same exception, but not in these two classes.
   return /Unreasonable length.*\n(\s+at .*\n)*?\s+at .*(QuorumPacket|FileTxnLog)/.test(lines)
     ? TOO_LARGE.now
     : undefined;
 }
 
-/** ZooKeeper exits 1 for any exception, so only its stack tells that the data was at fault. */
+/**
+ * Whether the member stopped because it could not load its data. ZooKeeper exits with 1 for any exception, so only the
+ * stack trace shows that.
+ */
 export function failedToLoad(ended: ContainerStateTerminated | undefined): boolean {
   if (ended?.exitCode !== 1) return ended?.exitCode === EXIT_CODES.DATA_LOST;
   const known = knownCrash(ended);

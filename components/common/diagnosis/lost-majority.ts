@@ -1,8 +1,8 @@
-// What the steward and `status` advise once the voters that have their data are too few to elect a leader.
+// What the steward and `status` advise when too few voters have their data to elect a leader.
 
 const RESTORE = "restore a backup with recovery.restore: {id: <new id>, backup: latest}.";
 
-/** `survivor` is the member with the newest data that is whole. */
+/** `survivor` is the member with the newest intact data. */
 export function rebuildAdvice(survivor?: { readonly name: string; readonly ordinal: number }): string {
   if (!survivor) return `No member has whole data. If it cannot be brought back, ${RESTORE}`;
   return (

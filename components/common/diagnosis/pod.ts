@@ -48,7 +48,8 @@ function provisioning(evidence: Evidence): Cause | undefined {
     const advice = "Set storage.provisioner, such as ebs.csi.aws.com, or storage.storageClassName.";
     return ofDisk(`has an unbound claim ${metadata?.name}: the cluster has no default StorageClass. ${advice}`, false);
   }
-  // A provisioner that is not installed never says so.
+  // A provisioner that is not installed reports no failure. The claim then has only the Event that says it is waiting
+  // for one.
   const event =
     latest(evidence, metadata?.uid, "ProvisioningFailed") ?? latest(evidence, metadata?.uid, "ExternalProvisioning");
   if (status?.phase !== "Pending" || !event) return undefined;
@@ -68,7 +69,7 @@ function growth(evidence: Evidence): Cause | undefined {
 
 function mounting(evidence: Evidence): Cause | undefined {
   const { metadata, status } = evidence.pod ?? {};
-  // The kubelet pulls only once every volume is mounted.
+  // The kubelet pulls an image only once every volume is mounted, so a later "Pulling" means that the mount has worked.
   const reasons = ["FailedAttachVolume", "FailedMount", "SuccessfulAttachVolume", "Pulling"];
   const { reason = "", message = "" } = latest(evidence, metadata?.uid, ...reasons) ?? {};
   if (status?.phase !== "Pending" || !reason.startsWith("Failed")) return undefined;

@@ -1,20 +1,21 @@
-// Why a pod does not start. The steward asks this of its pods, and the program of the steward's own.
+// Finds out why a pod does not start. The steward asks this about the members, and the Pulumi program about the
+// steward's own pod.
 import type { ContainerStatus, Event, PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { type Cause, newCause } from "../contract/failure";
 
 export interface Evidence {
   readonly pod?: Pod;
   readonly claim?: PersistentVolumeClaim;
-  /** Of the StatefulSet or Job that makes the pod. */
+  /** The uid of the StatefulSet or Job that creates the pod. */
   readonly ownerUid?: string;
   readonly events: readonly Event[];
   readonly now: number;
-  /** Old events may describe something that has been mended since. */
+  /** Since when the caller has been watching. An older Event may describe something that has been fixed since. */
   readonly watchingSince: number;
   readonly graceSeconds: number;
 }
 
-/** For the steward's own pod and the command's, which no steward times. */
+/** How long the steward's own pod, or one of the command's, may take to start. */
 export const START_SECONDS = 600;
 const PULL_IS_HOPELESS = /not found|manifest unknown|denied|unauthorized|forbidden|no such host/i;
 const IMAGE_IS_HOPELESS = ["InvalidImageName", "ErrImageNeverPull"];
@@ -43,13 +44,13 @@ const statusesOf = ({ status }: Pod): ContainerStatus[] => [
 export const isOurs = ({ name }: ContainerStatus): boolean =>
   ["zookeeper", "steward", "catalog", "rclone"].includes(name);
 
-/** Of our containers, which run one after another, the first that has not ended well. */
+/** The first of our containers that has not succeeded. Our containers run one after another. */
 export function activeContainer(pod: Pod): ContainerStatus | undefined {
   const ours = statusesOf(pod).filter(isOurs);
   return ours.find(({ state }) => state?.terminated?.exitCode !== 0) ?? ours.at(-1);
 }
 
-/** A sidecar or an init container is to blame only if it is all that holds the pod back. */
+/** The container to blame. That is our own, unless a sidecar or an init container is all that holds the pod back. */
 export function suspectContainer(pod: Pod): ContainerStatus | undefined {
   const own = activeContainer(pod);
   const isHeldBack =
@@ -59,7 +60,7 @@ export function suspectContainer(pod: Pod): ContainerStatus | undefined {
   return (isHeldBack ? statusesOf(pod).find(isStuck) : undefined) ?? own;
 }
 
-/** By what Kubernetes or OpenShift says. */
+/** Advice for a pod that is refused at admission, by the words of Kubernetes or OpenShift. */
 const ADMISSION_ADVICE: [RegExp, string][] = [
   [/security context constraint/, " Set runAsUser: auto."],
   [/must specify.*limits\.cpu/, " Set resources.limits.cpu."],
@@ -69,10 +70,10 @@ function refusedAtAdmission(evidence: Evidence): Cause | undefined {
   const refused = latest(evidence, evidence.ownerUid, "FailedCreate");
   if (!refused || timeOf(refused) < evidence.watchingSince) return undefined;
   const { message = "" } = refused;
-  // The controller's own claim is only a placeholder, which a policy may well refuse.
+  // A policy may refuse the claim that the controller creates. That does not matter, since it is only a placeholder.
   if (!/forbidden|invalid|denied/i.test(message) || /^create claim|failed to create PVC/i.test(message))
     return undefined;
-  // A quota counts prepare's pod for a few seconds after the update has gone on.
+  // A ResourceQuota still counts prepare's pod for a few seconds after the update has gone on.
   if (/exceeded quota/.test(message) && evidence.now - evidence.watchingSince < evidence.graceSeconds * 1000)
     return undefined;
   const advice = ADMISSION_ADVICE.find(([pattern]) => pattern.test(message))?.[1] ?? "";
@@ -91,7 +92,7 @@ export function schedulingFailure(evidence: Evidence): Cause | undefined {
   const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
   if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
   if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.watchingSince < 3000) return undefined;
-  // A failed try at provisioning shows as the scheduler's error. The claim's Events tell whether there is hope.
+  // A failed try at provisioning a volume shows as a scheduler error. The claim's Events tell whether it is final.
   const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
   return newCause("unschedulable", `cannot be scheduled: ${condition.message}`, { mayPass });
 }

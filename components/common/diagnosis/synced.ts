@@ -3,8 +3,8 @@
 // 1. The leader is the member that says so and has the highest zxid.
 // 2. A follower counts the transactions whose digest differs from its own. If that count stays, it is like the leader.
 // 3. If all members are like the leader, all are synced.
-// 4. Otherwise, the members that differ from the leader are compared with each other by their own digests. If a majority
-//    of the voters is equal, that group is synced. If there is no such majority, no member is.
+// 4. Otherwise, the members that differ from the leader are compared with each other by their own digests. If a
+//    majority of the voters is equal, that group is synced. If there is no such majority, no member is.
 import { majority } from "../contract/quorum";
 
 /** What a serving member has shown of its data. */
@@ -12,11 +12,11 @@ export interface DataSample {
   readonly ordinal: number;
   /** Absent if the member could not be compared, as an adopted ensemble's old member cannot. */
   readonly likeLeader?: boolean;
-  /** By zxid, oldest first. Only needed of a member that differs from the leader. */
+  /** The member's digests by zxid, oldest first. They are needed only if the member differs from the leader. */
   readonly digests?: ReadonlyMap<bigint, string>;
 }
 
-/** From a server's answer to the four-letter word `hash`. */
+/** Parses a server's answer to the four-letter word `hash`. */
 export const digestsIn = (answer: string): Map<bigint, string> =>
   new Map(
     [...answer.matchAll(/^([\da-f]+): (-?\d+)$/gm)].map(([, zxid, digest = ""]) => [BigInt(`0x${zxid}`), digest]),
@@ -59,7 +59,9 @@ export interface SyncVerdict {
   readonly isDisputed: boolean;
 }
 
-/** `samples` are those of the members that serve. One that could not be compared proves nothing, and is not suspected. */
+/**
+ * `samples` are those of the members that serve. One that could not be compared proves nothing, and is not suspected.
+ */
 export function whoIsSynced(samples: readonly DataSample[], voters: readonly number[]): SyncVerdict {
   const compared = samples.filter(({ likeLeader }) => likeLeader !== undefined);
   const differing = dissenters(compared, voters);

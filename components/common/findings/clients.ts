@@ -1,17 +1,17 @@
-// The clients, from the members' answers to `cons` and `wchc`. Pure.
+// Lists the clients, from the members' answers to `cons` and `wchc`.
 
-/** A member lists its watches under a lock that writes need. */
+/** Watches are listed only up to this many, because a member lists them under a lock that writes need too. */
 export const MOST_LISTED_WATCHES = 100_000;
 
 export interface Client {
   readonly address: string;
   readonly pod?: string;
   readonly connections: number;
-  /** Since each connection began, pings included. */
+  /** The requests since each connection began, including pings. */
   readonly requests: number;
   /** Absent unless every member answers `wchc`. */
   readonly watches?: number;
-  /** Their ids as `history` shows them, the busiest first. */
+  /** The ids of the client's sessions as `history` shows them, the busiest first. */
   readonly sessions: readonly string[];
 }
 
@@ -20,13 +20,16 @@ export interface Answers {
   readonly wchc?: string;
 }
 
-/** A member that does not allow the word `wchc` answers with a sentence that begins with it. */
+/**
+ * Drops the answer if it is a refusal. A member that does not allow `wchc` answers with a sentence that begins with
+ * that word.
+ */
 export const unlessRefused = (wchc?: string): string | undefined => (wchc?.startsWith("wchc ") ? undefined : wchc);
 
 interface Connection {
   readonly address: string;
   readonly requests: number;
-  /** A connection with no session is a probe, or this very question. */
+  /** Absent for a probe's connection, and for the one that asked this question. */
   readonly session?: string;
 }
 
@@ -62,7 +65,7 @@ export function clientsOf(members: readonly Answers[]): Client[] {
   return [...clients.values()];
 }
 
-/** The leaders in connections, in requests and in watches, each given an equal share of the rows. */
+/** The top clients by requests, by connections and by watches. Each ranking gets an equal share of the rows. */
 export function busiestClients(members: readonly Answers[], rows: number): Client[] {
   const clients = clientsOf(members);
   const rankings = (["requests", "connections", "watches"] as const).map((key) =>

@@ -1,4 +1,5 @@
-// Names what is nearing a limit, for `doctor`, `status` and the repair alike. It is pure, and each check is one function.
+// Names what is nearing a limit, for `doctor`, `status` and the repair alike. Each check is one pure function of the
+// Vitals, and `findings` runs them from the most urgent to the least.
 import { type Amounts, heapInUse, heapTakenBy, manyWatches, memoryWhere, NEARLY_FULL } from "../contract/heap";
 import { plural } from "../values/problems";
 import { aboutBytes, fromBytes } from "../values/quantity";
@@ -12,7 +13,7 @@ const HOUR_MS = 3_600_000;
 const RESTART_HOURS = 6;
 const CERTIFICATE_DAYS = 14;
 const LAST_SEQUENCE_NUMBER = 2 ** 31 - 1;
-/** The most findings of one kind. The worst come first. */
+/** Only this many findings of one kind are shown. The worst come first. */
 const MOST_OF_A_KIND = 10;
 
 const isNear = (used: number, limit = Infinity): boolean => used > NEARLY_FULL * limit;
@@ -20,7 +21,7 @@ const percent = (used: number, limit: number): string => `${Math.floor((100 * us
 const largest = <Item>(items: readonly Item[], sizeOf: (item: Item) => number): Item | undefined =>
   items.toSorted((a, b) => sizeOf(b) - sizeOf(a))[0];
 
-/** All members hold the same tree, so any one that serves speaks for them. */
+/** One serving member's answer to `mntr`. All members hold the same tree, so any will do. */
 const anyMntr = ({ members }: Vitals): string => members.find(({ mntr = "" }) => treeIn(mntr).znodes > 0)?.mntr ?? "";
 
 /** The largest subtree below `top`. It goes deeper for as long as one child holds most of its parent. */
@@ -35,7 +36,7 @@ function largestBelow(tree: TreeSummary, top: string, sizeOf: (amounts: Amounts)
   return found && `${found.path}, with about ${plural(found.znodes, "znode")} and ${aboutBytes(found.bytes)}`;
 }
 
-/** Without a reading of the tree, only the tenants' quotas say who holds what. */
+/** Names who holds the most data. If the tree has not been read, only the tenants' quotas show that. */
 function whoHoldsMost(vitals: Vitals): string {
   const subtree = vitals.tree && largestBelow(vitals.tree, "", heapTakenBy);
   if (subtree) return `The largest subtree is ${subtree}.`;
@@ -63,7 +64,7 @@ const fullHeap: Check = (vitals) => {
     mntr ? heapInUse(treeIn(mntr), metricIn(mntr, "watch_count") ?? 0) : 0;
   const member = largest(vitals.members, (one) => used(one) / one.heapBytes || 0);
   if (!member || !isNear(used(member), member.heapBytes)) return [];
-  // So that the cure lasts a while.
+  // The advised size leaves a quarter more room, so that the fix lasts a while.
   const memory = fromBytes(memoryWhere((heap) => !isNear(1.25 * used(member), heap)));
   const state = `about ${percent(used(member), member.heapBytes)} of ${member.pod}'s heap of ${aboutBytes(member.heapBytes)}`;
   const cure = `Delete znodes, or raise resources.limits.memory to ${memory}, and heap if that is set.`;
@@ -125,7 +126,7 @@ const endingCounters: Check = ({ tree }) =>
     message: `The sequence counter of ${path} is at ${amount}, which is ${percent(amount, LAST_SEQUENCE_NUMBER)} of its limit of ${LAST_SEQUENCE_NUMBER}. Stop its clients, and delete and create that znode.`,
   }));
 
-/** The limit is for each address on each member. */
+/** The addresses that are near maxClientCnxns. That limit is for each address on each member. */
 function crowding({ members }: Pick<Vitals, "members">): { address: string; count: number; member: MemberVitals }[] {
   const all = members.flatMap((member) => {
     const counts = new Map<string, number>();
@@ -138,7 +139,10 @@ function crowding({ members }: Pick<Vitals, "members">): { address: string; coun
     .filter(({ address }, index, near) => near.findIndex((one) => one.address === address) === index);
 }
 
-/** Only `wchc` says whose the watches are. Without it, a request for each watch is the best sign. */
+/**
+ * The members with too many watches, and the client that has most of them. Only `wchc` shows that. Without it, the
+ * client with the most requests is the best guess.
+ */
 function watching({ members }: Pick<Vitals, "members">): { address?: string; watches: number; member: MemberVitals }[] {
   return members.flatMap((member) => {
     const watches = metricIn(member.mntr ?? "", "watch_count") ?? 0;
@@ -192,7 +196,7 @@ const exposedZnodes: Check = ({ tree }) =>
     message: `Other tenants can write to at least ${plural(paths.length, "znode")} of the tenant ${tenant}, such as ${paths.slice(0, 3).join(", ")}. Close them with setAcl, and have its clients create znodes with CREATOR_ALL_ACL.`,
   }));
 
-/** The most urgent first. */
+/** The most urgent check comes first. */
 const CHECKS = [
   ...[stuckLeader, fullHeap, fullDisks, fullQuotas, restarts, expiringCertificate],
   ...[largeAnswers, endingCounters, crowdingClients, watchingClients, exposedZnodes],

@@ -25,7 +25,7 @@ function lastRestart(pod: Pod): MemberVitals["restart"] {
   return ended && { ...whyItEnded(pod, ended), time: Date.parse(ended.finishedAt ?? "") };
 }
 
-/** What a member's pod tells by itself. */
+/** The vitals that can be read from the Pod object, without asking the member. */
 export function vitalsOfPod(pod: Pod): MemberVitals {
   return {
     pod: pod.metadata?.name ?? "",
@@ -38,7 +38,7 @@ export function vitalsOfPod(pod: Pod): MemberVitals {
 
 export const podsAt = (address: string): string => `status.podIP=${address},status.phase=Running`;
 
-/** Pods on a node's network share its address, so none of those is named. */
+/** The client's pod, as NAMESPACE/NAME. Pods with hostNetwork share their node's address, so none of them is named. */
 export function nameOfClient(pods: readonly Pod[]): string | undefined {
   const { namespace, name } = pods.find(({ spec }) => !spec?.hostNetwork)?.metadata ?? {};
   return name && `${namespace}/${name}`;

@@ -4,16 +4,16 @@ import type { Amounts } from "../contract/heap";
 
 export interface MemberVitals {
   readonly pod: string;
-  /** The limits that it runs with. A `maxClientCnxns` of 0 is no limit. */
+  /** The limits that the member runs with. A `maxClientCnxns` of 0 means no limit. */
   readonly heapBytes: number;
   readonly maxBuffer: number;
   readonly maxClientCnxns: number;
-  /** Its answers to these four-letter words, if it gave any. */
+  /** The member's answers to these four-letter words, if it gave any. */
   readonly mntr?: string;
   readonly cons?: string;
   readonly wchc?: string;
   readonly disk?: { readonly usedBytes: number; readonly sizeBytes: number };
-  /** The last time that its container ended and was started again in the same pod. */
+  /** The last time that the member's container ended and was started again in the same pod. */
   readonly restart?: { readonly time: number; readonly message: string; readonly topic: Topic };
   /** Set on a leader that was sent a transaction, and had committed nothing some seconds later. */
   readonly commitsNothing?: boolean;
@@ -24,7 +24,7 @@ export interface Measured {
   readonly amount: number;
 }
 
-/** What only a reading of the whole tree can tell. Each list has the largest first. */
+/** What only a reading of the whole tree can show. Each list has the largest entry first. */
 export interface TreeSummary {
   /** The largest subtrees. `bytes` includes the paths. */
   readonly subtrees: readonly (Amounts & { readonly path: string })[];
@@ -34,7 +34,7 @@ export interface TreeSummary {
   readonly data: readonly Measured[];
   /** The number of a znode's next sequential child. */
   readonly counters: readonly Measured[];
-  /** By tenant, some of its znodes that other tenants can write to. */
+  /** For each tenant, some of its znodes that other tenants can write to. */
   readonly exposed: ReadonlyMap<string, readonly string[]>;
 }
 
@@ -43,15 +43,15 @@ export interface Vitals {
   readonly certificate?: { readonly secretName: string; readonly expires: number };
   /** The pods at those addresses that `suspects` names, as NAMESPACE/NAME. */
   readonly podsByAddress?: ReadonlyMap<string, string | undefined>;
-  /** Only `doctor` reads it. */
+  /** Only `doctor` reads the tree. */
   readonly tree?: TreeSummary;
   readonly now: number;
 }
 
 export interface Finding {
-  /** Its entry in docs/runbook.md. */
+  /** The finding's heading in docs/runbook.md. */
   readonly topic: Topic;
-  /** The culprit, the limit and the cure. */
+  /** It names the culprit, the limit and the fix. */
   readonly message: string;
 }
 

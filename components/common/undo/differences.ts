@@ -19,21 +19,24 @@ export type Write = { readonly path: string; readonly bytes: number } & (
 type Change = Extract<Write, { op: "change" }>;
 
 export interface Differences {
-  /** In the order in which they are made. */
+  /** The writes, in the order in which they are to be made. */
   readonly writes: readonly Write[];
   /** How many ephemeral znodes are left alone. */
   readonly spared: number;
 }
 
-/** Requests in flight at once, which other clients' requests queue behind. */
+/** How many requests are in flight at once. Other clients' requests queue behind them. */
 export const BATCH = 32;
-/** Only a create raises a counter. Past this many, it is worth it only where sequential names were seen. */
+/**
+ * A sequence counter can only be raised by creating znodes. More creates than this are spent only on a parent that had
+ * sequential children.
+ */
 const CHEAP_COUNT = 100_000;
 
 export const isSameData = (now: Buffer, then: Buffer | null): boolean => now.equals(then ?? Buffer.alloc(0));
 
 class Comparison {
-  /** Each parent comes before its children. */
+  /** The live znodes. Each parent comes before its children. */
   readonly live = new Map<string, Stat>();
   readonly changes: Change[] = [];
 
@@ -69,7 +72,7 @@ class Comparison {
   }
 }
 
-/** Children first. An ephemeral znode stays, and so do its parents. */
+/** The deletes, children first. An ephemeral znode is not deleted, and neither are its parents. */
 function deletes(live: ReadonlyMap<string, Stat>, { znodes }: Past): Write[] {
   const needed = new Set<string>();
   return [...live].reverse().flatMap(([path, { ephemeral, version, bytes }]): Write[] => {
@@ -78,7 +81,7 @@ function deletes(live: ReadonlyMap<string, Stat>, { znodes }: Past): Write[] {
   });
 }
 
-/** Parents first. Nothing can be made below a path that an ephemeral znode has taken. */
+/** The creates, parents first. Nothing can be created below a path that an ephemeral znode now has. */
 function creates(live: ReadonlyMap<string, Stat>, { znodes }: Past): Write[] {
   const taken = new Set([...live].flatMap(([path, { ephemeral }]) => (ephemeral ? [path] : [])));
   return [...znodes]
@@ -102,8 +105,8 @@ function counts(live: ReadonlyMap<string, Stat>, past: Past, made: readonly Writ
 }
 
 /**
- * Writes that free room come first, for the sake of a quota. Changes of ACLs come last, so that an undo that stops
- * before them has taken no right from any client.
+ * Lists the writes. Those that free space come first, so that a quota is not exceeded. Changes of ACLs come last, so
+ * that an undo which stops before them has taken no right from any client.
  */
 export async function differences(
   session: Session,

@@ -1,19 +1,20 @@
-// Zxids count from 1 again after each election, so they cannot show that an epoch's last transactions are missing
-// from a log. Something else must prove that none is. Pure.
+// Decides whether a log is complete across an election. Zxids count from 1 again after each election, so they cannot
+// show that an epoch's last transactions are missing. Equal digests prove that none is missing, and so does a majority
+// of logs that agree.
 import { majority } from "../contract/quorum";
 
 /** Where one member's log passes from one epoch to a later one. */
 export interface Election {
-  /** The zxids on either side. */
+  /** The zxids before and after the election. */
   readonly last: bigint;
   readonly next: bigint;
-  /** The leaders' digests show that the tree was the same at both, so no write lies between them. */
+  /** Whether the leaders' digests show the same tree at both zxids. If so, no write lies between them. */
   readonly hasSameDigest: boolean;
 }
 
 export const countInEpoch = (zxid: bigint): bigint => BigInt.asUintN(32, zxid);
 
-/** `logs` has the elections in each member's logs, also in those of the member that is being judged. */
+/** `logs` has the elections in each member's logs, including the member that is being judged. */
 export function missesNoWrite(election: Election, logs: readonly (readonly Election[])[], voters: number): boolean {
   const { last, next, hasSameDigest } = election;
   const isBetween = (zxid: bigint): boolean => last < zxid && zxid < next && countInEpoch(zxid) > 0n;

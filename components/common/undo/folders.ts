@@ -3,12 +3,12 @@ import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { createGunzip } from "node:zlib";
 
-/** Runs bash, and gives what it prints. The stream fails unless the script ends well. */
+/** Runs a bash script, and streams what it prints. The stream fails if the script does. */
 export type Shell = (script: string, ...args: string[]) => AsyncIterable<Buffer>;
 
 export interface DataFile {
   readonly zxid: bigint;
-  /** In milliseconds. */
+  /** When the file was last modified, in milliseconds. */
   readonly modified: number;
   readonly open: () => AsyncIterable<Buffer>;
 }
@@ -21,7 +21,7 @@ export interface Folder {
 }
 
 const SAVED = "set-aside-undo-";
-/** Snappy has no decoder in Node, so such a snapshot is not listed. */
+/** Matches a line of the listing. A snapshot compressed with Snappy does not match, since Node cannot decode it. */
 const FILE = /^(\d+\.\d+) ((.*)\/(snapshot|log)\.([\da-f]+)(\.gz)?)$/gm;
 
 /** The folder in use comes first, and then those that an undo has saved. */
@@ -42,7 +42,10 @@ export async function foldersIn(shell: Shell, root: string): Promise<[Folder, ..
   return [folderAt(`${root}/version-2`), ...[...saved].reverse().map(folderAt)];
 }
 
-/** Hard links take no room and no time, and keep the files from being purged. */
+/**
+ * Saves the member's current files, so that the undo can be taken back. Hard links take no space and no time, and keep
+ * the files from being purged.
+ */
 export async function savePresent(shell: Shell, root: string, order: string, zxid: bigint): Promise<void> {
   const script = `set -e; cd "$1"; [[ ! -e $2 ]] || exit 0; rm -rf saving; cp -al version-2 saving; touch saving; mv saving "$2"; sync .`;
   await text(shell(script, root, `${SAVED}${order}-0x${zxid.toString(16)}`));

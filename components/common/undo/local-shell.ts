@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { text } from "node:stream/consumers";
 import type { Shell } from "./folders";
 
-/** What a program prints. It is ended if the reader stops early. */
+/** Streams what a program prints. The program is killed if the reader stops early. */
 export async function* outputOf(program: string, args: readonly string[]): AsyncGenerator<Buffer> {
   const child = spawn(program, args, { stdio: ["ignore", "pipe", "pipe"] });
   const ended = Promise.all([text(child.stderr), once(child, "close")]);

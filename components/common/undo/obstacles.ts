@@ -1,4 +1,5 @@
-// What would stop an undo half way, and can be known before its first write. Each check resolves to a refusal's words.
+// Checks, before an undo's first write, for what would stop it half way. Each check resolves to the message of a
+// refusal, or to nothing.
 import { randomUUID } from "node:crypto";
 import { plural } from "../values/problems";
 import { aclText, OPEN } from "../zookeeper/acl";
@@ -12,7 +13,10 @@ type Check = (session: Session, writes: readonly Write[]) => Promise<string | un
 
 export const THEN_AGAIN = "in an update without recovery.undo, and then add it again.";
 
-/** A server checks a request's size, ACL and mode before it looks for the parent, so a write here only asks. */
+/**
+ * A path whose parent does not exist. A server checks a request's size, ACL and mode before it looks for the parent, so
+ * a write to this path tests those and changes nothing.
+ */
 const nowhere = (length = 0): string => `/${randomUUID().slice(0, 8)}/x`.padEnd(length, "x");
 
 export async function missingPath(session: Session, { znodes }: Past, top: string): Promise<string | undefined> {
@@ -29,7 +33,10 @@ async function pathsWithQuota(session: Session, path = ""): Promise<string[]> {
   return (await Promise.all(children.map((child) => pathsWithQuota(session, `${path}/${child}`)))).flat();
 }
 
-/** The most that a quota must allow. A server checks each write that changes the use, except for a delete. */
+/**
+ * The highest use that the writes reach, which the quota must allow. A server checks each write that changes the use,
+ * except for a delete.
+ */
 function peakUse(used: number, writes: readonly Write[], unit: "znode" | "byte"): number {
   let peak = -Infinity;
   for (const { op, bytes } of writes) {

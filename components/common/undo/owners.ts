@@ -1,4 +1,5 @@
-// A tenant's znodes come back with the tenant's present password or principals, never with retired ones. Pure.
+// Works out the ACLs that an undo writes. A tenant's znodes come back with the tenant's current password or principals,
+// and never with retired ones.
 import type { TenantGoal } from "../contract/goal";
 import { aclText, ALL, handedOver, isPasswordOf, OPEN, sameId } from "../zookeeper/acl";
 import { closed, isClosed, reopened } from "../zookeeper/closed-acl";
@@ -6,12 +7,15 @@ import type { Acl } from "../zookeeper/session";
 
 type List = readonly Acl[];
 
-/** What is known of the znode just below the root that holds the subtree. */
+/** What is known of the top znode: the child of the root that contains the subtree. */
 export interface Top {
   readonly name: string;
   /** Absent unless the config has a tenant of that name. */
   readonly auth?: TenantGoal["auth"];
-  /** Every ACL that it has had since the moment, oldest first. The last is its present one, if it exists. */
+  /**
+   * Every ACL that the top znode has had since the moment, oldest first. The last is its current one, if it still
+   * exists.
+   */
   readonly acls: readonly List[];
 }
 
@@ -39,7 +43,8 @@ function toPresentOwner({ name, auth, acls }: Top): HandOver | undefined {
   const hasChanged = owners.some((acl) => aclText(acl) !== aclText(now));
   return (path, acl) => {
     if (path === `/${name}`) return now;
-    // The top changes last in a rotation, so a znode may already name a later owner, and then no longer the top's.
+    // A rotation changes the top znode last. So at the moment, a znode may already have named the next owner, and no
+    // longer the top's.
     const isAhead = !acl.some((entry) => names(then, entry));
     const wasOwner = (entry: Acl): boolean =>
       entry.scheme === "world" && !isAhead ? names(then, entry) : owners.some((owner) => names(owner, entry));
@@ -49,8 +54,8 @@ function toPresentOwner({ name, auth, acls }: Top): HandOver | undefined {
 }
 
 /**
- * Absent if the tenant's present owner cannot be told, because someone has changed the top's ACL by hand.
- * A removed tenant's znodes come back closed, and those of a tenant that has been added again come back open to it.
+ * Returns nothing if the tenant's current owner is unknown, because someone has changed the top znode's ACL by hand.
+ * The znodes of a removed tenant come back closed. Those of a tenant that has been added again come back open to it.
  */
 export function handOverFor(top: Top): HandOver | undefined {
   const handOver = toPresentOwner({ ...top, acls: top.acls.map(reopened) });

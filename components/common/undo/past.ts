@@ -1,4 +1,4 @@
-// A subtree as it was, from a snapshot and the logs after it.
+// Rebuilds a subtree as it was at a moment, from a snapshot and the logs after it.
 import type { Change } from "../zookeeper/files/log";
 import { readSnapshot, type StoredZnode } from "../zookeeper/files/snapshot";
 import { DamagedFile } from "../zookeeper/files/stream";
@@ -9,13 +9,15 @@ import { earliestTime, type Moment, provenStarts, survey, type Timeline, transac
 
 export interface Past {
   readonly znodes: Map<string, StoredZnode>;
-  /** The most children that each path has ever had, also after the moment. */
+  /** The highest sequence counter that each path has had, including after the moment. */
   readonly counters: Map<string, number>;
   /** The paths under which a sequential name was seen. */
   readonly numbered: Set<string>;
-  /** The ACLs of the znode just below the root that holds the subtree, from the moment on. They name its owners. */
+  /** The ACLs that the top znode has had from the moment on. They name the subtree's owners. */
   readonly topAcls: (readonly Acl[])[];
-  /** Those ACLs are a backup's alone, since the members' logs have none. */
+  /**
+   * Set if `topAcls` come from a backup alone, because the members' logs have none. A later owner may then be missing.
+   */
   readonly mayLackOwners?: boolean;
 }
 
@@ -25,7 +27,7 @@ export const topOf = (path: string): string => path.split("/", 2).join("/");
 
 const NEVER = 2n ** 63n;
 
-/** A copy, since a slice would keep all of its chunk in memory. */
+/** Copies the data, because a slice would keep its whole chunk of the file in memory. */
 const kept = (data: Buffer | null): Buffer | null => data && Buffer.from(data);
 
 function replay({ znodes }: Past, change: Change, zxid: bigint): void {
@@ -39,13 +41,16 @@ function replay({ znodes }: Past, change: Change, zxid: bigint): void {
   else znodes.delete(path);
 }
 
-/** A later change to a znode of that moment shows whether the snapshot had taken it in already. */
+/**
+ * Whether the snapshot does not yet include this later change. A snapshot may include changes that were made while it
+ * was being written.
+ */
 function isYetToHappen({ znodes }: Past, change: Change): boolean {
   const old = znodes.get(change.path);
   return change.op === "expire" || (old !== undefined && (change.op !== "setAcl" || old.aclVersion < change.version));
 }
 
-/** Absent unless the result is exact, which needs the logs just as the survey found them. */
+/** Resolves to nothing unless the result is exact. That needs the logs to be just as the survey found them. */
 async function fromSnapshot(
   folder: Folder,
   snapshot: DataFile,
@@ -65,7 +70,7 @@ async function fromSnapshot(
     note(path);
   });
   const aclOfTop = (): (readonly Acl[])[] => [past.znodes.get(topOf(top))?.acl].filter((acl) => acl !== undefined);
-  // With no moment, every owner that the logs know is wanted.
+  // If there is no moment, all owners that the logs show are collected.
   const ownersAfter = cut === NEVER ? snapshot.zxid : cut;
   const inSnapshot = aclOfTop();
   const younger = new Set<string>();
@@ -98,7 +103,7 @@ export function unlessDamaged(error: NodeJS.ErrnoException): undefined {
   if (!(error instanceof DamagedFile || error.code?.startsWith("Z_"))) throw error;
 }
 
-/** All that the folder knows of counters and owners. Absent if it has no snapshot that can be read. */
+/** All that the folder shows of sequence counters and owners. Absent if the folder has no snapshot that can be read. */
 export async function countersIn(folder: Folder, top: string): Promise<Omit<Past, "znodes"> | undefined> {
   const timeline = await survey(folder);
   for (const snapshot of timeline.starts) {
@@ -109,8 +114,9 @@ export async function countersIn(folder: Folder, top: string): Promise<Omit<Past
 }
 
 /**
- * The subtree, or else the earliest time that the folder can show. `present` is the zxid of a write that the folder's
- * server has made. Logs that end before it are damaged, and a folder with none says nothing of the time after its end.
+ * Resolves to the subtree at the moment, or else to the earliest time that the folder can show. `present` is the zxid
+ * of a write that the folder's server has just made: logs that end before it are damaged. A saved folder has no
+ * `present`, and shows nothing after its last transaction.
  */
 export async function subtreeAt(
   folder: Folder,
@@ -124,14 +130,14 @@ export async function subtreeAt(
   if (present && last < present) return {};
   if (isAmbiguous) return { doubt: "A leader's clock went back, so they pass that time more than once." };
   const cut = timeline.cut ?? ((typeof moment === "bigint" ? moment === last : present !== undefined) ? last : -1n);
-  // A zxid that no transaction has is a typing error, or a session's id. An epoch's start counts as a moment.
+  // A zxid that no transaction has is a typing error, or a session's id. The start of an epoch counts as a moment.
   const isKnown = typeof moment === "number" || moment === cut || countInEpoch(moment) === 0n;
   const held = timeline.starts.filter(
     ({ zxid, time }) => zxid <= cut && (typeof moment === "bigint" || time <= moment),
   );
   for (const snapshot of isKnown ? held.reverse() : []) {
     if ((await provenStarts({ ...timeline, starts: [snapshot] }, isComplete)).length === 0) break;
-    // The newest may still be being written.
+    // The newest snapshot may still be being written, so a damaged one is skipped.
     const past = await fromSnapshot(folder, snapshot, top, cut, timeline).catch(unlessDamaged);
     if (past) return { past };
   }

@@ -1,5 +1,5 @@
-// Makes an undo's writes, as any client could. Each names the version that the comparison saw, so a znode that a client
-// has written since is left alone: the zxid that takes the undo back would not bring that write back.
+// Makes an undo's writes, as any client could. Each write names the version that the comparison saw. So a znode that a
+// client has written since is left alone, because taking the undo back would not bring that write back.
 import { aclText, OPEN } from "../zookeeper/acl";
 import { CODES, type Session, unless } from "../zookeeper/session";
 import { BATCH, isSameData, type Write } from "./differences";
@@ -8,12 +8,15 @@ const FILLER = "undo-counts";
 const FILLER_BYTES = 64_000;
 const OUTCOMES = { create: "made", change: "changed", delete: "deleted" } as const;
 
-/** Whether the call was carried out, or failed in one of these ways. */
+/** Resolves to true if the call succeeds, and to false if it fails with one of these codes. */
 export function succeeds(call: Promise<unknown>, ...codes: number[]): Promise<boolean> {
   return call.then(() => true, unless(...codes)).then(Boolean);
 }
 
-/** Resolves to whether the znode is now as it was. It may be so already, if a lost connection took the answer. */
+/**
+ * Makes one write, and resolves to whether the znode is now as it was. It may already be so, if an earlier try's answer
+ * was lost.
+ */
 async function make(session: Session, write: Exclude<Write, { op: "count" }>): Promise<boolean> {
   const { path } = write;
   const holds = async (data: Buffer | null): Promise<boolean> => isSameData((await session.read(path)).data, data);
@@ -74,11 +77,14 @@ export class Rewind {
     this.onProgress((this.done += weightOf(write)), this.total);
   }
 
-  /** After a lost connection, it goes on where it was. A session's requests keep their order. */
+  /**
+   * Makes the writes that are left, so that it can be called again after a lost connection. A session's requests keep
+   * their order.
+   */
   async run(session: Session): Promise<void> {
     const writes = [...this.left];
     for (let start = 0; start < writes.length;) {
-      // A batch has writes of one kind, so that none is sent before those of the kind before have all worked.
+      // A batch has only one kind of write, so that none is sent before all writes of the previous kind have worked.
       const next = writes.slice(start, start + BATCH);
       const other = next.findIndex(({ op }, index) => index > 0 && (op !== next[0]?.op || op === "count"));
       const batch = other < 0 ? next : next.slice(0, other);

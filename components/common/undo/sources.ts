@@ -12,14 +12,14 @@ export interface Source {
 }
 
 export interface Members {
-  /** Those that are synced, in the order in which they are read. */
+  /** The synced members, in the order in which they are read. */
   readonly sources: readonly Source[];
   readonly voters: number;
 }
 
 const foldersOf = ({ shell, root }: Source): Promise<[Folder, ...Folder[]]> => foldersIn(shell, root);
 
-/** A member that cannot be read is no witness. */
+/** The elections in a member's logs. A member that cannot be read confirms none. */
 async function electionsOn(source: Source): Promise<Election[]> {
   const elections: Election[] = [];
   for (const folder of await foldersOf(source).catch(() => []))
@@ -27,7 +27,10 @@ async function electionsOn(source: Source): Promise<Election[]> {
   return elections;
 }
 
-/** Members' logs reach back unequally far, so each is asked. `present` is the zxid of a write that was just made. */
+/**
+ * Asks one member after another, since their logs reach back unequally far. `present` is the zxid of a write that was
+ * just made.
+ */
 export async function fromLogs(members: Members, path: string, moment: Moment, present: bigint): Promise<Past> {
   const [times, errors] = [[] as number[], [] as string[]];
   let witnesses: Promise<Election[][]> | undefined;
@@ -54,9 +57,12 @@ export async function fromLogs(members: Members, path: string, moment: Moment, p
   );
 }
 
-/** Only the members know how many sequential names have been handed out since the backup, and who the owners were. */
+/**
+ * Reads the subtree from a backup. The members' logs are read too, for the sequence counters and the owners since the
+ * backup.
+ */
 export async function fromBackup({ sources }: Members, path: string, backup: Source): Promise<Past> {
-  // The archive's checksum has shown that its log is whole.
+  // The archive's checksum has already shown that its log is complete.
   const { past } = await subtreeAt((await foldersOf(backup))[0], path, Infinity, 0n, () => Promise.resolve(true));
   if (!past) throw new Error(`The backup ${backup.name} cannot be read.`);
   for (const source of sources) {

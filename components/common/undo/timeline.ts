@@ -1,4 +1,4 @@
-// How far back a folder's logs reach with nothing missing, and where in them a moment lies.
+// Works out how far back a folder's logs reach with nothing missing, and where in them a moment lies.
 import { type Transaction, transactionsIn } from "../zookeeper/files/log";
 import { countInEpoch, type Election } from "./elections";
 import type { DataFile, Folder } from "./folders";
@@ -7,14 +7,19 @@ import type { DataFile, Folder } from "./folders";
 export type Moment = bigint | number;
 
 export interface Timeline {
-  /** The snapshots from which the logs run on with no gap in their zxids, oldest first, each with a time at which it held. */
+  /**
+   * The snapshots after which the logs have no gap in their zxids, oldest first. Each has a time at which it was the
+   * tree's state.
+   */
   readonly starts: readonly (DataFile & { readonly time: number })[];
   /** The last transaction up to the moment. Absent if the logs have none after it. */
   readonly cut?: bigint;
-  /** A leader's clock was behind that of an earlier transaction, so the logs pass the moment more than once. */
+  /**
+   * Set if the logs pass the moment more than once, because a leader's clock was behind an earlier transaction's time.
+   */
   readonly isAmbiguous: boolean;
   readonly last: bigint;
-  /** Writes may be missing at each of these, though the zxids show no gap. */
+  /** Writes may be missing at each of these elections, although the zxids show no gap. */
   readonly elections: readonly Election[];
 }
 
@@ -29,7 +34,7 @@ export async function* transactionsAfter({ logs }: Folder, zxid: bigint): AsyncG
   }
 }
 
-/** `visit` gets each transaction with the zxid before it. */
+/** Reads all logs once. `visit` gets each transaction, with the zxid before it. */
 export async function survey(
   folder: Folder,
   moment: Moment = Infinity,
@@ -40,7 +45,7 @@ export async function survey(
   let [cut, last] = [undefined as bigint | undefined, -1n];
   let [isAmbiguous, digest] = [false, undefined as Buffer | undefined];
   const elections: Election[] = [];
-  // A snapshot whose zxid is not in the logs came from the leader, in place of transactions that they lack.
+  // A snapshot whose zxid is not in the logs was sent by the leader, in place of transactions that the logs lack.
   const takeSentSnapshots = (zxid: bigint | number, time: number): void => {
     for (let sent; (sent = snapshots[0]) && sent.zxid < zxid; snapshots.shift()) {
       starts = [{ ...sent, time: Math.min(sent.modified, time) }];
@@ -65,7 +70,10 @@ export async function survey(
   return { starts, cut, isAmbiguous, last, elections };
 }
 
-/** The starts from which nothing is missing: those after the last election that `isComplete` cannot vouch for. */
+/**
+ * The snapshots after which nothing is missing. Those before an election that `isComplete` cannot vouch for are left
+ * out.
+ */
 export async function provenStarts(
   { starts, elections }: Timeline,
   isComplete: (election: Election) => boolean | Promise<boolean>,
@@ -77,6 +85,8 @@ export async function provenStarts(
   return starts;
 }
 
-/** Nothing later can be in a snapshot than the time at which its file was closed. */
+/**
+ * The earliest time that an undo can reach. A snapshot holds nothing later than the time at which its file was closed.
+ */
 export const earliestTime = ([first]: Timeline["starts"]): number | undefined =>
   first && Math.ceil(Math.max(first.time + 1, first.modified) / 1000) * 1000;

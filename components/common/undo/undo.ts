@@ -1,8 +1,8 @@
 // One try of an undo:
-// 1. Read the subtree's past, and hand its ACLs to the tenant's present owner.
-// 2. List the writes that it takes, and refuse if the members would refuse one.
-// 3. Save the present on the members' disks, and note in the record that the undo has begun, and at which zxid.
-// 4. Write, and note that it has ended.
+// 1. Read the subtree's past, and give its ACLs to the tenant's current owner.
+// 2. List the writes that this takes, and refuse if the members would refuse one of them.
+// 3. Save the current state on the members' disks. Note in the record that the undo has begun, and at which zxid.
+// 4. Make the writes, and note that the undo has ended.
 import { createHash, randomUUID } from "node:crypto";
 import { type BegunUndo, momentOf, type Undone, type UndoOrder } from "../contract/undo";
 import { plural } from "../values/problems";
@@ -19,22 +19,22 @@ import { fromBackup, fromLogs, type Members, type Source } from "./sources";
 
 /** All that an undo needs from outside. */
 export interface Ensemble extends Members {
-  /** The record's. */
+  /** The record's epoch. */
   readonly epoch: number;
   readonly begun: readonly BegunUndo[];
   readonly note: (begun: readonly BegunUndo[]) => Promise<void>;
-  /** May run `work` again, on a new session. */
+  /** It may run `work` again on a new session, if the connection is lost. */
   readonly asAdmin: <Result>(work: (session: Session) => Promise<Result>) => Promise<Result>;
   readonly unpack: (backup: string) => Promise<Source>;
-  /** Is called often. The words differ whenever the undo has advanced. */
+  /** It is called often. The words change whenever the undo has advanced. */
   readonly onProgress: (words: string) => void;
 }
 
-/** What it needs to list its writes, which a rehearsal does too. */
+/** What is needed to list an undo's writes. `history --undo-to` does that too. */
 export type Reader = Omit<Ensemble, "epoch" | "begun" | "note">;
 type Wish = Omit<UndoOrder, "key">;
 
-/** The zxid of a write of its own, which every synced member's log must reach. */
+/** Makes a write of its own and resolves to its zxid, which every synced member's log must reach. */
 function presentZxid({ asAdmin }: Reader): Promise<bigint> {
   return asAdmin(async (session) => {
     const path = `/zookeeper/undo-${randomUUID()}`;
@@ -60,7 +60,7 @@ async function readPast(ensemble: Reader, { path, to }: Wish): Promise<Past> {
   return fromLogs(members, path, moment, await presentZxid(ensemble));
 }
 
-/** Absent if the present owner cannot be told. */
+/** The past with the ACLs of the tenant's current owner. Absent if that owner is unknown. */
 async function handedToOwner(session: Session, past: Past, { path, auth }: Wish): Promise<Past | undefined> {
   const top = topOf(path);
   const present = await session.acl(top).catch(unless(CODES.NoNode));
@@ -89,7 +89,9 @@ export async function checkedDifferences(ensemble: Reader, order: Wish): Promise
   return found;
 }
 
-/** Each try saves the present anew, since it also takes back what clients have written since the try before. */
+/**
+ * Each try saves the current state again, since it also takes back what clients have written since the previous try.
+ */
 async function begin(ensemble: Ensemble, order: UndoOrder): Promise<{ before: string; begun: BegunUndo }> {
   const { key, path } = order;
   const zxid = await presentZxid(ensemble);
@@ -119,7 +121,7 @@ export async function undo(ensemble: Ensemble, order: UndoOrder): Promise<Undone
     ensemble.onProgress(`has made ${done} of ${plural(total, "write")}`),
   );
   await ensemble.asAdmin((session) => rewind.run(session)).catch(stoppedHalfWay);
-  // The subtree is now as of one moment, so no earlier undo inside it is half done any more.
+  // The whole subtree is now as of one moment, so an earlier undo inside it is no longer half done.
   const elsewhere = ensemble.begun.filter(({ path }) => !isWithin(path, order.path));
   await ensemble.note([...elsewhere, { ...begun, hasEnded: true }]);
   return { ...rewind.tally, spared, before };

@@ -3,7 +3,7 @@ export interface Problem {
   readonly key: string;
   /** The value, what is wrong with it, and the fix. */
   readonly message: string;
-  /** Other keys that the verdict rests on. It is withheld while one of them is itself unreadable. */
+  /** Other keys that this problem depends on. The problem is not reported while one of them is itself invalid. */
   readonly restsOn?: readonly string[];
 }
 
@@ -17,7 +17,10 @@ export function listProblems(subject: string, problems: readonly Problem[]): str
   return `${plural(problems.length, "problem")} in the configuration of "${subject}":${lines.join("")}`;
 }
 
-/** For what may be thrown inside `apply`. On such a stack, Pulumi's call of `util.inspect` spins for half a minute. */
+/**
+ * Removes the stack trace from an error that may be thrown inside `apply`. On such a trace, Pulumi's call of
+ * `util.inspect` takes half a minute.
+ */
 export function withoutStack(error: Error): Error {
   return Object.assign(error, { stack: undefined });
 }

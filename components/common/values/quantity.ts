@@ -18,13 +18,13 @@ export function fromBytes(bytes: number): string {
   return `${bytes / size}${unit}`;
 }
 
-/** For people to read, with at most one decimal. */
+/** A size for people to read, with at most one decimal. */
 export function aboutBytes(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
   return `${Number((bytes / 1024 ** power).toFixed(1))}${["B", "Ki", "Mi", "Gi", "Ti"][power]}`;
 }
 
-/** What someone meant by `2g`, `2GB` or `512m`. */
+/** The Kubernetes quantity that someone meant by `2g`, `2GB` or `512m`. */
 export function respell(size: string): string | undefined {
   const [, amount, prefix] = /^(\d+(?:\.\d+)?) ?([kmgt])i?b?$/i.exec(size) ?? [];
   return prefix && `${amount}${prefix.toUpperCase()}i`;

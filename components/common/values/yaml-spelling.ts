@@ -1,18 +1,18 @@
-// Pulumi's YAML parser makes times, numbers and truths of unquoted text, and passes on its own spelling of them.
+// Pulumi's YAML parser turns unquoted text into times, numbers and booleans, and passes on its own spelling of them.
 
-/** As Go prints a time: `2026-01-02 03:04:05 +0200 CEST`. The last word depends on the machine. */
+/** A time as Go prints it: `2026-01-02 03:04:05 +0200 CEST`. The last word depends on the machine. */
 const GO_TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d(?:\.\d+)?) ([-+]\d\d)(\d\d) (?:[A-Za-z]+|[-+]\d+)$/;
 const YAML_TIME = /^(\d{4})-(\d\d?)-(\d\d?)(?:[Tt ](\d\d?):(\d\d?):(\d\d?)(\.\d+)?(Z|[-+]\d\d:\d\d)?)?$/;
 const YAML_NUMBER = /^[-+]?(0x[\da-f]+|0o[0-7]+|0b[01]+|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?)$/i;
 
-/** A time that Pulumi passed on, as it is usually typed. Other text stays as it is. */
+/** Turns a time in Go's spelling back into the usual one. Other text stays as it is. */
 export function asTyped(text: string): string {
   return GO_TIME.test(text) ? shortest(text.replace(GO_TIME, "$1T$2$3:$4")) : text;
 }
 
 const shortest = (time: string): string => time.replace(/[-+]00:00$/, "Z").replace(/T00:00:00Z$/, "");
 
-/** The same for a value with quotes around it as without. */
+/** Returns the same text for a value whether it was typed with quotes or without. */
 export function oneSpelling(text: string): string {
   const [, year, ...parts] = YAML_TIME.exec(asTyped(text)) ?? [];
   if (year) {

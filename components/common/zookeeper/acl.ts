@@ -6,7 +6,7 @@ export const [READ, ALL] = [1, 31];
 export const ANYONE = { scheme: "world", id: "anyone" };
 export const OPEN: Acl[] = [{ ...ANYONE, perms: ALL }];
 
-/** How a password stands in an ACL. */
+/** The id that stands for this user and password in an ACL. */
 export function digestId(user: string, password: string): string {
   return `${user}:${createHash("sha1").update(`${user}:${password}`).digest("base64")}`;
 }
@@ -20,7 +20,10 @@ export const aclText = (acl: readonly Acl[]): string =>
     .sort()
     .join();
 
-/** The entries of owners become those of `to`, with the same rights. Others stay, such as YARN's fencing. */
+/**
+ * Replaces the owners' entries with those of `to`, with the same rights. Other entries stay, such as those of YARN's
+ * fencing.
+ */
 export function handedOver(acl: readonly Acl[], isOwner: (entry: Acl) => boolean, to: readonly Acl[]): readonly Acl[] {
   if (!acl.some(isOwner)) return acl;
   const isOurs = (entry: Acl): boolean => isOwner(entry) || to.some((owner) => sameId(owner, entry));

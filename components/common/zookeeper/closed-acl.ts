@@ -1,5 +1,5 @@
-// A removed tenant's znodes keep each entry of their ACLs, in a form that matches no client. So adding the tenant again can
-// give back exactly the rights that there were.
+// A removed tenant's znodes keep each entry of their ACLs, in a form that matches no client. So adding the tenant again
+// can restore exactly the rights that it had.
 import type { Acl } from "./session";
 
 /** No password has a digest that ends in a dot. */

@@ -10,15 +10,18 @@ export interface Endpoint {
   readonly host: string;
   readonly port: number;
   readonly tls?: SecureContext;
-  /** Set if the server takes no request without a Kerberos ticket. */
+  /** Set if the server requires a Kerberos ticket. */
   readonly serviceKey?: ServiceKey;
-  /** Set if it takes none without a password. */
+  /** Set if the server requires a password. */
   readonly login?: PasswordLogin;
 }
 
 const lookUps = new Map<string, Promise<LookupAddress[]>>();
 
-/** A look-up cannot be cancelled. While DNS is silent, new ones would queue up without end, so callers share the one under way. */
+/**
+ * Callers share the look-up that is under way. A look-up cannot be cancelled, so while DNS is silent, new ones would
+ * queue up without end.
+ */
 export function lookUp(host: string): Promise<LookupAddress[]> {
   const answer = lookUps.get(host) ?? lookup(host, { all: true }).finally(() => lookUps.delete(host));
   lookUps.set(host, answer);

@@ -6,7 +6,7 @@ export interface PasswordLogin {
   readonly password: string;
 }
 
-/** ZooKeeper has this name for every server. */
+/** Every ZooKeeper server uses this realm. */
 const REALM = "zk-sasl-md5";
 const URI = `zookeeper/${REALM}`;
 

@@ -1,4 +1,5 @@
-// A member's answer to `mntr`. With the Prometheus provider, numbers look like 1.2E8, and a top znode's name is a label.
+// A member's answer to `mntr`. With the Prometheus provider, numbers look like 1.2E8, and a top znode's name is a
+// label.
 import type { Amounts } from "../contract/heap";
 
 export function metricIn(mntr: string, name: string): number | undefined {

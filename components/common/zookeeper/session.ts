@@ -1,4 +1,5 @@
-// The few requests that the steward and the command send. No Node client for ZooKeeper has reconfig or TLS.
+// A ZooKeeper client with the few requests that the steward and the command send. No Node library supports reconfig or
+// TLS.
 import type { Socket } from "node:net";
 import { dial, type Endpoint } from "./connection";
 import { digestResponse } from "./digest-md5";
@@ -23,7 +24,7 @@ const OP = {
   sasl: 102,
   close: -11,
 };
-/** No call lasts longer. */
+/** The timeout of one call. */
 export const CALL_MS = 10_000;
 const AUTH_XID = -4;
 const ANY_VERSION = -1;
@@ -86,21 +87,21 @@ export type Mode = "persistent" | "ephemeral" | "container" | { readonly ttl: bi
 const FLAGS = { persistent: 0, ephemeral: 1, container: 4, ttl: 5 };
 
 export interface Stat {
-  /** The zxid that made it. */
+  /** The zxid that created the znode. */
   readonly born: bigint;
-  /** Of its data. */
+  /** The version of the znode's data. */
   readonly version: number;
   readonly bytes: number;
   readonly ephemeral: boolean;
   readonly children: number;
-  /** How many children it has ever had, which numbers the next sequential one. */
+  /** How many children the znode has ever had. The next sequential child gets this number. */
   readonly counter: number;
 }
 
 function readStat(reply: Reader): Stat {
   const stat = reply.take(60);
   const children = stat.readInt32BE(56);
-  // A client is shown a count of both creates and deletes.
+  // The `cversion` that a client gets counts both creates and deletes.
   return {
     born: stat.readBigInt64BE(0),
     version: stat.readInt32BE(32),
@@ -161,7 +162,7 @@ export class Session {
     return reply;
   }
 
-  /** With the ticket or the password that the endpoint has. */
+  /** Opens the session, and logs in with the endpoint's ticket or password. */
   async open(): Promise<void> {
     const { serviceKey, login } = this.endpoint;
     await this.send(0, 0n, CALL_MS, 0n, Buffer.alloc(16), false);
@@ -183,12 +184,12 @@ export class Session {
     return this.call(mode === "container" ? OP.createContainer : OP.create, ...fields, FLAGS[mode]);
   }
 
-  /** That many times, in one transaction. */
+  /** Creates and deletes the znode many times, in one transaction. */
   async createAndDelete(path: string, acl: readonly Acl[], times: number): Promise<void> {
     const part = (op: number, ...fields: Field[]): Field[] => [op, false, -1, ...fields];
     const pair = [...part(OP.create, path, null, aclFields(acl), 0), ...part(OP.delete, path, ANY_VERSION)];
     const reply = await this.call(OP.multi, ...Array.from({ length: times }, () => pair).flat(), -1, true, -1);
-    // If it has failed, each part's result is an error, and the one at fault has the first code.
+    // If a multi fails, each part's result is an error. The first code other than 0 is that of the part at fault.
     while (reply.int() === -1 && !reply.take(5)[0]) {
       const code = reply.int();
       if (code !== 0) throw new ZooKeeperError(code);
@@ -221,7 +222,7 @@ export class Session {
     return (await this.stat(path)).children;
   }
 
-  /** The server looks at every znode that it has, whatever the path. */
+  /** The server visits all of its znodes for this, whatever the path. */
   async countDescendants(path: string): Promise<number> {
     return (await this.call(OP.countDescendants, path)).int();
   }
@@ -241,7 +242,7 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    // A session that cannot be closed expires.
+    // If the session cannot be closed, it expires by itself.
     await this.call(OP.close).catch(() => undefined);
     this.socket.destroy();
   }

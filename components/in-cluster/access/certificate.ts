@@ -17,7 +17,7 @@ export async function readKeyPair(kube: Kube, secretName: string): Promise<KeyPa
 
 /** Checks the members' certificate before any of them restarts with it. The steward then uses it as a client. */
 export async function loadCertificate(kube: Kube, tls: NonNullable<Goal["tls"]>): Promise<SecureContext> {
-  // An issuer takes a moment over a new or changed Certificate.
+  // An issuer needs a moment to sign a new or changed Certificate.
   const deadline = Date.now() + (tls.issued ? ISSUE_SECONDS * 1000 : 0);
   for (;;) {
     const pair = await readKeyPair(kube, tls.secretName);

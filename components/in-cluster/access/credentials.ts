@@ -1,3 +1,4 @@
+// Loads the certificate and the keytab by which the steward and the undo pod log in to members.
 import type { Pod, Secret } from "kubernetes-types/core/v1";
 import { TLS_REMOVED } from "../../common/changes/refusals";
 import { Failure } from "../../common/contract/failure";
@@ -12,7 +13,8 @@ import { Access } from "./members";
 export async function loadAccess(kube: Kube, { name, tls, kerberos }: Goal): Promise<Access> {
   const context = tls && (await loadCertificate(kube, tls));
   const keys = kerberos ? checkedKeys(kerberos, await kube.get<Secret>("secrets", kerberos.keytabSecretName)) : [];
-  // A member that never came up needs no way in, and a revert must be able to replace it.
+  // Only serving members count. The steward need not log in to one that never started, and a revert must be able to
+  // replace it.
   const serving = (await kube.list<Pod>("pods", { labelSelector: `app=${name}` })).filter(
     (pod) => containerOf(pod)?.ready,
   );

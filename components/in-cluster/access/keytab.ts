@@ -1,11 +1,14 @@
-// Which key lets the steward in to which member.
+// Checks that the keytab lets the steward in to every member.
 import type { Pod, Secret } from "kubernetes-types/core/v1";
 import { Failure } from "../../common/contract/failure";
 import type { Goal } from "../../common/contract/goal";
 import { requiredPrincipal } from "../../common/contract/member";
 import { loginKey, readKeytab, type ServiceKey } from "../../common/zookeeper/kerberos/keytab";
 
-/** A member starts with any keytab, and only then refuses every ticket. So it is checked before one restarts. */
+/**
+ * Checks the keytab before any member restarts. A member would start with any keytab, and only then refuse every
+ * ticket.
+ */
 export function checkedKeys(kerberos: NonNullable<Goal["kerberos"]>, secret: Secret | undefined): ServiceKey[] {
   const { principal, keytabSecretName, required } = kerberos;
   const refuse = (problem: string): never => {
@@ -26,7 +29,7 @@ export function checkedKeys(kerberos: NonNullable<Goal["kerberos"]>, secret: Sec
   return keys;
 }
 
-/** The steward must still get in to the members that it has yet to restart. */
+/** Fails if the new keytab would lock the steward out of a member that it has yet to restart. */
 export function refuseLockout(keys: readonly ServiceKey[], pods: readonly Pod[]): void {
   const pod = pods.find((one) => requiredPrincipal(one) && !loginKey(keys, requiredPrincipal(one)));
   if (!pod) return;

@@ -1,4 +1,4 @@
-// The few calls that the steward makes. The official client is larger than a ConfigMap may be.
+// A Kubernetes client with the few calls that the steward makes. The official client is too large for a ConfigMap.
 import { readFileSync } from "node:fs";
 import { Agent, request } from "node:https";
 import { isIPv6 } from "node:net";
@@ -26,7 +26,7 @@ const GROUPS = {
 };
 type Kind = keyof typeof GROUPS;
 
-/** A pod's name alone means its ZooKeeper container. */
+/** Where to run a command. A pod's name alone means its ZooKeeper container. */
 type Place = string | { readonly pod: string; readonly container: string };
 
 export class ApiError extends Error {
@@ -61,7 +61,7 @@ export class Kube {
     const scope = kind === "nodes" || kind === "persistentvolumes" ? "" : `/namespaces/${this.namespace}`;
     return {
       url: `https://${isIPv6(host) ? `[${host}]` : host}:${port}/${GROUPS[kind]}${scope}/${kind}${rest}`,
-      // Read each time, since the kubelet renews it.
+      // The token is read each time, since the kubelet renews it.
       headers: {
         authorization: `Bearer ${readFileSync(`${ACCOUNT}/token`, "utf8")}`,
         "user-agent": "zookeeper-steward",
@@ -96,7 +96,7 @@ export class Kube {
     });
   }
 
-  /** What a command prints in a container. The first byte of each message names its stream. */
+  /** Streams what a command prints in a container. The first byte of each WebSocket message names its stream. */
   async *output(place: Place, command: readonly string[], signal?: AbortSignal): AsyncGenerator<Buffer> {
     const { pod, container } = typeof place === "string" ? { pod: place, container: "zookeeper" } : place;
     const query = new URLSearchParams([

@@ -23,14 +23,17 @@ export class Access {
     return new Access(this.tls, this.keys, this.adminPassword, beforeCall);
   }
 
-  /** During a change of TLS or of the login, each pod says what it speaks. */
+  /** The endpoint follows the pod's own protocol, since members differ while TLS is being turned on or off. */
   endpoint(pod: Pod | undefined, host = pod?.status?.podIP): Endpoint {
     if (!host) throw new Error(`${pod?.metadata?.name ?? "the member"} has no address yet`);
     const tls = protocolOf(pod) === "plaintext" ? undefined : this.tls;
     return { host, port: PORTS.client, tls };
   }
 
-  /** For a session, which needs the ticket or the password that the pod requires. A four-letter word needs neither. */
+  /**
+   * The endpoint with the ticket or password that the pod requires. A session needs that, and a four-letter word does
+   * not.
+   */
   withLogin(pod: Pod | undefined, host?: string): Endpoint {
     const login = requiresPassword(pod) ? { username: STEWARD_USER, password: this.adminPassword() } : undefined;
     return { ...this.endpoint(pod, host), login, serviceKey: loginKey(this.keys, requiredPrincipal(pod)) };

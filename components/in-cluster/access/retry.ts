@@ -5,7 +5,7 @@ import { ApiError } from "./kube";
 
 const RETRY_MS = 200;
 
-/** A Role that was just made takes a moment to be honoured. */
+/** A refusal is retried for this long, because a Role that was just created takes a moment to be honoured. */
 const REFUSAL_PATIENCE_MS = 5000;
 
 function isRefusal(error: unknown): boolean {

@@ -1,4 +1,4 @@
-// A prefix in a bucket, through rclone. It holds owner.json, and a folder for each backup, as the volume does.
+// Reads and writes a prefix in a bucket, through rclone. The prefix holds owner.json, and a folder for each backup.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -34,7 +34,7 @@ export class Bucket {
   private readonly root: string;
   private readonly env: NodeJS.ProcessEnv;
 
-  /** `tools` holds rclone. Every call ends at `signal`. */
+  /** `tools` is the folder that holds rclone. `signal` aborts every call. */
   constructor(
     private readonly remote: Remote,
     private readonly tools: string,
@@ -75,7 +75,10 @@ export class Bucket {
     await this.rclone(["copyto", "--no-check-dest", file, this.root + path]);
   }
 
-  /** Copies owner.json and the manifests. Resolves to the files that the store lists but withholds, each with its reason. */
+  /**
+   * Downloads owner.json and the manifests. Resolves to the files that the store lists but refuses to return, each with
+   * the reason.
+   */
   private async fetchSmallFiles(files: readonly StoredFile[], folder: string): Promise<Map<string, string>> {
     const paths = files.map(({ Path }) => Path).filter((path) => path === OWNER_FILE || path.endsWith(`/${MANIFEST}`));
     const wanted = [`--include=/${OWNER_FILE}`, `--include=/*/${MANIFEST}`];
@@ -87,7 +90,7 @@ export class Bucket {
       const reasons = paths
         .filter((path) => !fs.existsSync(join(folder, path)))
         .map((path) => [path, complaints.findLast(({ object }) => object === path)?.msg] as const);
-      // With no complaint about a file itself, it is the store that has failed.
+      // If rclone reports no error about a missing file itself, the whole store has failed.
       if (reasons.some(([, reason]) => !reason)) throw error;
       return new Map(reasons.map(([path, reason = ""]) => [path, this.explain(reason)]));
     }
@@ -106,7 +109,7 @@ export class Bucket {
     return { owner, files, backups: whole(inBothPlaces(listBackups(manifests), unreadable), files) };
   }
 
-  /** Also proves that this key may write, read and delete. */
+  /** Writes owner.json, after proving that the credentials may write, read and delete. */
   async claim(owner: Owner): Promise<void> {
     await this.write(".probe", owner);
     await this.rclone(["cat", `${this.root}.probe`]);
@@ -114,7 +117,7 @@ export class Bucket {
     await this.write(OWNER_FILE, owner);
   }
 
-  /** The manifest goes last, and makes it a backup. */
+  /** The manifest is uploaded last, since a folder counts as a backup only once it has one. */
   async upload(name: string, folder: string, owner: Owner): Promise<void> {
     await this.rclone(["copyto", "--no-check-dest", join(folder, ARCHIVE), `${this.root}${name}/${ARCHIVE}`]);
     const manifest = JSON.parse(fs.readFileSync(join(folder, MANIFEST), "utf8")) as object;

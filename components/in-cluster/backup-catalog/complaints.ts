@@ -1,9 +1,9 @@
-// Turns what rclone logs into errors that name the cause and show no credential. Pure.
+// Turns rclone's log into errors that name the cause and show no credential.
 import { CA_KEY, type Remote } from "../../common/contract/backups";
 
 export interface Complaint {
   readonly msg: string;
-  /** The file that it is about, below the path that rclone was given. */
+  /** The file that the message is about, relative to the path that rclone was given. */
   readonly object?: string;
 }
 
@@ -20,7 +20,9 @@ export function complaintsIn(log: string): Complaint[] {
   return log.split("\n").filter(Boolean).map(parsed);
 }
 
-/** A store may quote a key in its answer, and rclone quotes the address that it dialled. */
+/**
+ * Removes credentials from a message. A store may quote a key in its answer, and rclone quotes the URL that it dialled.
+ */
 export function withoutSecrets(message: string, env: NodeJS.ProcessEnv): string {
   return Object.entries(env)
     .filter(([name]) => /KEY|SECRET|TOKEN|PASSWORD|CREDENTIAL|SAS_URL|CONNECTION_STRING/.test(name))
@@ -28,7 +30,10 @@ export function withoutSecrets(message: string, env: NodeJS.ProcessEnv): string 
     .replace(/(https?:\/\/)(?:[^\s/"]*@)?([^\s?"]*)[^\s"]*/g, "$1$2");
 }
 
-/** A store's console shows a bucket's address with its name in the path or in the host, and rclone adds the name again. */
+/**
+ * The endpoint without the bucket's name, if it has that name. A store's console shows such an address, and rclone
+ * would add the name a second time.
+ */
 function endpointWithoutBucket({ url, endpoint }: Remote): string | undefined {
   if (!endpoint) return undefined;
   const [bucket = "", { protocol, host, pathname }] = [url.split("/")[2], new URL(endpoint)];

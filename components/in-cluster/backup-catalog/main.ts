@@ -1,4 +1,5 @@
-// What runs after backup.sh, before restore.sh, and for the steward and the command:
+// The backup catalog decides which backups are kept, uploaded and restored. It runs after backup.sh, before restore.sh,
+// and for the steward and the command:
 // `node catalog.js prune [REASON] | choose NAME [URL] | claim [restoring] | list | read NAME FILE`.
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -21,7 +22,7 @@ function bucket(url = remote?.url, signal?: AbortSignal): Bucket {
 
 const pins = (): Pin[] => readPins(inPod("record"), env);
 
-/** It is read anew for each use, since an order may be given during a long upload. */
+/** The pins are read again for each use, since an order may be given during a long upload. */
 function retention(keep = Number(env.KEEP)): policy.Retention {
   return { keep, keepSafetyCopies: Number(env.KEEP_SAFETY_COPIES), pins: pins() };
 }
@@ -31,7 +32,7 @@ const self = (): policy.Owner => ({ id: volume.id(), ensemble: env.ENSEMBLE ?? "
 const report = (outcome: Taken | Checked): void =>
   fs.writeFileSync(inPod("dev/termination-log"), JSON.stringify(outcome));
 
-/** The prefix's contents, with its owner as far as that can be told. */
+/** The prefix's contents, and its owner as far as that is known. */
 async function survey(store: Bucket): Promise<policy.Contents & { isOwnerReadable: boolean }> {
   const contents = await store.contents();
   const owner = ownerOf(store.url, contents, self(), volume.ownerStamp());
@@ -40,7 +41,7 @@ async function survey(store: Bucket): Promise<policy.Contents & { isOwnerReadabl
   return { ...contents, owner, isOwnerReadable: Boolean(contents.owner) };
 }
 
-/** A restore only reads, so it may go on under another ensemble's prefix. */
+/** Claims the prefix. A restore only reads, so it may go on even if another ensemble owns the prefix. */
 async function claim(isRestoring?: string): Promise<void> {
   const store = bucket();
   const warning = refusal(store.url, (await survey(store)).owner, self(), remote?.takeOver);
@@ -49,7 +50,10 @@ async function claim(isRestoring?: string): Promise<void> {
   report({ warning });
 }
 
-/** Also sends what an earlier pod could not. Nothing is deleted unless all of that has arrived. */
+/**
+ * Uploads the new backup, and any that an earlier pod failed to upload. Nothing is deleted from the bucket unless all
+ * of them have arrived.
+ */
 async function send(store: Bucket, taken: string): Promise<void> {
   const before = await survey(store);
   const refused = refusal(store.url, before.owner, self());
@@ -71,7 +75,8 @@ async function prune(reason?: string): Promise<void> {
   console.log(`Took the backup ${name}.`);
   let warning: string | undefined;
   if (remote) {
-    // An update waits for a safety copy, which serves it as well from the volume.
+    // An update is waiting for this safety copy, and the copy on the volume is enough for it. So the upload gets a
+    // quarter of the timeout.
     const signal = reason ? AbortSignal.timeout(250 * Number(env.TIMEOUT_SECONDS)) : undefined;
     try {
       await send(bucket(remote.url, signal), name);
@@ -83,7 +88,10 @@ async function prune(reason?: string): Promise<void> {
   report({ name, warning });
 }
 
-/** A URL is another ensemble's prefix, and then the only place that counts. An undo's pod passes other words. */
+/**
+ * Chooses the backup to restore. A URL among the arguments names another ensemble's prefix, and only that prefix is
+ * then searched. An undo's pod passes other arguments, which are ignored.
+ */
 async function choose(wanted = "", ...rest: string[]): Promise<void> {
   const from = rest.find((word) => word.includes("://"));
   const local = from ? [] : volume.backups();
@@ -92,7 +100,7 @@ async function choose(wanted = "", ...rest: string[]): Promise<void> {
     return Boolean(backup && (await isIntact(volume.path(name), backup)));
   };
   const isAtHand = await isUsable(wanted);
-  // A backup that is named and on the volume needs no store.
+  // The bucket is not asked if the named backup is intact on the volume.
   const asksStore = !isAtHand && (from ?? remote);
   const unreadable = ({ message }: Error): never => {
     const held = local.map(({ name }) => name).join(" ");

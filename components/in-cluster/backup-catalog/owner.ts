@@ -1,16 +1,19 @@
-// Which ensemble may write to a prefix. Pure.
+// Decides which ensemble may write to a prefix.
 import { createHash } from "node:crypto";
 import { MANIFEST, OWNER_FILE } from "../../common/contract/backups";
 import type { Contents, Owner } from "./policy";
 
-/** Names one version of owner.json by what a listing shows of it. It has an id's form, so that `takeOver` can name it. */
+/**
+ * Identifies one version of owner.json by what a listing shows of it. The result looks like an ensemble's id, so that
+ * `takeOver` can name it.
+ */
 export function ownerStamp(url: string, { files }: Contents): string | undefined {
   const file = files.find(({ Path }) => Path === OWNER_FILE);
   const version = file && `${url} ${file.ModTime} ${file.Size}`;
   return version && `zk-${createHash("sha256").update(version).digest("hex").slice(0, 12)}`;
 }
 
-/** Only the owner uploads, so a manifest that came after owner.json names the owner too. */
+/** The owner in the newest manifest, if that is newer than owner.json. Only the owner uploads, so the two agree. */
 function lastUploader({ files, backups }: Contents): Owner | undefined {
   const [last] = files
     .filter(({ Path }) => Path === OWNER_FILE || backups.some(({ name }) => Path === `${name}/${MANIFEST}`))
@@ -23,8 +26,9 @@ function lastUploader({ files, backups }: Contents): Owner | undefined {
 }
 
 /**
- * owner.json is a prefix's oldest file, so a lifecycle rule archives or deletes it first. That must neither shut the
- * owner out nor let another in. `ownStamp` is the version of the file that last named `self`.
+ * The prefix's owner, even if owner.json cannot be read. It is the prefix's oldest file, so a lifecycle rule archives
+ * or deletes it first. That must neither lock the owner out nor let another ensemble in. `ownStamp` is the version of
+ * the file that last named `self`.
  */
 export function ownerOf(url: string, contents: Contents, self: Owner, ownStamp?: string): Owner | undefined {
   if (contents.owner) return contents.owner;
@@ -33,7 +37,7 @@ export function ownerOf(url: string, contents: Contents, self: Owner, ownStamp?:
   return lastUploader(contents) ?? (stamp ? { id: stamp, isUnknown: true } : undefined);
 }
 
-/** Why `self` may not write there. Nothing tells a lost ensemble from one that runs elsewhere, so only the user can say. */
+/** Why `self` may not write to the prefix. Only the user can tell whether its owner is gone or still runs elsewhere. */
 export function refusal(url: string, owner: Owner | undefined, self: Owner, takeOver?: string): string | undefined {
   if (!owner || [self.id, takeOver].includes(owner.id)) return undefined;
   const whose = owner.isUnknown

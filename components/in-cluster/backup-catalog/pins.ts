@@ -1,10 +1,13 @@
-// Which backups pending orders rely on, as a backup's or a restore's pod learns it.
+// Reads the pins: the backups that pending orders rely on.
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { type Pin, PINS_VARIABLE } from "../../common/contract/backups";
 import { decode } from "../../common/contract/record-format";
 
-/** The steward's word comes first. A damaged record is an error, so that nothing is deleted in doubt. */
+/**
+ * The pins that the steward passed come first, then those in the mounted record. A damaged record is an error, so that
+ * nothing is deleted in doubt.
+ */
 export function readPins(recordFolder: string, env: NodeJS.ProcessEnv): Pin[] {
   const file = join(recordFolder, "state");
   const { pins = [] } = decode(fs.existsSync(file) ? fs.readFileSync(file, "utf8") : undefined);

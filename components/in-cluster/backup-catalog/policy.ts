@@ -1,4 +1,10 @@
-// Which backups are copied, deleted and restored. Pure.
+// Decides which backups are deleted, uploaded and restored.
+//
+// 1. There are three kinds of backup: regular ones, and safety copies from before an update or before a restore.
+// 2. A new backup pushes out the oldest of its own kind. A pinned backup is never deleted.
+// 3. The bucket gets each backup that it lacks and would keep. Only the prefix's owner deletes there, and only its own
+//    backups.
+// 4. `latest` is the newest backup that does not hold the data which the restore is meant to replace.
 import {
   ARCHIVE,
   BACKUP_FORMAT,
@@ -15,7 +21,7 @@ import { clockAt } from "../../common/contract/record";
 export interface Retention {
   readonly keep: number;
   readonly keepSafetyCopies: number;
-  /** These are kept as well. */
+  /** The pinned backups are kept in addition. */
   readonly pins: readonly Pin[];
 }
 
@@ -27,7 +33,10 @@ export interface Wanted extends Pick<Pin, "backup"> {
   readonly self?: string;
 }
 
-/** `latest` passes over the backups that hold the very data that a restore was to replace. */
+/**
+ * `latest` skips safety copies from before a restore, and this ensemble's backups from after the order. Both hold the
+ * very data that was to be replaced.
+ */
 function mayBeLatest(backup: Listed, { at = Infinity, self }: Wanted): boolean {
   const { name, imported, owner } = backup;
   const isOwn = !imported && (!self || !owner || owner === self);
@@ -37,7 +46,10 @@ function mayBeLatest(backup: Listed, { at = Infinity, self }: Wanted): boolean {
 const find = (backups: readonly Listed[], wanted: Wanted): Listed | undefined =>
   backups.findLast((one) => (wanted.backup === "latest" ? mayBeLatest(one, wanted) : one.name === wanted.backup));
 
-/** A backup pushes out only its own kind, so no run of updates or restores costs a scheduled one. */
+/**
+ * The backups that the new one pushes out. It pushes out only its own kind, so no series of updates or restores costs a
+ * scheduled backup.
+ */
 export function pushedOut(backups: readonly Listed[], taken: string, retention: Retention): string[] {
   const spared = [taken, ...retention.pins.map((pin) => find(backups, pin)?.name)];
   return backups
@@ -65,15 +77,15 @@ export function toRestore(local: readonly Listed[], wanted: Wanted, stored?: rea
   throw new Error(`The backup ${backup.name} has format ${backup.format}, and this release reads ${BACKUP_FORMAT}.`);
 }
 
-/** Who writes to a prefix. `ensemble` is its namespace and name. */
+/** The ensemble that writes to a prefix. `ensemble` is its namespace and name. */
 export interface Owner {
   readonly id: string;
   readonly ensemble?: string;
-  /** Nothing readable names the owner, and `id` stands for the unreadable owner.json. */
+  /** Set if no readable file names the owner. `id` then stands for the unreadable owner.json. */
   readonly isUnknown?: boolean;
 }
 
-/** As rclone lists it. */
+/** A file as `rclone lsjson` lists it. */
 export interface StoredFile {
   readonly Path: string;
   readonly Size: number;
@@ -87,7 +99,10 @@ export interface Contents {
   readonly backups: readonly Listed[];
 }
 
-/** A backup that the store will not hand out has no known size, and no known owner either, so it is never deleted. */
+/**
+ * The backups whose archive is there in full. One whose manifest is unreadable counts too, and is never deleted, since
+ * its owner is unknown.
+ */
 export const whole = (backups: readonly Listed[], files: readonly StoredFile[]): Listed[] =>
   backups.filter(({ name, bytes, unreadable }) =>
     files.some(({ Path, Size }) => Path === `${name}/${ARCHIVE}` && (unreadable ?? Size === bytes)),
@@ -100,7 +115,7 @@ function surplus(backups: readonly Listed[], retention: Retention): string[] {
 
 const ownOf = (stored: readonly Listed[], self: Owner): Listed[] => stored.filter(({ owner }) => owner === self.id);
 
-/** What the bucket lacks and would keep, the newest first. */
+/** The local backups that the bucket lacks and would keep, the newest first. */
 export function toUpload(
   local: readonly Listed[],
   stored: readonly Listed[],
@@ -112,10 +127,12 @@ export function toUpload(
   return missing.filter(({ name }) => !unwanted.includes(name)).reverse();
 }
 
-/** No upload takes this long, so none that is under way loses its archive. */
+/**
+ * An archive without a manifest is deleted at this age. No upload takes so long, so none that is under way is affected.
+ */
 const LEFTOVER_MS = 24 * 3600 * 1000;
 
-/** Paths, in order: a manifest goes before its archive, so that half a backup is never listed. */
+/** The paths to delete, in order. A manifest is deleted before its archive, so that half a backup is never listed. */
 export function toDelete(
   { owner, files, backups }: Contents,
   self: Owner,

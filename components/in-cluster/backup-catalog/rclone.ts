@@ -1,4 +1,4 @@
-// How rclone is told where to go. All of it travels in variables, so no argument holds a credential. Pure.
+// Builds rclone's settings. They are all environment variables, so no argument holds a credential.
 import { X509Certificate } from "node:crypto";
 import { CA_KEY, type Remote } from "../../common/contract/backups";
 
@@ -7,19 +7,23 @@ type Env = NodeJS.ProcessEnv;
 const EVERY_STORE = {
   CONFIG: "/dev/null",
   USE_JSON_LOG: "true",
-  // A store that is down must say so in seconds.
+  // A store that is down must cause an error within seconds.
   CONTIMEOUT: "10s",
   TIMEOUT: "30s",
   RETRIES: "2",
   LOW_LEVEL_RETRIES: "2",
   USE_SERVER_MODTIME: "true",
-  // Under a bucket's own encryption an ETag is no MD5. The store checks an upload, and the catalog a download.
+  // With server-side encryption an ETag is not an MD5 sum. The store still checks each upload, and the catalog each
+  // download.
   IGNORE_CHECKSUM: "true",
-  // Its parallel streams would need more than a job's memory.
+  // Parallel streams would need more memory than the container has.
   MULTI_THREAD_STREAMS: "0",
 };
 
-/** The options that name a credential. rclone would prefer the pod's identity to most of them, were it let to use that. */
+/**
+ * The options that hold a credential. If one is set, the pod's identity is turned off, because rclone would prefer it
+ * to most of them.
+ */
 const OWN_CREDENTIAL = new RegExp(
   "^RCLONE_(GCS_(ACCESS_)?TOKEN|AZUREBLOB_(KEY|SAS_URL|CONNECTION_STRING|CLIENT_SECRET|CLIENT_CERTIFICATE_PATH|PASSWORD|" +
     "SERVICE_PRINCIPAL_FILE|USE_MSI|MSI_CLIENT_ID))$",
@@ -33,13 +37,17 @@ function backend({ url, endpoint, region }: Remote, given: Env): [name: string, 
     const { AZURE_STORAGE_KEY: KEY, AZURE_STORAGE_CONNECTION_STRING: CONNECTION_STRING } = given;
     return ["azureblob", { ACCOUNT, KEY, CONNECTION_STRING, NO_CHECK_CONTAINER: "true" }];
   }
-  // In one piece, since the parts of an upload that is cut off would stay, unseen and billed.
+  // An archive is uploaded in one piece. The parts of an interrupted multipart upload would stay in the bucket,
+  // invisible and billed.
   return ["s3", { PROVIDER: endpoint ? "Other" : "AWS", REGION: region, NO_CHECK_BUCKET: "true", UPLOAD_CUTOFF: "5G" }];
 }
 
 const inSecret = (key: string, { secretName }: Remote): string => `${key} in the Secret ${secretName}`;
 
-/** `echo KEY | base64` and `--from-file` leave a line break after a value, and no credential ends in one. */
+/**
+ * Trims the values. `echo KEY | base64` and `--from-file` leave a line break after a value, and no credential ends in
+ * one.
+ */
 function trimmed(remote: Remote, given: Env): Env {
   const env = Object.fromEntries(Object.entries(given).map(([key, value]) => [key, value?.trim()]));
   const broken = Object.keys(env).find((key) => ONE_WORD.test(key) && /\s/.test(env[key] ?? ""));
@@ -68,7 +76,7 @@ export interface Settings {
   readonly authority?: { readonly pem: string; readonly file: string };
 }
 
-/** `podEnv` is the pod's environment, with the Secret's variables, which have the last word. */
+/** `podEnv` is the pod's environment. It includes the Secret's variables, which override our settings. */
 export function rcloneSettings(remote: Remote, tools: string, podEnv: Env): Settings {
   const given = trimmed(remote, podEnv);
   const [name, options] = backend(remote, given);

@@ -27,7 +27,7 @@ export class Volume {
     return listBackups(folders.map((name) => [name, fs.readFileSync(this.path(name, MANIFEST), "utf8")]));
   }
 
-  /** A backup is renamed first, so that half of one is never listed. Two pods may prune at once. */
+  /** A backup is renamed before it is deleted, so that half of one is never listed. Two pods may prune at once. */
   async delete(names: readonly string[]): Promise<void> {
     for (const name of names) {
       await fs.promises.rename(this.path(name), this.path(DELETING + name)).catch((error: NodeJS.ErrnoException) => {
@@ -38,7 +38,10 @@ export class Volume {
       fs.rmSync(this.path(name), { recursive: true, force: true });
   }
 
-  /** What a bucket knows this ensemble by. It is kept here since the volume outlives the stack, and no config copies it. */
+  /**
+   * The id by which a bucket knows this ensemble. It is stored on the volume, because that outlives the stack and is
+   * not copied along with a config.
+   */
   id(): string {
     const file = this.path(".id");
     if (!fs.existsSync(file) || fs.statSync(file).size === 0)
@@ -46,7 +49,10 @@ export class Volume {
     return fs.readFileSync(file, "utf8");
   }
 
-  /** The version of a bucket's owner.json that last named this ensemble, for when that file can no longer be read. */
+  /**
+   * The version of the bucket's owner.json that last named this ensemble. It is needed once that file can no longer be
+   * read.
+   */
   ownerStamp(): string | undefined {
     return fs.existsSync(this.path(OWNER_STAMP)) ? fs.readFileSync(this.path(OWNER_STAMP), "utf8") : undefined;
   }

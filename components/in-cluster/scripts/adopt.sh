@@ -1,9 +1,9 @@
 # shellcheck shell=bash disable=SC2154 # start.sh sets them
-# Taking the place of a member of an ensemble that something else made, and giving it back.
+# What a member does during an adoption: take an old member's place, or give that place back.
 readonly ADOPTED=/data/set-aside-adopted
 
-# The old log may have been outside the volume, so the member syncs afresh. Its membership has no version, like that of
-# the old members, who would take no part in an election under a higher one.
+# The member syncs from the others, because the old member's log may have been outside the volume. Its membership has no
+# version, like the old members'. They would take no part in an election under a higher version.
 take_over() {
   if ((disk_epoch < epoch)); then
     set_aside "of the old member"
@@ -14,7 +14,8 @@ take_over() {
   grep '^server\.' <<<"$record" | put "$membership"
 }
 
-# The way back: a member that stops leaves the disk as the old one had it.
+# Rolls the adoption back: if the user has created /data/give-back, a member that stops leaves the disk as the old
+# member had it.
 give_back_if_asked() {
   [[ -e /data/give-back && -e /data/epoch ]] || return 0
   [[ ! ${server:-} ]] || stop_private

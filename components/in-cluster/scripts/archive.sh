@@ -9,7 +9,8 @@ checksum() {
   sha256sum <"$1/$ARCHIVE" | cut -d' ' -f1
 }
 
-# Writers take turns. Each works in $PARTIAL, so what a killed one left there goes.
+# Waits until no other pod writes to the volume. Each writer works in $PARTIAL, so what a killed writer left there is
+# deleted.
 lock_volume() {
   { exec 9>>/backups/.lock; } || fail "The backup volume cannot be written."
   flock -w "$TIMEOUT_SECONDS" 9 || fail "Another backup has been running for $TIMEOUT_SECONDS s."
@@ -17,14 +18,14 @@ lock_volume() {
   trap 'rm -rf "$PARTIAL"' EXIT
 }
 
-# publish NAME: the backup in $PARTIAL appears whole or not at all.
+# publish NAME: turns $PARTIAL into a backup. The backup appears complete or not at all.
 publish() {
   sync "$PARTIAL"/* "$PARTIAL"
   mv -T "$PARTIAL" "/backups/$1"
   sync /backups
 }
 
-# unpack FOLDER
+# unpack FOLDER: unpacks that backup into /scratch/boot.
 unpack() {
   mkdir /scratch/boot
   trouble="its archive cannot be unpacked"
@@ -42,7 +43,7 @@ own_host() {
   if [[ $POD_IP == *:* ]]; then echo "[$POD_IP]"; else echo "$POD_IP"; fi
 }
 
-# The pod turns ready, and the steward reads how much room the data needs.
+# Makes the pod ready, and serves until it is stopped. The steward reads from the file how much space the data needs.
 offer() {
   echo "$bytes" | put /tmp/ready
   wait "$server"

@@ -1,5 +1,10 @@
 #!/bin/bash
-# backup.sh [before-update | before-restore]: copies the ensemble, proves the copy, and only then keeps it.
+# backup.sh [before-update | before-restore]: takes a backup.
+#
+# 1. Join the ensemble as an observer, which copies the leader's data.
+# 2. Check that a majority of the voters holds the same data.
+# 3. Write the archive, and prove it by starting a server from it.
+# 4. Write the manifest, and only then publish the backup.
 # shellcheck source=components/in-cluster/scripts/archive.sh
 source /config/archive.sh
 # shellcheck source=components/in-cluster/scripts/digest.sh
@@ -7,7 +12,8 @@ source /config/digest.sh
 
 readonly reason=${1:-}
 
-# The copy is the leader's data, and a leader may be the one member that has lost some.
+# Whether the copy and a majority of the voters are like the leader. The leader may be the one member that has lost
+# data. This is the case of common/diagnosis/synced.ts in which the leader is synced.
 most_voters_agree() {
   local host verdict voters=0 same=0
   [[ $(compared_with_leader in_plaintext 127.0.0.1 "$PRIVATE_PORT") == same ]] || return 1
@@ -30,7 +36,8 @@ began=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 name=${began//[-:]/}${reason:+-$reason}
 follow_ensemble /scratch/copy "$servers" "$(recorded tls)" "$(recorded peerLogin)" ||
   fail "Could not copy the data: $trouble."
-# The members of an ensemble that is being adopted need not answer that. A second try outlasts an election.
+# The check is skipped during an adoption, since old members may not answer it. It is tried twice, to outlast an
+# election.
 [[ $(recorded adopting) ]] || most_voters_agree || { sleep 3 && most_voters_agree; } ||
   fail "The copy was not kept: most voters hold other data than the leader, or do not answer."
 stop_private

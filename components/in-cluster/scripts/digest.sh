@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Each transaction carries the digest of the leader's tree, and a server counts those that differ from its own.
+# Compares a server's data with the leader's. Each transaction carries the digest of the leader's tree, and a server
+# counts the digests that differ from its own. So these functions cause a transaction, and see whether that count rises.
 
 # in_plaintext HOST PORT: sends standard input, and prints the answers as they come.
 in_plaintext() {
@@ -10,7 +11,7 @@ over_tls() {
   timeout 5 openssl s_client -quiet -connect "$1:$2" -cert /tmp/tls/keystore.pem -cert_chain /tls/tls.crt 2>/dev/null || true
 }
 
-# send_numbers NUMBER...: each as the four bytes that ZooKeeper's protocol has for a number below 65536.
+# send_numbers NUMBER...: prints each as a 32-bit integer of ZooKeeper's protocol. The numbers must be below 65536.
 send_numbers() {
   local number bytes
   for number; do
@@ -29,7 +30,7 @@ md5_hex() { md5sum | cut -c-32; }
 
 send_sasl() { send_numbers $((12 + ${#1})) 1 102 ${#1} && printf %s "$1"; }
 
-# By SASL's DIGEST-MD5 (RFC 2831), as the user "member". A server of an earlier release sends no challenge, and needs no login.
+# Logs in by SASL DIGEST-MD5 (RFC 2831), as the user "member". A server that has no logins sends no challenge.
 log_in() {
   local challenge nonce secret target response realm=zk-sasl-md5 own_nonce=$RANDOM$RANDOM$RANDOM
   send_sasl "" && challenge=$(next_answer) || return
@@ -41,12 +42,14 @@ log_in() {
   send_sasl "username=\"member\",realm=\"$realm\",nonce=\"$nonce\",cnonce=\"$own_nonce\",nc=00000001,qop=auth,digest-uri=\"zookeeper/$realm\",response=$response"
 }
 
-# Opens a session and closes it: two transactions that leave nothing behind. It prints the requests, and reads the answers.
+# Opens a session and closes it: two transactions that leave nothing behind. It prints the requests, and reads the
+# answers.
 empty_session() {
   send_numbers 45 0 0 0 0 0 0 16 0 0 0 0 && printf '\0'
   next_answer >/dev/null || return
   if grep -qsx password /config/client-login; then log_in || return; fi
-  # A local session is no transaction until it asks for an ephemeral znode. This one exists, so it is not made.
+  # A local session causes no transaction until it asks for an ephemeral znode. /zookeeper exists, so nothing is
+  # created.
   if grep -qsx localSessionsEnabled=true /config/private.cfg; then
     send_numbers 34 1 1 10 && printf /zookeeper && send_numbers 0 0 1
   fi
@@ -54,7 +57,7 @@ empty_session() {
   cat >/dev/null
 }
 
-# transact in_plaintext|over_tls HOST PORT: fails unless the server has given a session.
+# transact in_plaintext|over_tls HOST PORT: causes two transactions. It fails if the server gives no session.
 transact() {
   local answers=/tmp/answers-$BASHPID-$RANDOM status=0
   mkfifo "$answers"
@@ -68,7 +71,8 @@ mismatches() {
   printf mntr | "$@" | tr -d '\0' | sed -n 's/^zk_digest_mismatches_count\t//p'
 }
 
-# compared_with_leader in_plaintext|over_tls HOST PORT: prints "same" or "different", or nothing unless the server serves.
+# compared_with_leader in_plaintext|over_tls HOST PORT: prints "same" or "different". It prints nothing if the server
+# does not serve.
 compared_with_leader() {
   local before after
   before=$(mismatches "$@")

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Watches a member's disk. A server with no quorum answers no question about its data, so that is printed as a line of JSON.
+# Watches a member's disk. A server with no quorum answers no question about its data, so this prints the facts as a
+# line of JSON.
 
 last_zxid() {
   local snapshot logged log
@@ -11,14 +12,15 @@ last_zxid() {
   printf 0x%x $((snapshot > ${logged:-0} ? snapshot : ${logged:-0}))
 }
 
-# The repair may not run commands in this pod, so it learns from the log that the disk is over 80% full.
+# Logs a line if the disk is nearly full. The repair may not run commands in this pod, so it reads that line.
 report_full_disk() {
   local used size
   read -r used size < <(df --block-size=1 --output=used,size /data | tail -n 1)
   ((100 * used <= NEARLY_FULL_PERCENT * size)) || printf '{"diskNearlyFull":{"usedBytes":%d,"sizeBytes":%d}}\n' "$used" "$size"
 }
 
-# watch_disk PORT: runs for ever. Reading a log costs a JVM, so that waits for a second try, and for the files to change.
+# watch_disk PORT: runs for ever. Reading the last zxid starts a JVM, so that is done only once the server has failed to
+# serve twice, and again only if its files change.
 watch_disk() {
   local answer tries=0 rounds=0 listing read_at="" zxid
   while sleep "${DISK_WATCH_SECONDS:-4}"; do

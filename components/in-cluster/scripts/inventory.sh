@@ -5,7 +5,7 @@
 # The inventory has a line "NAME MTIME" for each snapshot, and lines "NAME FROM TO CHECKSUM" for the bytes of each log.
 # A file that is changed or deleted while the server runs stays in the inventory as it was.
 readonly INVENTORY=/data/inventory
-# Exists once the server has loaded data that passed the check.
+# This file exists once the server has loaded data that passed the check.
 readonly LOADED=/tmp/loaded
 # A log's last line is extended until it covers this many bytes, so that the inventory stays short.
 readonly SEGMENT_BYTES=$((4 * 2 ** 20))
@@ -14,7 +14,7 @@ forget_inventory() {
   rm -f "$LOADED" "$INVENTORY"
 }
 
-# listed snapshot|log: prints each of these lines after its file's zxid, in the inventory's order.
+# listed snapshot|log: prints the inventory's lines of that kind, each after its file's zxid.
 listed() {
   local line
   [[ -e $INVENTORY ]] || return 0
@@ -23,7 +23,7 @@ listed() {
   done <"$INVENTORY"
 }
 
-# checksum_of LOG FROM TO
+# checksum_of LOG FROM TO: prints the checksum of that range of bytes.
 checksum_of() {
   dd if="$FILES/$1" iflag=skip_bytes,count_bytes skip="$2" count=$(($3 - $2)) bs=1M 2>/dev/null | cksum || true
 }
@@ -45,24 +45,26 @@ require_logs_after() {
   done < <(listed log)
 }
 
-# ZooKeeper writes a log anew if a crash left it without one whole transaction. That one follows the header, and ends in B.
+# Whether the log has one complete transaction, which follows the header and ends in the byte "B". ZooKeeper rewrites a
+# log that has none, so such a log is not listed.
 holds_a_transaction() {
   local length
   length=$(od -An -j24 -N4 -td4 --endian=big "$1" 2>/dev/null) || return
   ((length > 0)) && [[ $(od -An -j$((28 + length)) -N1 -c "$1" 2>/dev/null) == *B ]]
 }
 
-# A log is padded with zeros, so only the server's position in it tells how much is written.
+# Prints how many bytes of the open log are written. A log is padded with zeros, so only the server's position in it
+# shows that.
 bytes_written_to() {
   local descriptor info
   while read -r descriptor; do
     info=$(cat "${descriptor/\/fd\//\/fdinfo\/}" 2>/dev/null) || continue
-    # The flags of a file that is open for writing only end in 1.
+    # The flags of a write-only file end in the digit 1.
     [[ ! $info =~ pos:[[:space:]]*([0-9]+)[[:space:]]*flags:[[:space:]]*[0-7]*1[[:space:]] ]] || echo "${BASH_REMATCH[1]}"
   done < <(find /proc/[0-9]*/fd -lname "$1" 2>/dev/null)
 }
 
-# The zxid at which the log begins that would hold this transaction.
+# Prints the first zxid of the log that would hold this transaction.
 start_of_log_with() {
   local logs
   mapfile -t logs < <(logs_up_to "$1")
@@ -79,7 +81,8 @@ list_snapshots() {
   done < <(newest_first snapshot)
 }
 
-# list_logs running|stopped CUT_FROM: carries on the lines of each log. Those from CUT_FROM on may have become shorter.
+# list_logs running|stopped CUT_FROM: prints the inventory's new lines for the logs. The logs from CUT_FROM on may have
+# become shorter.
 list_logs() {
   local purged zxid name from to checksum file end newest
   local -A last=()
@@ -100,14 +103,14 @@ list_logs() {
       echo "$name ${last[$name]}"
       from=$to
     fi
-    # Or a power cut could take bytes that are listed.
+    # Without this, a power cut could lose bytes that the inventory lists.
     sync --data "$file"
     last[$name]="$from $end $(checksum_of "$name" "$from" "$end")"
   done < <(newest_first log)
   for name in "${!last[@]}"; do echo "$name ${last[$name]}"; done
 }
 
-# take_inventory running|stopped
+# take_inventory running|stopped: updates the inventory, if the files have changed.
 take_inventory() {
   local listing
   listing=$(ls -l --full-time "$FILES" 2>&1) || true
@@ -118,7 +121,8 @@ take_inventory() {
     mapfile -t snapshots < <(newest_first snapshot)
     if ((${#snapshots[@]})); then
       oldest=${snapshots[-1]%% *}
-      # ZooKeeper cuts transactions that were never committed off its logs, and then writes a snapshot.
+      # A new snapshot may mean that the logs are shorter: ZooKeeper cuts off transactions that were never committed,
+      # and then writes one.
       [[ $(listed snapshot) == *"${snapshots[0]##*/} $(stat -c %.9Y "${snapshots[0]#* }")"* ]] ||
         cut_from=$(start_of_log_with "${snapshots[0]%% *}")
     fi

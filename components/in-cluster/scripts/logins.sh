@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Who may log in to a server, and how it logs in to the others. Passwords go through files, and never through arguments.
+# Writes the JAAS file: who may log in to this server, and how it logs in to the others. Passwords go through files, and
+# never through arguments.
 readonly JAAS_FILE=/tmp/jaas.conf PEER_PASSWORD_FILE=/peer-login/password
 
 # jaas_section NAME OPTION=PASSWORD_FILE...
@@ -15,7 +16,8 @@ jaas_section() {
   echo "; };"
 }
 
-# How clients log in. The scripts of members and backups log in as the user "member", to compare the members' data.
+# Prints the section for clients. The scripts of members and backups log in as the user "member", to compare the
+# members' data.
 client_section() {
   local file users=("user_member=$PEER_PASSWORD_FILE")
   if [[ -e /config/jaas.conf ]]; then

@@ -1,5 +1,5 @@
 #!/bin/bash
-# move-in.sh SERVER_LINE...: copies another ensemble, and serves the copy to the founder. No client can reach it.
+# move-in.sh SERVER_LINE...: copies another ensemble, and serves the copy to the founder. No client can reach the copy.
 # shellcheck source=components/in-cluster/scripts/archive.sh
 source /config/archive.sh
 

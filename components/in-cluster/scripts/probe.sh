@@ -1,5 +1,5 @@
 #!/bin/bash
-# probe.sh alive|ready PORT. Asks again for a moment, so that a quick election does not count as a failure.
+# probe.sh alive|ready PORT. It retries for almost 3 s, so that a quick election does not count as a failure.
 readonly check=$1 port=$2
 
 answer_to() {
@@ -7,13 +7,13 @@ answer_to() {
   { printf %s "$1" >&3 && read -r -N 65536 -t 2 -u 3 answer; } 2>/dev/null 3<>"/dev/tcp/127.0.0.1/$port"
 }
 
-# Answered with no quorum too, so losing the quorum restarts nothing.
+# A server answers `ruok` even without a quorum, so losing the quorum restarts nothing.
 alive() {
   answer_to ruok
   [[ $answer == imok* ]]
 }
 
-# Answered only while serving. A server that is not in the membership, or has no weight there, follows without a vote.
+# A server answers `conf` only while it serves. It must also be a voter: listed as a participant, with a weight above 0.
 ready() {
   local id=$((${POD_NAME##*-} + 1))
   answer_to conf

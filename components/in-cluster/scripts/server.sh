@@ -7,10 +7,7 @@ source /config/constants.sh
 # shellcheck source=components/in-cluster/scripts/logins.sh
 source /config/logins.sh
 
-# Not a port that a member's probes ask, or they would take a founder's copier for the member.
-readonly PRIVATE_PORT=2179
-
-# say LEVEL WORDS. The words hold no quotes or backslashes.
+# say LEVEL WORDS: logs one line. The words must hold no quotes or backslashes.
 say() {
   if [[ ${LOG_FORMAT:-} == json ]]; then
     printf '{"time":"%(%FT%T%z)T","level":"%s","logger":"start","message":"%s"}\n' -1 "$1" "$2"
@@ -49,7 +46,8 @@ put() {
   cat >"$1.new" && sync "$1.new" && mv "$1.new" "$1" && sync "${1%/*}"
 }
 
-# ZooKeeper wants key and certificate in one file, and the key as PKCS#8. A rename makes its watcher reload them.
+# ZooKeeper needs the key and the certificate in one file, and the key as PKCS#8. It reloads the files when they are
+# renamed into place.
 copy_certificate() {
   local name
   mkdir -p /tmp/tls
@@ -60,7 +58,8 @@ copy_certificate() {
   done
 }
 
-# quorum_tls STAGE: members move through the stages together, and each stage can talk to its neighbours.
+# quorum_tls STAGE: prints the TLS settings between members. A member can talk to members in the same or a neighbouring
+# stage.
 quorum_tls() {
   [[ -e /tls/tls.crt ]] || return 0
   case $1 in
@@ -70,7 +69,8 @@ quorum_tls() {
   esac
 }
 
-# configure DIR MEMBERSHIP_FILE SETTINGS_FILE TLS_STAGE LOGIN_STAGE. ZooKeeper rewrites zoo.cfg at each change of voters.
+# configure DIR MEMBERSHIP_FILE SETTINGS_FILE TLS_STAGE LOGIN_STAGE
+# Writes zoo.cfg into DIR. It must be writable, because ZooKeeper rewrites it at each change of voters.
 configure() {
   { cat "$3" && quorum_tls "$4" && quorum_login "$5" && printf '%s\n' "dataDir=$1" "dynamicConfigFile=$2"; } |
     put "$1/zoo.cfg"
@@ -93,7 +93,7 @@ start_private() {
   server=$!
 }
 
-# has_leader SERVER_LINES: only a leader listens on its peer port.
+# has_leader SERVER_LINES: whether one of these servers leads. Only a leader listens on its peer port.
 has_leader() {
   local line
   while read -r line; do
@@ -110,7 +110,7 @@ await_serving() {
   local began=$SECONDS led=$SECONDS
   trouble=
   until srvr=$(ask "$PRIVATE_PORT" srvr) && [[ $srvr == *"Mode: "* ]]; do
-    # Only when it is slow, since a leader logs each knock as an error.
+    # The leader is checked only once the start is slow, since it logs each such connection as an error.
     if [[ ! ${1:-} ]] || { ((SECONDS > led + 10)) && has_leader "$1"; }; then led=$SECONDS; fi
     ((SECONDS < led + 20)) || trouble="no leader can be reached"
     ((SECONDS < began + TIMEOUT_SECONDS)) || trouble="it took more than $TIMEOUT_SECONDS s"

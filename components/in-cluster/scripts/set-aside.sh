@@ -1,15 +1,17 @@
 # shellcheck shell=bash disable=SC2154 # start.sh sets them
-# Data that must make way stays on the disk, in /data/set-aside-*. It is deleted only when that frees room which is needed.
+# Data that must make way is not deleted, but moved to /data/set-aside-*. Such a folder is deleted only to free space
+# that is needed.
 readonly DAY_SECONDS=86400
 
-# set_aside WHICH. A disk with no epoch is an adopted one.
+# set_aside WHICH: moves the data aside. WHICH describes it in the log. A disk with no epoch file is one that is being
+# adopted.
 set_aside() {
   local folder=$ADOPTED
   [[ ! -e /data/epoch && ! -e $ADOPTED ]] || folder=$(mktemp -u "/data/set-aside-$(date -u +%Y%m%dT%H%M%SZ)-XXX")
-  # A folder that another user made can be renamed, but not emptied, or moved into another.
+  # A folder that another user created can be renamed, but neither emptied nor moved into another folder.
   if has_data /data || [[ -e /data/version-2 && ! -w /data/version-2 ]]; then
     mv -T /data/version-2 "$folder"
-    # Its time says when it may be cleared.
+    # The folder's time decides when it may be deleted.
     touch "$folder" 2>/dev/null || true
     say INFO "The data $1 is set aside in $folder."
   fi
@@ -17,13 +19,15 @@ set_aside() {
   forget_inventory
 }
 
-# Prints each folder's time and path, oldest first. One that an adoption found may be another user's, and is left out.
+# Prints each folder's time and path, oldest first. A folder from an adoption may belong to another user, and is then
+# left out.
 deletable_folders() {
   local folder
   for folder in /data/set-aside-*; do [[ ! -w $folder ]] || stat -c '%Y %n' "$folder"; done | sort -n
 }
 
-# freed_by FOLDER...: prints each one's bytes and path. An undo's folder shares files with others, and du counts a file once.
+# freed_by FOLDER...: prints how many bytes deleting each folder would free, and its path. An undo's folder shares files
+# with others, so du is given the folders that stay first.
 freed_by() {
   local kept=() folder
   for folder in /data/version-2 /data/set-aside-*; do [[ " $* " == *" $folder "* ]] || kept+=("$folder"); done
@@ -40,7 +44,8 @@ used_percent() {
   df --output=pcent /data | tr -dc 0-9
 }
 
-# delete_oldest BYTES FOLDER...: deletes the first that frees any room, and fails unless all of them would free BYTES.
+# delete_oldest BYTES FOLDER...: deletes the first folder that frees any space. It fails unless all of them together
+# would free BYTES.
 delete_oldest() {
   local bytes folder used
   (($# > 1 && $(total_freed_by "${@:2}") >= $1)) || return 1
@@ -55,8 +60,9 @@ delete_oldest() {
   return 1
 }
 
-# For a member that serves. Over 70% full, folders go once they are a day old, and over 90% all but the newest do.
-# The file system may be a node's or an NFS server's that others fill, so the folders must add a tenth to the free room.
+# Frees space on a serving member. Over 70% full, folders are deleted once they are a day old. Over 90%, all but the
+# newest are. The file system may be shared, and filled by others. So nothing is deleted unless it would add a tenth to
+# the free space.
 clear_set_aside() {
   local folders=() all index used
   mapfile -t all < <(deletable_folders)
@@ -74,7 +80,8 @@ may_delete() {
   [[ $(recorded clearSetAside) || $(recorded "makeRoom\.$id") ]]
 }
 
-# make_room BYTES: for a member that cannot start with less. Only this deletes the newest folder on its first day.
+# make_room BYTES: frees space for a member that cannot start with less. Only this deletes the newest folder on its
+# first day.
 make_room() {
   local folders missing
   while may_delete && missing=$(($1 - $(free_bytes))) && ((missing > 0)); do
@@ -83,8 +90,8 @@ make_room() {
   done
 }
 
-# The steward asks this of a member whose data is damaged. The disk is then blank, so it syncs afresh before it votes.
-# If the leader's data cannot be made to fit, the member stops with its own data in place.
+# Sets the data aside if the steward has found it damaged. The disk is then blank, so the member syncs from the leader
+# before it votes. If the leader's data would not fit, the member stops and keeps its own data.
 set_aside_if_asked() {
   local asked obeyed needed room folders
   asked=$(recorded "setAside\.$id")
@@ -99,7 +106,7 @@ set_aside_if_asked() {
     exit "$EXIT_DISK_FULL"
   fi
   set_aside "that a repair found damaged"
-  # Nothing is deleted unless the others are there to copy from.
+  # Nothing is deleted until there is a leader to copy from.
   until (($(free_bytes) >= needed)) || has_leader "$(grep '^server\.' <<<"$record")"; do sleep 1; done
   make_room "$needed"
   echo "$asked" | put /data/repaired

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# ZooKeeper falls back from a damaged snapshot to an older one, and replays its logs from there. If it was sent the
-# damaged one, those logs have a gap, and it would serve with a hole in its data. So it is shown one snapshot at a time.
+# Starts the server from one snapshot at a time. ZooKeeper would fall back from a damaged snapshot to an older one, and
+# replay its logs from there. If the damaged snapshot came from the leader, the logs have a gap there, and the server
+# would serve with data missing.
 readonly FILES=/data/version-2 HIDDEN=/data/version-2/hidden
 
 # newest_first snapshot|log: prints each file's zxid and path.
@@ -11,7 +12,7 @@ newest_first() {
   done | LC_ALL=C sort -r
 }
 
-# logs_up_to ZXID: the log that would hold this transaction, and then the older ones.
+# logs_up_to ZXID: prints the log that would hold this transaction, and then the older logs.
 logs_up_to() {
   local zxid file
   while read -r zxid file; do
@@ -19,7 +20,7 @@ logs_up_to() {
   done < <(newest_first log)
 }
 
-# hide_all_but ZXID. The older logs go too, or ZooKeeper would purge them as needless.
+# hide_all_but ZXID: hides every other snapshot. The older logs are hidden too, or ZooKeeper would purge them.
 hide_all_but() {
   local files
   mapfile -t files < <(newest_first snapshot | sed -n "/^$1 /!s/^[^ ]* //p" && logs_up_to "$1" | tail -n +2)
@@ -36,21 +37,22 @@ reveal() {
   rm -rf "$HIDDEN"
 }
 
-# zxids_in LOG: by ZooKeeper's own reader, which stops where a log is damaged.
+# zxids_in LOG: prints the log's zxids with ZooKeeper's own reader, which stops where a log is damaged.
 zxids_in() {
   java @/config/jvm.args -Xms8m -Dzookeeper.jute.maxbuffer.extrasize=1073741824 -cp "$PWD/lib/*" \
     org.apache.zookeeper.server.persistence.TxnLogToolkit "$1" 2>/dev/null |
     LC_ALL=C grep -aoP '^.{0,48}? session 0x\w+ cxid 0x\w+ zxid \K0x[0-9a-f]+' || true
 }
 
-# is_logged ZXID: whether this member reached that transaction by its own log.
+# is_logged ZXID: whether this member's own log holds that transaction.
 is_logged() {
   local logs
   mapfile -t logs < <(logs_up_to "$1")
   ((${#logs[@]})) && grep -qx "$(printf 0x%x "0x$1")" <(zxids_in "${logs[0]}")
 }
 
-# run_member [JVM flags]: ends with the server. A snapshot that is missing, or that a crash cut short, gives way to the one before.
+# run_member [JVM flags]: runs the server until it ends. If the newest snapshot is missing or was cut short by a crash,
+# the one before it is tried.
 run_member() {
   local snapshots zxid watcher status
   has_data /data || forget_inventory
@@ -71,7 +73,7 @@ run_member() {
     status=0
     wait "$server" || status=$?
     server=
-    # If the watcher has ended, the data had loaded.
+    # If the watcher has already ended, the data had loaded, so no older snapshot is tried.
     kill "$watcher" 2>/dev/null || break
     reveal
     if ((status != 1)) || ! is_logged "$zxid"; then break; fi

@@ -1,5 +1,11 @@
 #!/bin/bash
-# start.sh [JVM flags]: starts a member from the membership on its disk if it has one, else as the steward's record says.
+# start.sh [JVM flags]: starts a member. The first of these that applies decides how:
+#
+# 1. The disk is from the record's epoch and lists this member as a voter: start from the disk's own membership.
+# 2. The record names this member as the founder: start a new epoch, from its own data or from the source pod's.
+# 3. An adoption is under way: take the old member's place.
+# 4. The record lists voters: join them without a vote, and set aside any data of an older epoch.
+# 5. Otherwise, wait for the steward to write the record.
 # shellcheck source=components/in-cluster/scripts/server.sh
 source /config/server.sh
 # shellcheck source=components/in-cluster/scripts/snapshots.sh
@@ -13,32 +19,35 @@ source /config/disk.sh
 # shellcheck source=components/in-cluster/scripts/adopt.sh
 source /config/adopt.sh
 
-# Not from the config, where changing the steward's timeout would restart the members.
+# This does not come from the config, or changing the steward's timeout would restart the members.
 readonly TIMEOUT_SECONDS=3000
 readonly id=$((${POD_NAME##*-} + 1)) host=$POD_NAME.$SERVICE_DOMAIN
 
-# An election waits for its name look-ups, and takes the last known address if one fails. So they fail in 2 s, not in 20.
+# Name look-ups fail after 2 s, and not after 20. An election waits for them, and uses the last known address if one
+# fails.
 export RES_OPTIONS=${RES_OPTIONS-timeout:1 attempts:1}
 
 on_exit() {
   local status=$?
   [[ ! ${server:-} ]] || stop_private
   take_inventory stopped || true
-  # Connections are refused while the pod lingers. Once its network has gone they hang, unless the steward has taken
-  # the pod out of its Service. In a drain nobody does that, but by then the member's clients have found another.
+  # Keep the pod's network up for a moment, so that connections are refused and do not hang, until kube-proxy has
+  # dropped the pod from its Service. In a drain nobody drops it, but by then the member's clients have moved to another
+  # member.
   ((status != EXIT_STOPPED)) || sleep "$LINGER_SECONDS"
-  # Whatever fails first on a full disk says little about the cause.
+  # If the disk is full, report that. The error that it caused first says little.
   ((status == EXIT_STOPPED || status == EXIT_NOT_FOUNDED || $(free_bytes) >= LEAST_FREE_BYTES)) || exit "$EXIT_DISK_FULL"
 }
 rm -f "$LOADED"
 trap on_exit EXIT
 
-# Opening a UDP socket sends nothing.
+# Whether this member's own name resolves. Opening a UDP socket sends nothing.
 resolves() {
   { : >"/dev/udp/$host/$PEER_PORT"; } 2>/dev/null
 }
 
-# The epoch is above any that a client has seen. The marker is written last, so a crash repeats the whole step.
+# Makes this member the only voter of a new epoch, which is above any that a client has seen. /data/epoch is written
+# last, so after a crash the whole step is repeated.
 found() {
   local source accepted
   source=$(sed -n 's/^source\./server./p' <<<"$record")
@@ -52,7 +61,7 @@ found() {
   fi
   # From here the disk belongs to no epoch, so it cannot start in the old one if the order is withdrawn.
   echo 0 | put /data/epoch
-  # The order accepts this disk's data as it is.
+  # The order accepts this disk's data as it is, even if some is missing.
   forget_inventory
   if [[ $source ]]; then
     set_aside "from before epoch $epoch"
@@ -60,7 +69,7 @@ found() {
     rm -rf /data/incoming
   fi
   if has_data /data; then
-    # A member that synced by log from here could keep later data of its own.
+    # Send joiners a whole snapshot. A member that synced by log could keep later data of its own.
     flags+=(-Dzookeeper.forceSnapshotSync=true)
   fi
   mkdir -p /data/version-2
@@ -75,7 +84,8 @@ found() {
   echo "$epoch" | put /data/epoch
 }
 
-# As an observer, under a version below the founder's: it takes the real membership from the others and has no say.
+# Joins as an observer, under a membership version below the founder's. The member then takes the real membership from
+# the others, and has no vote.
 join() {
   local others
   others=$(grep '^server\.' <<<"$record" | grep -v "^server\.$id=") ||
@@ -95,12 +105,13 @@ is_listed_on_disk() {
     { has_data /data || [[ -e /data/initialize ]]; }
 }
 
-# A member that was down when it lost its vote still lists itself, and could form a quorum with others that have left.
+# Whether the record's voters leave this member out. A member that was down when it lost its vote still lists itself,
+# and could form a quorum with others that have left.
 has_left() {
   grep -q '^server\.' <<<"$record" && ! grep -q "^server\.$id=" <<<"$record"
 }
 
-# What a container that was killed may have left.
+# Clean up what a killed container may have left.
 reveal
 rm -rf /data/incoming
 [[ ! -e /data/epoch ]] || rm -f /data/version-2/snapshot.*.tmp
@@ -111,7 +122,8 @@ disk_id=$(cat /data/myid 2>/dev/null) || disk_id=$id
 disk_epoch=$(cat /data/epoch 2>/dev/null) || disk_epoch=0
 flags=()
 
-# ZooKeeper looks its own name up once. A leader that failed to takes the next change of voters for a change of address.
+# ZooKeeper looks its own name up only once. If that fails, then as leader it would take the next change of voters for a
+# change of its address.
 if ! resolves; then
   say INFO "Waiting for DNS to resolve $host."
   until resolves; do sleep 0.5; done
@@ -124,7 +136,7 @@ while true; do
   make_room "$LEAST_FREE_BYTES"
   if ((disk_epoch >= ${epoch:=0})) && is_listed_on_disk && ! has_left; then
     break
-  # Founding twice would make two leaders, and this pod's copy of the record may be old.
+  # A pod never founds the same epoch twice, which would make two leaders. Its copy of the record may be out of date.
   elif ((disk_epoch < epoch)) && [[ $(recorded founder) == "$id" && ! -e /tmp/served-$epoch ]]; then
     withdrawn_to=$(recorded withdrawnTo)
     ((disk_epoch > ${withdrawn_to:--1})) || exit "$EXIT_NOT_FOUNDED"
@@ -144,7 +156,7 @@ done
 
 touch "/tmp/served-$(cat /data/epoch 2>/dev/null)"
 
-# The disk remembers the stages, for when the record has been deleted.
+# The disk remembers the stages, in case the record is deleted.
 [[ ! $(recorded tls) ]] || recorded tls | put /data/tls-stage
 [[ ! $(recorded peerLogin) ]] || recorded peerLogin | put /data/login-stage
 configure /data "$membership" /config/zoo.cfg "$(cat /data/tls-stage 2>/dev/null)" "$(cat /data/login-stage 2>/dev/null)"
@@ -153,11 +165,11 @@ write_jaas_file
 mkdir -p /tmp/classes
 base64 --decode /config/LoginProvider.base64 >/tmp/classes/LoginProvider.class
 
-# Through a file, since arguments can be read by anyone on the node.
+# The digest is passed in a file, since anyone on the node can read a process's arguments.
 digest=$({ printf super: && cat /admin/password; } | openssl sha1 -binary | base64)
 (umask 077 && echo "-Dzookeeper.DigestAuthenticationProvider.superDigest=super:$digest" >/tmp/admin.args)
 
-# ZooKeeper's own watcher misses the way a Secret volume is updated.
+# The certificate is copied every 10 s, because ZooKeeper's own watcher does not notice when a Secret volume is updated.
 if [[ -e /tls/tls.crt ]]; then
   while sleep 10; do copy_certificate || true; done &
 fi

@@ -1,5 +1,5 @@
-// The steward's loop, for an update and a repair alike: observe, let `nextStep` pick one step, carry it out, and start over.
-// The loop keeps nothing in memory that matters, so the steward can be killed at any point.
+// The steward's loop, for an update and a repair alike: observe, let `nextStep` pick one step, carry it out, and start
+// over. The loop keeps nothing in memory that matters, so the steward can be killed at any point.
 import { setTimeout as pause } from "node:timers/promises";
 import { Failure, Halted } from "../../common/contract/failure";
 import type { JobGoal } from "../../common/contract/goal";
@@ -13,7 +13,9 @@ import { Observer } from "./kubernetes/observe";
 import { nextStep } from "./next-step";
 import { type Action, type Fail, fail, type Finish, type Wait } from "./plan/step";
 
-/** While nothing has changed for this long, the steward looks less often. Each look lists all claims in the namespace. */
+/**
+ * While nothing has changed for this long, the steward looks less often. Each look lists all claims in the namespace.
+ */
 const QUIET = { afterSeconds: 20, pollMs: 1000 };
 
 export interface Parts {

@@ -1,4 +1,4 @@
-// What the Jobs run: `node steward.js prepare|converge|repair`.
+// The steward's entry point. The Jobs run `node steward.js prepare|converge|repair`.
 import { readFileSync, writeFileSync } from "node:fs";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap } from "kubernetes-types/core/v1";
@@ -40,7 +40,7 @@ const timers = { ...TIMERS, ...(JSON.parse(process.env[TIMERS_VARIABLE] ?? "{}")
 const goal: JobGoal = { ...(read(`/steward/${GOAL_FILE}`) as Goal), tenants, update: UPDATE, phase, run, timers };
 const kube = new Kube(goal.namespace);
 const journal = new Journal(goal, kube, JOB_NAME);
-/** For a user whose program could not follow the Events. */
+/** An error repeats this many of the last steps, in case the Pulumi program could not follow the Events. */
 const LAST_STEPS = 3;
 let held: Lease | undefined;
 
@@ -57,7 +57,7 @@ async function update(): Promise<void> {
   const actor = new Actor(goal, guarded, access, helpers);
   const parts = { goal, kube, lease, observer, actor, journal };
   const report = await work(parts, new UpdateRun(parts, access, () => deadline.refresh()));
-  // Pulumi goes on as soon as prepare has reported, so that is its last call.
+  // Pulumi goes on as soon as prepare has reported, so the report must be prepare's last call.
   if (phase === "prepare") await patiently(() => lease.release());
   await patiently(() =>
     kube.patch("jobs", JOB_NAME, { metadata: { annotations: { [REPORT_KEY]: JSON.stringify(report) } } }),
@@ -69,7 +69,8 @@ async function update(): Promise<void> {
     await patiently(() => guarded.patch("configmaps", recordName(goal), forgotten));
     await patiently(() => lease.release(!report.paused));
   }
-  // Pulumi's provider warns of any container that ends, unless its message has these last four words.
+  // Pulumi's provider warns about any container that ends, unless its message contains "containers with unready
+  // status".
   writeFileSync("/dev/termination-log", "Done, and there are no containers with unready status");
   console.log(`Peak memory: ${Math.round(process.resourceUsage().maxRSS / 1024)} MiB`);
 }
@@ -77,7 +78,7 @@ async function update(): Promise<void> {
 async function repair(): Promise<void> {
   const now = new Date().toISOString();
   const lease = new Lease(goal, kube, { job: JOB_NAME, since: now });
-  // Comparing digests needs no lease.
+  // This access is not guarded by the lease, because comparing digests changes no data.
   const looking = await patiently(() => loadAccess(kube, goal)).catch(async (error: unknown) => {
     const record = decode((await kube.get<ConfigMap>("configmaps", recordName(goal)))?.data?.state);
     if (record.green === goal.update) throw error;
@@ -90,7 +91,7 @@ async function repair(): Promise<void> {
   await runRepair({ goal, kube, lease, observer, actor, journal }, examine);
 }
 
-/** `pulumi up` and `status` print the termination log. */
+/** Writes the error to the termination log, which `pulumi up` and `status` print. */
 async function giveUp(error: unknown): Promise<never> {
   const { topic, message } = error instanceof Failure ? error : new Failure("the-steward-stops-early", String(error));
   const revert = journal.isMidRoll
@@ -105,7 +106,7 @@ async function giveUp(error: unknown): Promise<never> {
 }
 
 const NEXT = run ? "The next repair carries on." : "Run pulumi up again to carry on.";
-// It keeps nothing in memory that matters, so it can stop at any point.
+// The steward keeps nothing in memory that matters, so it can stop at any point.
 process.on("SIGTERM", () => {
   writeFileSync(
     "/dev/termination-log",

@@ -3,7 +3,8 @@
 // The rules are asked in a fixed order, and the first that has a step decides. In an update that order is:
 // 1. Refuse what cannot be done, before anything has changed.
 // 2. Provide what members need in order to start: claims and Services.
-// 3. Recover: repair members that are down, roll back a failed template, replace the data if ordered, and wait for a leader.
+// 3. Recover: repair members that are down, roll back a failed template, replace the data if ordered, and wait for a
+//    leader.
 // 4. Resize: add voters, and then remove them.
 // 5. Restart serving members, one at a time.
 // 6. Tidy up, which includes deleting the claims of members that have left.
@@ -36,7 +37,9 @@ import { noteTenants } from "./plan/tenants";
 import { addVoter, recordVoters, removeLeaver } from "./plan/voters";
 import { causesOf } from "./plan/waiting";
 
-/** `pulumi destroy` ends before the StatefulSet has gone, and Pulumi cannot create a new one under its name until then. */
+/**
+ * `pulumi destroy` ends before the StatefulSet has gone, and Pulumi cannot create a new one under its name until then.
+ */
 const awaitDeletedStatefulSet: Rule = (context) => {
   if (!context.statefulSet?.terminating) return undefined;
   const stopping = context.members.filter(({ pod }) => pod?.terminating);
@@ -45,13 +48,19 @@ const awaitDeletedStatefulSet: Rule = (context) => {
   return { do: "wait", why, topic: "a-member-does-not-answer" };
 };
 
-/** Listed one observation after the change, so that no pod made in between is missed. */
+/**
+ * The pods are listed one observation after the record has changed, so that no pod which was created in between is
+ * missed.
+ */
 const listPodsToRestart: Rule = ({ record, members }) =>
   record.podsToRestart === "all"
     ? remember({ podsToRestart: members.flatMap(({ pod }) => pod?.uid ?? []) })
     : undefined;
 
-/** Pulumi removes the leavers' pods next, so each has lost its vote first: to the leader, or to a founding. */
+/**
+ * Pulumi removes the pods of members that leave next. So each must lose its vote first, through the leader or through a
+ * founding.
+ */
 const releaseLeavers: Rule = (context) => {
   const { record, members, wanted, statefulSet, leader } = context;
   const mayVote = members.some(
@@ -114,7 +123,7 @@ const removeOldOrderPods = firstOf(
   ),
 );
 
-/** What cannot be done is refused before anything changes. Judging orders needs the record, so that is begun. */
+/** The checks need the record, so `begin` creates or rebuilds it before them. */
 const refuse = firstOf(claims.refuseMoves, begin, refuseImpossible, fillInSummaries);
 /** No member starts without its claim, or joins without its Service. */
 const provide = firstOf(
@@ -127,7 +136,10 @@ const provide = firstOf(
   removeOldOrderPods,
   claimBucket,
 );
-/** A member that is down restarts at no cost, and may bring the quorum back. A founding makes all that follows moot, and a restart may cost an undo its logs. */
+/**
+ * Restarting a member that is down costs nothing, and may bring the quorum back. A founding makes the later stages
+ * needless. An undo comes before any restart, which could purge the logs that it needs.
+ */
 const recover = firstOf(
   removeOldSourcePod,
   healMember,
@@ -147,10 +159,16 @@ const restart = firstOf(replaceSidecar, awaitHealth, ofOrders("whenHealthy"), ad
 /** What cannot be undone comes last. */
 const tidy = firstOf(claims.deleteLeaversClaims, awaitGrowth, settle, noteTenants, pause);
 
-/** The controller takes a new claim for its own at once, and what follows may end the update red. */
+/**
+ * The controller makes the StatefulSet the owner of a new claim at once. The record must become an owner too, before a
+ * later rule can fail the update.
+ */
 const addSecondOwner: Rule = (context) => (context.statefulSet?.deletesClaims ? claims.setOwners(context) : undefined);
 
-/** The claims' owners are set on either side of the StatefulSet's update, since that may make it one of them. */
+/**
+ * The claims' owners are set both before and after Pulumi updates the StatefulSet, since that update may make the
+ * StatefulSet an owner.
+ */
 const POLICY: Record<JobGoal["phase"], Rule> = {
   prepare: firstOf(
     pinBackups,

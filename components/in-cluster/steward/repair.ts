@@ -35,7 +35,9 @@ class RepairRun implements Run<undefined> {
     return false;
   }
 
-  /** A step that was picked without the lease may be out of date by the time the lease is held, so it is picked again. */
+  /**
+   * A step that was picked without the lease may be out of date by the time the lease is held, so it is picked again.
+   */
   async mayAct(_step: Action, cluster: ClusterState): Promise<boolean> {
     if (this.hasLease) return true;
     await this.parts.lease.borrow(cluster.record);
@@ -56,7 +58,10 @@ class RepairRun implements Run<undefined> {
   }
 }
 
-/** It reports the findings first, because a repair may hide their cause. A failure to get them does not hold the repair up. */
+/**
+ * It reports the findings first, because a repair may hide their cause. A failure to get them does not hold the repair
+ * up.
+ */
 export async function runRepair(parts: Parts, examine: () => Promise<Finding[]>): Promise<void> {
   const { goal, observer, journal } = parts;
   // An Event needs the StatefulSet's uid, which the journal takes from an observation.

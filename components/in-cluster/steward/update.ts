@@ -1,4 +1,5 @@
-// What the Jobs `prepare` and `converge` add to the steward's loop. Each holds the record from its start, and ends with a report.
+// What the Jobs `prepare` and `converge` add to the steward's loop. Each holds the record from its start, and ends with
+// a report.
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { heapMiBOf } from "../../common/contract/member";
@@ -54,18 +55,22 @@ export class UpdateRun implements Run<Report> {
     await this.parts.actor.nudge(cluster);
   }
 
-  /** Applies the tenants and proves a write, through a member's DNS name as a client would. Resolves to the members' node addresses. */
+  /**
+   * Applies the tenants and proves a write, through a member's DNS name as a client would. Resolves to the members'
+   * node addresses.
+   */
   private async proveWrite(cluster: ClusterState, isPaused: boolean): Promise<Report["nodeAddresses"]> {
     const { goal, actor, journal } = this.parts;
     const { access } = this;
     const { pods, statefulSet, observation } = cluster;
     const { record } = observation;
     const { epoch, sweeps = {}, quotas = {} } = record;
-    // While a roll is paused, the members' heaps may differ, and a pod that is recreated takes the template's.
+    // The smallest heap counts. The members' heaps may differ while a rolling restart is paused, and a recreated pod
+    // gets the template's.
     const members = goal.disks.map((_, ordinal) => pods.get(podName(goal, ordinal)));
     const heapBytes = Math.min(...[...members, statefulSet?.spec?.template].map(heapMiBOf).filter(Boolean)) * MiB;
     await access.asAdmin(access.withLogin(pods.get(podName(goal, 0)), memberHost(goal, 0)), async (session) => {
-      // First, since it also makes a local session one that any leader knows.
+      // This write comes first, since it also turns a local session into one that survives an election.
       await session.create(`/zookeeper/steward-${randomUUID()}`, Buffer.alloc(0), OPEN, "ephemeral");
       const warn = (warning: string): unknown => this.tenantWarnings.add(warning);
       const removed = tenantsToClose(record, goal.tenants);

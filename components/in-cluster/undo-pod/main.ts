@@ -1,4 +1,5 @@
-// What the undo pod runs: `node undo.js BACKUP_OR_MOMENT AUTH ORDINAL...`, with the members that are synced.
+// The undo pod's entry point: `node undo.js BACKUP_OR_MOMENT AUTH ORDINAL...`. The ordinals are those of the synced
+// members.
 import { readFileSync, writeFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
@@ -39,7 +40,10 @@ async function unpack(name: string): Promise<Source> {
   return { name, root: "/scratch", shell: localShell };
 }
 
-/** An election cuts every session, so it goes on at the next member. */
+/**
+ * Runs `work` in a session of the super user. An election cuts the connection, so the work is then tried again at the
+ * next member.
+ */
 async function asAdmin<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
   let [sessions, lastSession] = [0, Date.now()];
   for (let tries = 0; ; await pause(1000)) {
@@ -64,7 +68,7 @@ async function asAdmin<Result>(work: (session: Session) => Promise<Result>): Pro
 const tellSteward = (key: string, value: string): Promise<unknown> =>
   kube.patch("configmaps", recordName(goal), { data: { [key]: value } });
 
-/** The steward waits for as long as these words keep changing. */
+/** Writes the undo's progress into the record. The steward waits for as long as these words keep changing. */
 function reportProgress(): (words: string) => void {
   let [latest, told] = ["has started", ""];
   const tell = (words = latest): void => {
@@ -82,7 +86,7 @@ async function main(): Promise<Undone> {
   const { epoch, voters } = decode(data?.state);
   const note = async (begun: unknown): Promise<void> =>
     void (await patiently(() => tellSteward(UNDO_KEYS.begun, JSON.stringify(begun))));
-  // The record may lag behind a voter that was just added.
+  // The record may not yet have a voter that was just added.
   const ensemble = { sources: members.map(diskOf), voters: Math.max(voters.length, members.length), epoch };
   const order = JSON.parse(process.env[ORDER_VARIABLE] ?? "") as UndoOrder;
   return undo(

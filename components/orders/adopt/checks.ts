@@ -1,6 +1,8 @@
-// What an ensemble must be like to be taken over. Each refusal says what to change.
-// The members' own setup is checked once, before anything changes. The config and the objects around the members
-// may change between the tries of one adoption, so each try checks them again.
+// Checks whether an ensemble can be adopted. Each refusal says what to change.
+//
+// 1. Once, before anything changes: the members' own settings, their disks and their health.
+// 2. In every try: the config, the Services and budgets around the members, and the network. These may change between
+//    tries.
 import { ACCESS_UNDECIDED } from "../../common/contract/logins";
 import { COPIER_SERVER_ID } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
@@ -16,7 +18,7 @@ import { obstacle, unfit, type Verdict } from "./verdicts";
 
 const readable = ({ old }: PlanContext): OldServer[] => (old?.servers ?? []).filter((one) => typeof one !== "string");
 
-/** A copy is offered only where it can work. */
+/** Refuses with these problems. It suggests recovery.fromEnsemble instead only where that can work. */
 function verdict(context: PlanContext, verdicts: readonly Verdict[]): Step | undefined {
   const problems = verdicts.filter((one) => one !== false);
   const servers = readable(context);
@@ -58,7 +60,10 @@ function ofObjects(context: PlanContext): Verdict[] {
   ];
 }
 
-/** Its refusal comes alone, since it may hold a long command. A new pod's own network rules may take a moment to work. */
+/**
+ * A refusal of the NetworkPolicies comes alone, since it may hold a long command. A closed port gets some time, since a
+ * new pod's network rules take a moment to work.
+ */
 const checkNetwork: Rule = (context) => {
   const around = context.old?.surroundings;
   return (
@@ -71,7 +76,7 @@ const checkNetwork: Rule = (context) => {
 export const checkEachTry: Rule = (context) =>
   verdict(context, [...ofConfig(context), ...ofObjects(context)]) ?? checkNetwork(context);
 
-/** Our StatefulSet takes the place of the one that stands, and must keep its pods and their names. */
+/** Our StatefulSet replaces the old one, so it must keep the number of pods and their DNS names. */
 function ofShape({ goal }: PlanContext, replicas: number, serviceName: string | undefined): Verdict[] {
   const wanted = goal.serviceName ?? goal.name;
   return [
@@ -88,7 +93,7 @@ function ofShape({ goal }: PlanContext, replicas: number, serviceName: string | 
   ];
 }
 
-/** For the members that a destroy has left running. */
+/** The check for members that a destroy has left running. */
 export const checkLeftBehind: Rule = (context) => {
   const { statefulSet, members } = context;
   const voters = members.find(({ claim }) => claim?.recordCopy?.epoch)?.claim?.recordCopy?.voters;
@@ -113,7 +118,7 @@ function ofStatefulSet(context: PlanContext): Verdict[] {
   ];
 }
 
-/** It comes before every other check, so that nobody stops an operator for an adoption that cannot work. */
+/** This check comes before all others, so that nobody stops an operator for an adoption that cannot work. */
 const checkPeerProtection: Rule = (context) => {
   const setting = readable(context).map(peerProtection).find(Boolean);
   const message =
@@ -124,7 +129,7 @@ const checkPeerProtection: Rule = (context) => {
 
 const checkSetup: Rule = (context) => {
   const [servers, ofWhole] = [readable(context), ofStatefulSet(context)];
-  // With another size or governing Service, the rest would only add noise.
+  // If the size or the governing Service is wrong, the other checks would only add noise.
   if (ofWhole.some(Boolean)) return verdict(context, [...ofConfig(context), ...ofWhole]);
   const ofEach = servers.length === context.wanted.length ? ofServers(context, servers) : [];
   return verdict(context, [...ofConfig(context), ...ofObjects(context), ...ofEach]);

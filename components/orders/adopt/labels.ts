@@ -1,4 +1,4 @@
-// Which pods a selector finds, during an adoption and after it.
+// Tells which pods a selector matches, during an adoption and after it.
 import type { Pod } from "kubernetes-types/core/v1";
 import type { LabelSelector } from "kubernetes-types/meta/v1";
 import type { Goal } from "../../common/contract/goal";
@@ -6,7 +6,7 @@ import { POD_NAME_LABEL, podName, PORTS } from "../../common/contract/names";
 
 export const POD_INDEX_LABEL = "apps.kubernetes.io/pod-index";
 
-/** An empty selector finds every pod, and an absent one finds none. */
+/** An empty selector matches every pod, and an absent one matches none. */
 export function selects(selector: LabelSelector | undefined, { metadata }: Pod): boolean {
   const { matchLabels = {}, matchExpressions = [] } = selector ?? {};
   const exact = Object.entries(matchLabels).map(([key, value]) => ({ key, operator: "In", values: [value] }));
@@ -20,7 +20,7 @@ export function selects(selector: LabelSelector | undefined, { metadata }: Pod):
   );
 }
 
-/** Unlike other selectors, a Service's empty one finds no pod. */
+/** Unlike other selectors, a Service's empty selector matches no pod. */
 export const serviceSelects = (selector: Record<string, string> = {}, pod: Pod): boolean =>
   Object.keys(selector).length > 0 && selects({ matchLabels: selector }, pod);
 

@@ -1,6 +1,7 @@
-// Old and new members must reach each other, and the new ones must be protected as the old ones are.
-// The NetworkPolicies are judged for each kind of pod of ours. The steward also dials the old members' ports itself,
-// which finds what no NetworkPolicy shows, such as a mesh or a CNI's own rules.
+// Checks that old and new members can reach each other, and that the new ones will be protected as the old ones are.
+//
+// 1. Evaluate the NetworkPolicies for each kind of pod of ours. If they block one, suggest a policy that fixes it.
+// 2. Connect to the old members' ports. That finds what no NetworkPolicy shows, such as a mesh or a CNI's own rules.
 import type { Pod } from "kubernetes-types/core/v1";
 import type { NetworkPolicy } from "kubernetes-types/networking/v1";
 import { membersPolicyName } from "../../common/contract/adoption";
@@ -16,7 +17,7 @@ import { obstacle, type Verdict } from "./verdicts";
 
 const PEER_PORTS = [PORTS.peer, PORTS.election];
 const ALL_PORTS = [PORTS.client, ...PEER_PORTS];
-/** A container's last words may have 4,096 bytes. */
+/** A container's termination message is limited to 4,096 bytes. */
 const LONGEST_COMMAND = 2400;
 const SEE = "See docs/migration.md#network-policies.";
 
@@ -69,7 +70,10 @@ function faultsOf(goal: Goal, old: readonly Pod[], policies: readonly NetworkPol
   return [...blocked.slice(0, 1), ...lost.slice(0, 1)];
 }
 
-/** It finds old and new members by their pods' names, gives them the rules that all old ones have, and lets our pods in. */
+/**
+ * The NetworkPolicy to suggest. It selects old and new members by their pods' names, gives them the rules that all old
+ * ones have, and lets our pods in.
+ */
 function policyForBoth(goal: Goal, old: readonly Pod[], policies: readonly NetworkPolicy[]): NetworkPolicy {
   const [first = {}] = old;
   const common = (type: "Ingress" | "Egress"): NetworkPolicy[] =>
@@ -96,14 +100,14 @@ function policyForBoth(goal: Goal, old: readonly Pod[], policies: readonly Netwo
   };
 }
 
-/** A policy is offered only if it passes this same check. */
+/** A policy is suggested only if it would itself pass this check. */
 export function ofPolicies({ goal }: PlanContext, { oldPods, policies }: Surroundings): Verdict {
   const old = oldPods.map((pod) => labelled(goal, pod));
   const faults = old[0] ? faultsOf(goal, old, policies) : [];
   if (!faults[0]) return false;
   const offered = policyForBoth(goal, old, policies);
   const others = policies.filter(({ metadata }) => metadata?.name !== offered.metadata?.name);
-  // No field of a NetworkPolicy can hold a quote.
+  // The single quotes are safe, since no field of a NetworkPolicy can hold one.
   const command = `echo '${JSON.stringify(offered)}' | kubectl apply -f -`;
   const helps = offered.spec?.policyTypes?.[0] && !faultsOf(goal, old, [...others, offered])[0];
   const advice =
@@ -113,7 +117,10 @@ export function ofPolicies({ goal }: PlanContext, { oldPods, policies }: Surroun
   return obstacle(true, `${faults.join(" ")} ${advice}`);
 }
 
-/** Only the leader listens on its peer port. A member that is silent but passes its own probe may be shut off too. */
+/**
+ * Only the leader listens on its peer port. A member that does not answer the steward but passes its own probe is
+ * checked too, since it may be blocked.
+ */
 export function ofConnections(context: PlanContext, { closedPorts }: Surroundings): Verdict {
   const closed = context.wanted.flatMap((member) => {
     const ports = closedPorts[member.ordinal]?.filter((port) => port !== PORTS.peer || member.role === "leader");

@@ -1,4 +1,4 @@
-// What the NetworkPolicies of one namespace let through. Pure.
+// Works out which connections the NetworkPolicies of one namespace allow.
 import type { Pod } from "kubernetes-types/core/v1";
 import type {
   NetworkPolicy,
@@ -15,12 +15,12 @@ export interface Connection {
   readonly port: number;
 }
 
-/** Policies add up. A pod that none of them governs is open in that direction. */
+/** The policies that apply to this pod in this direction. They add up. If there is none, everything is allowed. */
 export function governing(policies: readonly NetworkPolicy[], type: "Ingress" | "Egress", pod: Pod): NetworkPolicy[] {
   return policies.filter(({ spec }) => spec?.policyTypes?.includes(type) && selects(spec.podSelector ?? {}, pod));
 }
 
-/** A port's name means the port of that name on the pod that is dialled. */
+/** Replaces port names with numbers. A name means the port of that name on the pod that is dialled. */
 function numbered(ports: NetworkPolicyPort[] | undefined, { spec }: Pod): NetworkPolicyPort[] | undefined {
   const named = spec?.containers.flatMap(({ ports = [] }) => ports).filter(({ name }) => name);
   return ports?.map((one) => ({
@@ -44,8 +44,8 @@ function hasPort(ports: NetworkPolicyPort[] | undefined, wanted: number): boolea
 }
 
 /**
- * The steward knows neither a new pod's address nor the labels of its namespace, but for the name. A peer that depends
- * on those gets the benefit of the doubt, and the steward's own connection to the old members decides.
+ * The steward knows neither a new pod's address nor its namespace's labels, other than the name. A peer that depends on
+ * those is assumed to match. The steward's own connection to the old members then decides.
  */
 function hasPeer(peers: NetworkPolicyPeer[] | undefined, pod: Pod, namespace: string): boolean {
   const mayBe = ({ podSelector = {}, namespaceSelector }: NetworkPolicyPeer): boolean =>

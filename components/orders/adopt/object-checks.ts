@@ -1,5 +1,5 @@
-// An adoption changes or deletes only the Services and disruption budgets that are the old ensemble's alone,
-// and opens no port to the outside unless the config asks for it.
+// Checks the Services and PodDisruptionBudgets around the members. An adoption changes or deletes only those that
+// belong to the old ensemble alone, and opens no port to the outside unless the config asks for it.
 import type { Pod, Service } from "kubernetes-types/core/v1";
 import type { PodDisruptionBudget } from "kubernetes-types/policy/v1";
 import { ADOPT_KEY, budgetName, KEY_PREFIX, PORTS } from "../../common/contract/names";
@@ -9,7 +9,7 @@ import type { PlanContext } from "../../in-cluster/steward/plan/rule";
 import { labelled, newMembers, selects, serviceSelects } from "./labels";
 import { obstacle, unfit, type Verdict } from "./verdicts";
 
-/** It is imported, and then made as the config says. */
+/** Checks a Service that has one of our names. Pulumi will import it, and then change it to match the config. */
 function ofService({ metadata, spec = {} }: Service, wanted: Service | undefined): Verdict[] {
   const its = `the Service ${metadata?.name}`;
   const [port, asked] = [spec, wanted?.spec].map((of) => of?.ports?.find(({ port }) => port === PORTS.client));
@@ -50,7 +50,10 @@ function ofService({ metadata, spec = {} }: Service, wanted: Service | undefined
   ];
 }
 
-/** The config may change between the tries of one adoption, so every try is checked until Pulumi has the Service. */
+/**
+ * The config may change between the tries of one adoption, so every try is checked until Pulumi has imported the
+ * Service.
+ */
 export function ofOurServices({ goal }: PlanContext, { twins, statefulSet }: OldEnsemble): Verdict[] {
   return (goal.adopt?.services ?? []).flatMap((wanted) => {
     const { name } = wanted.metadata ?? {};
@@ -83,7 +86,10 @@ function ofSharedService({ goal }: PlanContext, around: Surroundings, { metadata
   );
 }
 
-/** That it covers no other pod today is no proof, since its other workloads may be scaled to zero. */
+/**
+ * Whether the budget belongs to the old ensemble alone. Covering no other pod today is no proof, since another workload
+ * may be scaled to zero.
+ */
 function isTheirsAlone({ spec }: PodDisruptionBudget, { selector, otherPods }: Surroundings): boolean {
   const needed = Object.entries(selector?.matchLabels ?? {});
   return (

@@ -1,7 +1,8 @@
 // Takes over a running ensemble, one member at a time. Until the adoption has ended, no other rule runs.
 //
 // 1. Check the old members and the objects around them, and refuse before anything changes. See checks.ts.
-// 2. Point the old Services at old and new pods alike. Delete the old PodDisruptionBudget, and the old StatefulSet without its pods.
+// 2. Point the old Services at old and new pods alike. Delete the old PodDisruptionBudget, and the old StatefulSet
+//    without its pods.
 // 3. Pulumi then creates our StatefulSet, which takes the old pods as its own.
 // 4. Take a backup. Then replace the old pods one at a time, the leader last. Each new member syncs from the others.
 // 5. Once a new member leads and no old pod is left, note in the record and on the claims that the order has run.
@@ -31,7 +32,10 @@ const topic = "an-adoption-stalls";
 const isOld = ({ pod }: Member): boolean => Boolean(pod?.isForeign);
 const refuseOrder = (message: string): Step | undefined => refuse([{ key: "recovery.adopt", message }]);
 
-/** Old members send no password. So new ones only accept it, and two more rolls after the adoption shut the peer ports. */
+/**
+ * Old members send no password, so new members at first only accept one. Two more rolling restarts after the adoption
+ * make them require it.
+ */
 const noteBeginning = ({ wanted }: PlanContext, adopting: string, why: string): Step => ({
   do: "writeRecord",
   change: { adopting, epoch: ADOPTED_EPOCH, peerLogin: "accept", voters: wanted.map(({ ordinal }) => ordinal) },
@@ -55,7 +59,7 @@ const begin: Rule = (context) => {
   );
 };
 
-/** Nothing here stops a pod, or changes where a Service leads for now. */
+/** None of these steps stops a pod, or changes which running pods a Service selects. */
 const clearWay: Rule = (context) => {
   const { old } = context;
   const [[member], [service], [budget]] = [old?.unlabelled ?? [], old?.services ?? [], old?.budgets ?? []];
@@ -70,7 +74,10 @@ const clearWay: Rule = (context) => {
   return undefined;
 };
 
-/** Pulumi creates the StatefulSet and the budget next, which fails if they exist. It imports the Services and the Secret. */
+/**
+ * Pulumi creates the StatefulSet and the budget next, which fails if they exist. It imports the Services and the
+ * Secret.
+ */
 const handOverToPulumi: Rule = ({ goal, old }) => {
   if (goal.phase !== "prepare") return undefined;
   const { statefulSet, budget } = old?.leftBehind ?? {};
@@ -107,13 +114,16 @@ const end: Rule = (context) => {
   );
 };
 
-/** The controller gives up at the first old pod whose volumes are not as its template has them. */
+/**
+ * The steward creates a missing pod itself. The controller gives up at the first old pod whose volumes differ from its
+ * template.
+ */
 const createMissingPod: Rule = ({ wanted, quietSeconds }) => {
   const missing = wanted.find(({ pod }) => !pod);
   return missing && quietSeconds > 1 ? bookkeeping({ do: "createPod", member: missing.ordinal }) : undefined;
 };
 
-/** The everyday advice would stop an old member, whose newest writes may be in its container alone. */
+/** The usual advice is left out here. It would stop an old member, whose newest writes may be only in its container. */
 const awaitLeader: Rule = (context) => {
   const { leader, members, wanted } = context;
   if (leader && !members[leader.ordinal]?.pod?.terminating) return undefined;
@@ -125,7 +135,10 @@ const awaitLeader: Rule = (context) => {
 const WITHOUT_BACKUP =
   "Correct that, and run pulumi up again. To adopt without a backup, remove the backup section until the adoption has ended.";
 
-/** A deleted claim lasts as long as its pod. A new member gets another disk before the ensemble comes to rely on that one. */
+/**
+ * A deleted claim exists only as long as its pod. So a new member gets another disk before the ensemble comes to rely
+ * on that one.
+ */
 function releaseDeletedClaim(context: PlanContext, members: readonly Member[]): Step | undefined {
   const holder = members.find((member) => {
     const { pod, claim } = member;
@@ -161,7 +174,10 @@ const awaitOldPods: Rule = (context) => {
   return stopping[0] && waitFor(context, stopping, "to stop");
 };
 
-/** An old member that has restarted may never rejoin. It goes first, even if a new member's sidecar has spent the budget. */
+/**
+ * An old member that has restarted may never rejoin. It is replaced first, even if a new member's sidecar has spent the
+ * budget.
+ */
 const replaceStuckMember: Rule = (context) => {
   const { wanted, quietSeconds, goal } = context;
   const mayGo = (member: Member): boolean =>
@@ -170,7 +186,7 @@ const replaceStuckMember: Rule = (context) => {
   return stuck && quietSeconds > goal.timers.settleSeconds ? takeOver(context, stuck) : undefined;
 };
 
-/** The lowest goes first, so that an old member wins a tie in any election, and the leader goes last. */
+/** The lowest ordinal goes first, so that an old member wins a tie in any election. The leader goes last. */
 const replaceMember: Rule = (context) => {
   const old = context.wanted.filter(isOld);
   const next = old.find(({ role }) => role !== "leader") ?? old[0];
@@ -199,7 +215,9 @@ const carryOut = firstOf(
   replaceMember,
 );
 
-/** That order takes a vote away, which old members would not learn of. */
+/**
+ * Corrects advice to use recovery.replaceDisk. That order takes a vote away, and old members would not learn of that.
+ */
 function withAdvice({ leader }: PlanContext, step: Step | undefined): Step | undefined {
   if (step?.do !== "fail" || !step.advisesNewDisk) return step;
   const instead = leader
@@ -215,7 +233,7 @@ export const takeOverEnsemble: Rule = (context) => {
     const message = `The StatefulSet ${goal.name} is not this ensemble's. ${suggestAdoption(goal.name)}`;
     return statefulSet?.isForeign ? fail("claims-of-another-ensemble", message) : undefined;
   }
-  // A record that is rebuilt from the claims may say that the order has run.
+  // The record is rebuilt from the claims first, since they may say that the order has already run.
   const isRebuilt = record.epoch === 0 && !members.some(isOld) && members.some(({ claim }) => claim?.recordCopy?.epoch);
   if (!isRebuilt) return withAdvice(context, carryOut(context));
   return old.leftBehind && firstOf(checkLeftBehind, handOverToPulumi)(context);

@@ -1,4 +1,4 @@
-// How the old members must be set up, as read from their own processes and files.
+// Checks the old members' settings, as read from their own processes and files.
 import { DEFAULT_MAX_BUFFER } from "../../common/contract/member";
 import { claimName, PORTS, serverId } from "../../common/contract/names";
 import { when } from "../../common/values/problems";
@@ -9,12 +9,12 @@ import type { PlanContext } from "../../in-cluster/steward/plan/rule";
 import { unfit, type Verdict } from "./verdicts";
 
 const OLDEST_MINOR = 8;
-/** A log is made at 64Mi, and so is the one after it. */
+/** ZooKeeper preallocates 64Mi for each transaction log, and two may exist at once. */
 const LOG_BYTES = 128 * MiB;
 
 const isOn = (value?: string): boolean => /^(true|yes)$/i.test(value ?? "");
 
-/** The setting by which its members refuse a peer that has no certificate or login of theirs. */
+/** The setting that makes the old members refuse a peer without their certificate or login, if they have one. */
 export const peerProtection = ({ settings }: OldServer): string | undefined =>
   ["sslQuorum", "quorum.auth.serverRequireSasl"].find((key) => isOn(settings[key]));
 
@@ -104,7 +104,7 @@ function ofSettings({ goal }: PlanContext, { version, settings }: OldServer): Ve
   ];
 }
 
-/** A claim under our name is used again. Any other is left as it is, and the member gets a new one. */
+/** A claim that has our name is used again. Any other claim is left as it is, and the member gets a new one. */
 function ofDisk({ goal }: PlanContext, name: string, ordinal: number, { claim, settings }: OldServer): Verdict[] {
   const disk = goal.disks[ordinal];
   if (!claim || !disk)
@@ -153,7 +153,7 @@ export function ofServers(context: PlanContext, servers: readonly OldServer[]): 
         ),
       ];
     }),
-    // Each new member may need the node that the old one leaves.
+    // Each new member must be in the old one's zone, since it may need the node that the old one frees.
     when(
       goal.disks.some(({ zone }, ordinal) => zone && zone !== zones[ordinal]),
       "zones",

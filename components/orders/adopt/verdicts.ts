@@ -1,10 +1,13 @@
 // How the checks before an adoption give their answer.
 import { type Problem, when } from "../../common/values/problems";
 
-/** `isUnfit` marks a trait of the old ensemble that only an adoption minds, and that a copy would get around. */
+/**
+ * A problem, or false. `isUnfit` marks a problem of the old ensemble that only stops an adoption, so that
+ * recovery.fromEnsemble would still work.
+ */
 export type Verdict = (Problem & { readonly isUnfit?: boolean }) | false;
 
-/** For something that the user must change outside the config. */
+/** A problem that the user must fix outside the config. */
 export const obstacle = (broken: unknown, message: string): Verdict => when(broken, "recovery.adopt", message);
 
 export const unfit = (broken: unknown, message: string): Verdict =>

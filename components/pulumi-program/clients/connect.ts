@@ -25,10 +25,10 @@ export function internalAddresses(spec: Spec): Address[] {
   return members(spec).map(({ host }) => ({ host, port: PORTS.client }));
 }
 
-/** What the cluster assigned. */
+/** The ports and addresses that the cluster has assigned. */
 export interface Exposure extends Pick<Report, "nodeAddresses" | "balancers"> {
   readonly nodePort: number;
-  /** By ordinal; empty unless `external.perMember` is set. */
+  /** Each member's own NodePort, by ordinal. It is empty unless `external.perMember` is set. */
   readonly memberPorts: readonly number[];
 }
 

@@ -3,7 +3,7 @@ import { loginSecretName } from "../../common/contract/names";
 import type { Spec } from "../spec/schema";
 import type { Login } from "./outputs";
 
-/** In the login's Secret, and among the files that a Hadoop stack gets. */
+/** The name of the JAAS file, in the login's Secret and among the files that a Hadoop stack gets. */
 export const JAAS_FILE = "jaas.conf";
 
 /** The password is generated, of letters and digits only, so the JAAS file needs no escapes. */

@@ -1,4 +1,4 @@
-// The types of the outputs. They are public, so they import nothing of the parser's.
+// The types of the outputs. They are public, so they do not depend on the schema's types.
 
 export interface MemberInfo {
   readonly ordinal: number;
@@ -9,7 +9,10 @@ export interface MemberInfo {
 }
 
 export type Properties = Record<string, string>;
-/** By file name without `.xml`: `core-site`, `hdfs-site`, `yarn-site`, `hbase-site` and `hive-site`. */
+/**
+ * Hadoop's properties, by file name without `.xml`: `core-site`, `hdfs-site`, `yarn-site`, `hbase-site` and
+ * `hive-site`.
+ */
 export type SiteFiles = Record<string, Properties>;
 
 /** What every client needs to be let in, by SASL with DIGEST-MD5. */
@@ -20,7 +23,7 @@ export interface Login {
   readonly secretName: string;
   /** The text of a Java client's JAAS file. */
   readonly jaasConf: string;
-  /** For a Java client, beside `-Djava.security.auth.login.config`, which names that file. */
+  /** Flags for a Java client. It also needs `-Djava.security.auth.login.config`, with the path of the JAAS file. */
   readonly jvmFlags: string[];
 }
 
@@ -30,7 +33,7 @@ export interface TenantAccess {
   /** The Secret that holds `password`. Only a digest tenant has one. */
   readonly secretName?: string;
   readonly password?: string;
-  /** With the tenant's chroot. */
+  /** The connect string, with the tenant's path as its chroot. */
   readonly connectString: string;
   readonly externalConnectString?: string;
   readonly siteFiles: Record<string, Record<string, string>>;

@@ -11,13 +11,16 @@ const NETTY = "org.apache.zookeeper.ClientCnxnSocketNetty";
 interface Client {
   readonly addresses: readonly Address[];
   readonly tls: boolean;
-  /** The tenant's top znode, or "". */
+  /** The tenant's top znode, or "" if there are no tenants. */
   readonly root: string;
   readonly acl?: string;
   readonly auth?: string;
 }
 
-/** The keys whose values a daemon's page /conf hides. This list replaces Hadoop's own, so it covers all that Hadoop's does. */
+/**
+ * The keys whose values a daemon's /conf page hides. This list replaces Hadoop's own, so it must cover all of that list
+ * too.
+ */
 const HIDDEN_KEYS = [
   String.raw`(ha\.zookeeper|hadoop\.zk)\.auth$`,
   "(secret|pass|password|credential|token)$",
@@ -35,17 +38,17 @@ function credentials(prefix: string, { acl, auth }: Client): Properties {
 
 const hadoopTls = ({ tls }: Client): Properties => (tls ? { "hadoop.zk.ssl.enabled": "true" } : {});
 
-/** Each failed reconnect is one try. After Hadoop's default of 3, a ZKFC with a request under way exits. */
+/** Each failed reconnect counts as one try. With Hadoop's default of 3, a ZKFC that has a request under way exits. */
 const ELECTOR_RETRIES = { "ha.failover-controller.active-standby-elector.zk.op.retries": "120" };
 
-/** By default each of these is at the root. */
+/** By default Hive puts each of these znodes at the root, which is locked. */
 function hiveFeaturePaths(addresses: readonly Address[], root: string): Properties {
   return {
     "hive.zookeeper.killquery.namespace": `${root}/killQueries`.slice(1),
     "hive.server2.active.passive.ha.registry.namespace": `${root}/hs2ActivePassiveHA`.slice(1),
     "hive.cluster.delegation.token.store.zookeeper.znode": `${root}/hivedelegation`,
     "hive.llap.zk.registry.namespace": `${root}/llap`.slice(1),
-    // LLAP's token store has no key for its path.
+    // LLAP's token store has no key for its path, so it gets a chroot.
     "hive.llap.zk.sm.connectionString": connectString(addresses) + root,
   };
 }
@@ -64,7 +67,7 @@ const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
   }),
   yarn: (client) => ({
     "yarn-site": {
-      // Hadoop 3.5 reads only the second.
+      // Hadoop 3.5 reads only the second of these two keys.
       "hadoop.zk.address": connectString(client.addresses) + client.root,
       "yarn.resourcemanager.zk-address": connectString(client.addresses) + client.root,
       "yarn.resourcemanager.recovery.enabled": "true",
@@ -102,14 +105,17 @@ const PRODUCTS: Record<Tenant["kind"], (client: Client) => SiteFiles> = {
 
 const usesTls = (spec: Spec): boolean => clientProtocol(spec) !== "plaintext";
 
-/** With tenants the root is locked, so settings without a tenant's would not work, and none are given. */
+/** With tenants, these files are empty. The root is then locked, so settings without a tenant's path would not work. */
 export function sharedSiteFiles(spec: Spec, addresses: readonly Address[]): SiteFiles {
   if (tenants(spec).length > 0) return NO_SETTINGS;
   const client = { addresses, tls: usesTls(spec), root: "" };
   return Object.values(PRODUCTS).reduce((files, product) => ({ ...files, ...product(client) }), NO_SETTINGS);
 }
 
-/** During a rotation a client sends both passwords, so it can read what clients on the old one still create. */
+/**
+ * During a rotation a client sends both passwords, so that it can read the znodes that clients with the old one still
+ * create.
+ */
 export function tenantSiteFiles(
   spec: Spec,
   tenant: Tenant,
@@ -132,7 +138,7 @@ export function tenantSiteFiles(
 
 export function clientJvmFlags(spec: Spec, { kind }: Tenant): string[] {
   return [
-    // Otherwise a client asks for the principal of whichever address it dialled.
+    // Without this flag, a client asks for a ticket for whichever host name it has dialled.
     ...(spec.kerberos ? [`-Dzookeeper.server.principal=${spec.kerberos.principal}`] : []),
     ...(usesTls(spec) && kind === "other"
       ? ["-Dzookeeper.client.secure=true", `-Dzookeeper.clientCnxnSocket=${NETTY}`]

@@ -15,8 +15,8 @@ function property(name: string, value: string): string {
 }
 
 /**
- * One `*-site.xml`, sorted by name. Hadoop expands `${…}` in a value and has no escape for that, so it is passed on:
- * your own values may use it, and the ensemble's never hold one.
+ * One `*-site.xml`, sorted by name. Hadoop expands `${…}` in a value and has no escape for that, so it is passed on
+ * unchanged. Your own values may use it, and the ensemble's values never hold it.
  */
 export function siteXml(properties: Properties): string {
   const names = Object.keys(properties).sort();
@@ -24,7 +24,10 @@ export function siteXml(properties: Properties): string {
   return `<?xml version="1.0" encoding="UTF-8"?>\n<configuration>\n${body}</configuration>\n`;
 }
 
-/** By file name, such as `core-site.xml`: the data of a ConfigMap or Secret. A later layer's property wins. */
+/**
+ * The XML files by name, such as `core-site.xml`, as the data of a ConfigMap or Secret. If layers have the same
+ * property, the last one wins.
+ */
 export function siteXmlFiles(...layers: SiteFiles[]): Record<string, string> {
   const merged: SiteFiles = {};
   for (const [file, properties] of layers.flatMap((layer) => Object.entries(layer)))

@@ -1,6 +1,8 @@
-// While the config has `recovery.adopt`, the objects that may take the place of older ones wait for prepare, which checks
-// the old ensemble and clears the way. No provider is asked to create what exists: a Service is imported, so that it keeps
-// its addresses, and prepare has deleted the rest. The members' password is imported too, if a destroy has left them running.
+// Registers the children for an adoption. Those that may replace an old object wait for prepare, which checks the old
+// ensemble and clears the way.
+//
+// The provider is never asked to create an object that exists. A Service is imported, so that it keeps its addresses,
+// and prepare has deleted the other objects. The members' password is imported too, if a destroy has left them running.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
@@ -16,10 +18,10 @@ const WAITING_KINDS = ["Service", "PodDisruptionBudget", "NetworkPolicy", "State
 type Manifest = { metadata?: ObjectMeta };
 
 export class Takeover {
-  /** The children that wait. */
+  /** The children that wait for prepare. */
   readonly waiting: pulumi.Resource[] = [];
   private readonly cleared = pulumi.deferredOutput<string>();
-  /** What prepare has reported, which it does before any of those is registered. */
+  /** The objects that prepare has reported as existing. It reports before any waiting child is registered. */
   private existing?: readonly string[];
 
   constructor(
@@ -32,12 +34,18 @@ export class Takeover {
     return Boolean(spec.recovery.adopt) && (WAITING_KINDS.includes(kind) || name === peerSecretName(spec));
   }
 
-  /** Its value is unknown until the way is clear, so preview tries no dry run against the old object. */
+  /**
+   * Adds an annotation whose value is unknown until prepare has run, so that preview tries no dry run against the old
+   * object.
+   */
   annotated(manifest: Manifest): object {
     return withAnnotations(manifest, { [ADOPT_KEY]: this.placeholders.mark(this.cleared[0]) });
   }
 
-  /** Until an update after the adoption, a destroy leaves what the old ensemble needs to go on. */
+  /**
+   * Imports the object if it exists. It is also retained until an update after the adoption, so that a destroy leaves
+   * the old ensemble running.
+   */
   transforms(kind: string, { metadata }: Manifest): pulumi.ResourceTransform[] {
     const transform: pulumi.ResourceTransform = ({ props, opts }) => {
       if (!this.existing) return undefined;

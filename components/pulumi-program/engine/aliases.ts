@@ -1,12 +1,15 @@
-// Pulumi carries a renamed component's children along only in the update that renames it. If that ends red, the
-// children that it did not reach would be made a second time, so each gets aliases of its own.
+// Gives each child aliases of its own. Pulumi moves a renamed component's children only in the update that renames it.
+// If that update fails, the children that it did not reach would otherwise be created a second time.
 import * as pulumi from "@pulumi/pulumi";
 import { COMPONENT_TYPE, slug } from "../../common/contract/names";
 
-/** Pulumi makes the Jobs' names from their logical ones, so those must be valid in Kubernetes. */
+/**
+ * The prefix of the children's logical names. Pulumi derives the Jobs' names from those, so they must be valid in
+ * Kubernetes.
+ */
 export const prefixOf = (name: string): string => slug(name).slice(0, 45).replace(/^-|-$/g, "");
 
-/** From a child's name without the prefix to its aliases. */
+/** Returns the aliases of a child, from its name without the prefix. */
 export type ChildAliases = (suffix: string) => pulumi.Output<pulumi.Alias>[];
 
 export function childAliases(name: string, { aliases = [], parent }: pulumi.ComponentResourceOptions): ChildAliases {

@@ -1,4 +1,5 @@
-// What preview compares with. It is saved only after a green update, so a change that failed can be taken back.
+// Saves what the next preview compares with. That happens only after a successful update, so a change that has failed
+// can be taken back.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Report } from "../../common/contract/report";
@@ -28,9 +29,11 @@ export function saveApplied(
   ]);
   const state = {
     ...placeholders.fill<object>(asked),
-    // From the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor hides one.
+    // This depends on the template alone, so that an unknown or secret Output elsewhere neither fakes a restart nor
+    // hides one.
     pods: pulumi.unsecret(pulumi.output(placeholders.fill<object>(memberTemplate(spec))).apply(fingerprint)),
-    // Without a dry run, preview lacks the API server's defaults, and an update plan would hold the update to that.
+    // This stays unknown while the StatefulSet has no id. Preview would lack the API server's defaults, and an update
+    // plan would then demand a template without them.
     template: pulumi
       .all([members.id, members.metadata, members.spec])
       .apply(([, , stored]) => stored && summarize(stored.template)),
@@ -39,7 +42,8 @@ export function saveApplied(
     paused: report.paused,
   };
   const [name, own] = children.identify("applied");
-  // A destroy begins here, so one that skips its preview stops before it has deleted anything.
+  // A destroy deletes this child first. It is protected, so that a destroy which skips its preview stops before it has
+  // deleted anything.
   new pulumi.ComponentResource("zookeeper:index:Applied", name, state, {
     ...own,
     ...options,

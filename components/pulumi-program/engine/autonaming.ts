@@ -1,4 +1,5 @@
-// Each update's Jobs and ConfigMap need names of their own: the lease and a halt tell stewards apart by them.
+// Refuses a `pulumi:autonaming` that gives each update's Jobs and ConfigMap the same names. The lease and `halt` tell
+// stewards apart by those names.
 import type { Problem } from "../../common/values/problems";
 
 interface Naming {

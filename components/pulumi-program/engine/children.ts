@@ -26,14 +26,14 @@ type Kind<Args, Resource> = new (name: string, args: Args, options: Options) => 
 
 const { Namespace, NamespacePatch, ConfigMap, Service, ServiceAccount } = k8s.core.v1;
 
-/** Kubernetes cannot change these fields, and the provider does not know that. */
+/** Replaces the object when these fields change. Kubernetes cannot change them, and the provider does not know that. */
 const replaced = (...replaceOnChanges: string[]): Options => ({ replaceOnChanges, deleteBeforeReplace: true });
 
 const nameIn = (manifest: object): string | undefined => (manifest as { metadata?: { name?: string } }).metadata?.name;
 
 export class Children {
   readonly prefix: string;
-  /** What every other child comes after. */
+  /** The children that every other child depends on. */
   private readonly first: pulumi.Resource[] = [];
   private readonly existing: ExistingObjects;
   readonly takeover: Takeover;
@@ -54,7 +54,7 @@ export class Children {
     const { place } = this.existing;
     const namespace = this.namespace({ beforeCreate: [...place, ...(namespaceCreation.hooks.beforeCreate ?? [])] });
     if (namespace) this.first.push(namespace);
-    // It decides what a destroy does to the disks, so it is updated before anything can fail, and deleted last.
+    // The record decides what a destroy does to the disks. So it is updated before anything can fail, and deleted last.
     this.recordCreation = creationFlag(`${this.prefix}-record`);
     const hooks = { beforeCreate: [...place, ...(this.recordCreation.hooks.beforeCreate ?? [])], beforeUpdate: place };
     this.record = this.add(ConfigMap, "record", record(spec), [], { hooks });
@@ -69,12 +69,15 @@ export class Children {
     return { isCreated, exists: () => this.existing.hasOurs(kind, nameIn(manifest)) };
   }
 
-  /** A child's logical name, and the options that keep it the same child. */
+  /** A child's logical name, and its parent and aliases. */
   identify(suffix: string): [string, pulumi.ResourceOptions] {
     return [`${this.prefix}-${suffix}`, { parent: this.parent, aliases: this.aliases(suffix) }];
   }
 
-  /** Children refer to each other by plain names. An output would drag its reader into any replacement. */
+  /**
+   * Registers one child. Children refer to each other by plain names, because a child that reads another's output is
+   * replaced along with it.
+   */
   add<Args, Resource extends pulumi.Resource>(
     kind: Kind<Args, Resource>,
     suffix: string,
@@ -92,7 +95,7 @@ export class Children {
     const filled = this.placeholders.fill<object>(waits ? takeover.annotated(manifest) : manifest);
     const args = withoutFalseDryRun(kind.name, filled, () => this.existing.find(kind.name, nameIn(manifest))) as Args;
     const transforms = waits ? takeover.transforms(kind.name, manifest) : undefined;
-    // An imported Service has its address among its inputs, and would be replaced for the lack of it.
+    // An imported Service has its clusterIP among its inputs, and would be replaced because our manifest lacks it.
     const ignoreChanges = kind.name === "Service" ? ["spec.clusterIP"] : undefined;
     const child = new kind(name, args, { ...own, dependsOn, transforms, ignoreChanges, ...options, aliases, hooks });
     if (waits) takeover.waiting.push(child);
@@ -114,8 +117,9 @@ export class Children {
   }
 
   /**
-   * A namespace that is kept may exist already, from Hadoop's stack or an earlier one of ours, and only a patch takes
-   * up an existing object. The aliases let `reclaimPolicy` change the type without deleting anything.
+   * A namespace that is retained may exist already, from Hadoop's stack or an earlier one of ours. Only a
+   * NamespacePatch can manage an existing object. The aliases let `reclaimPolicy` change the type without deleting
+   * anything.
    */
   private namespace(hooks: pulumi.ResourceHookBinding): Child | undefined {
     const { createNamespace, storage, protect } = this.spec;
@@ -164,7 +168,7 @@ export class Children {
     ];
   }
 
-  /** The shared one first, then any member's own. */
+  /** The shared outside Service comes first, and then each member's own. */
   externalServices(): k8s.core.v1.Service[] {
     const { spec } = this;
     return externalOrdinals(spec).map((ordinal) => {
@@ -189,7 +193,7 @@ export class Children {
 
   safeguards(): pulumi.Resource[] {
     const { spec } = this;
-    // Only its value tells whether an Output is an address.
+    // Whether a name is an IP address is known only once its Output has a value.
     const { dnsNames, ipAddresses } = pulumi
       .output(this.placeholders.fill<string[]>(certificateNames(spec)))
       .apply(alternativeNames);

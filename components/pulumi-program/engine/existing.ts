@@ -1,5 +1,5 @@
-// An object that someone else made under one of our names. The provider would fail half way through the update, or,
-// before 4.29, take the object over and delete it with the stack.
+// Refuses to create an object if someone else has one of the same name. The provider would fail half way through the
+// update. Before 4.29 it would take the object over, and delete it with the stack.
 import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSetSpec } from "kubernetes-types/apps/v1";
 import type { ServiceSpec } from "kubernetes-types/core/v1";
@@ -38,10 +38,10 @@ const WAYS_FORWARD: Record<string, [key: string, advice: string] | undefined> = 
   ...Object.fromEntries(["StorageClass", "CronJob", ...ADOPTED_KINDS].map((kind) => [kind, ["name", OF_ANOTHER]])),
 };
 
-/** A namespace or a PriorityClass may serve others, so it is ours only beside our record. */
+/** A Namespace or a PriorityClass may be shared with others, so it counts as ours only if our record exists too. */
 function isOurs(spec: Spec, { kind, metadata }: Found, all: readonly Found[]): boolean {
   const hasRecord = all.some((other) => other.kind === "ConfigMap");
-  // A chart's objects may have the same labels.
+  // Our annotation is required too, since a chart's objects may have the same labels.
   const has = { ...metadata.labels, ...metadata.annotations };
   const hasLabels = Object.entries({ ...instanceLabels(spec), ...FORCE }).every(([key, value]) => has[key] === value);
   return kind === "Namespace" ? hasRecord : hasLabels && (hasRecord || kind !== "PriorityClass");
@@ -55,7 +55,7 @@ export class ExistingObjects {
   private readonly wanted: string[] = [];
   private found?: Promise<Found[]>;
   private readonly check: pulumi.ResourceHook[];
-  /** For the first children, so that nothing is made beside an ensemble that would have to be adopted. */
+  /** Hooks for the first children, so that nothing is created beside an ensemble that would have to be adopted. */
   readonly place: pulumi.ResourceHook[];
 
   constructor(
@@ -76,7 +76,10 @@ export class ExistingObjects {
     return this.spec.recovery.adopt && ADOPTED_KINDS.includes(kind) ? [] : this.check;
   }
 
-  /** The object as the cluster had it when this run first looked. Absent if it is missing, or if that cannot be told. */
+  /**
+   * The object as the cluster had it when this run first looked. Absent if it does not exist, or if the cluster cannot
+   * be asked.
+   */
   async find(kind: string, name?: string): Promise<Found | undefined> {
     const all = await (this.found ??= this.lookUp());
     return all.find((one) => one.kind === kind && one.metadata.name === name);
@@ -87,7 +90,7 @@ export class ExistingObjects {
     return Boolean(found && !found.metadata.deletionTimestamp && isOurs(this.spec, found, (await this.found) ?? []));
   }
 
-  /** One call for all. Without kubectl or a cluster, the provider has the last word. */
+  /** Reads all the objects in one call. Without kubectl or a cluster, the check is left to the provider. */
   private async lookUp(): Promise<Found[]> {
     const { spec, placeholders, component } = this;
     const { inputs } = await reveal<{ namespace?: string; names: (string | undefined)[] }>({
@@ -98,7 +101,7 @@ export class ExistingObjects {
     if (!inputs.namespace || !isKnown || renderYamlToDirectory) return [];
     const names = [`ConfigMap/${recordName(spec)}`, ...(inputs.names ?? []).filter((name) => name !== undefined)];
     const kubectl = await kubectlFor(component, inputs.namespace);
-    // It prints what it may read, even if it then fails on the rest.
+    // kubectl prints the objects that it may read, even if it then fails on the rest.
     const json = await kubectl(["get", ...names, "--ignore-not-found", "--show-managed-fields", "-o=json"]).catch(
       ({ stdout }: { stdout?: string }) => stdout,
     );
@@ -120,7 +123,7 @@ export class ExistingObjects {
 
   private async judgePolicy(): Promise<void> {
     const { spec } = this;
-    // The advice to delete a policy of the same name would leave the old members unprotected.
+    // During an adoption, the usual advice to delete a policy of the same name would leave the old members unprotected.
     const [members, twin] = await Promise.all([
       this.find("StatefulSet", spec.name),
       this.find("NetworkPolicy", spec.name),
@@ -141,7 +144,8 @@ export class ExistingObjects {
     if (kind === "NetworkPolicy") await this.judgePolicy();
     const twin = await this.find(kind, metadata.name);
     if (!twin || twin.metadata.deletionTimestamp || isOurs(this.spec, twin, all)) return;
-    // Another name would be no way forward for an ensemble that runs.
+    // If the ensemble is already running, the advice to use another name would not help. The real cause is a changed
+    // serviceName.
     const has = all.find((one) => one.kind === "StatefulSet")?.spec?.serviceName;
     if (has && has !== headlessName(this.spec)) stop(serviceNameProblem(has, headlessName(this.spec)));
     const [key = "", advice] = WAYS_FORWARD[kind] ?? [];

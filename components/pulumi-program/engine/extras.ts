@@ -1,4 +1,4 @@
-// What watches the ensemble. It is made last, so that nothing wrong with it holds ZooKeeper up.
+// Registers the monitoring objects. They come last, so that a problem with them does not hold up ZooKeeper.
 import * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { recordName } from "../../common/contract/names";
@@ -7,7 +7,10 @@ import type { Children } from "./children";
 import { hook, reveal } from "./hooks";
 import { kubectlFor } from "./kubectl";
 
-/** The provider would try for over a minute, and then not say what to install. Without kubectl it still does. */
+/**
+ * Fails early if the CRD is missing. The provider would try for over a minute, and then not say what to install.
+ * Without kubectl, that still happens.
+ */
 function requireKind(children: Children, key: string, resource: string): pulumi.ResourceHookBinding {
   const check = async (): Promise<void> => {
     const { inputs } = await reveal<{ metadata?: { namespace?: string; uid?: string } }>({
@@ -17,7 +20,7 @@ function requireKind(children: Children, key: string, resource: string): pulumi.
     const kubectl = await kubectlFor(children.parent, namespace);
     const [served, recordUid] = await Promise.all([
       kubectl(["api-resources", `--api-group=${OPERATOR_GROUP}`, "-o=name"]),
-      // Rendering YAML, the provider has no cluster, whatever kubectl finds.
+      // This checks that kubectl sees the provider's cluster. A provider that only renders YAML has none.
       kubectl(["get", "configmap", recordName(children.spec), "-o=jsonpath={.metadata.uid}"]),
     ]).catch((): string[] => []);
     if (!uid || recordUid !== uid || served?.includes(resource)) return;

@@ -1,6 +1,7 @@
-// From 4.29 the provider creates an object under one field manager and updates it under another. It hands the fields
-// over at the first real update, but not in that update's preview. That dry run therefore keeps every field that the
-// update removes, and the API server may refuse the mix. The provider skips the dry run of an object with an unknown input.
+// Works around a false dry run. From 4.29 the provider creates an object under one field manager, and updates it under
+// another. It hands the fields over at the first real update, but not in that update's preview. So that dry run keeps
+// every field that the update removes, and the API server may refuse the result. The provider skips the dry run of an
+// object that has an unknown input, so such an input is added.
 import * as pulumi from "@pulumi/pulumi";
 import { HANDED_OVER_MANAGER, INPUTS_KEY, KEY_PREFIX } from "../../common/contract/names";
 import { withAnnotations } from "../manifests/common";
@@ -11,7 +12,7 @@ type Manifest = Partial<Pick<Found, "metadata" | "spec">>;
 
 const SOURCE_RANGES_KEY = "service.beta.kubernetes.io/load-balancer-source-ranges";
 
-/** By kind: the fields that can make an object invalid if they stay while others change. */
+/** For each kind, the fields that can make an object invalid if they stay while others change. */
 const TROUBLESOME: Record<string, ((object: Manifest) => string[]) | undefined> = {
   // Only a LoadBalancer may have source ranges.
   Service: ({ metadata, spec }) => [
@@ -33,14 +34,17 @@ export function isDryRunFalse(kind: string, wanted: Manifest, live: Manifest | u
   const isWithCreator = live?.metadata?.managedFields?.some(
     ({ manager, operation }) => manager === HANDED_OVER_MANAGER && operation === "Update",
   );
-  // A field that a transform adds is missing from `wanted` too, and must not show as a change in every preview.
+  // Our own inputs must have changed. Otherwise a field that a transform adds, which `wanted` lacks too, would show as
+  // a change in every preview.
   const changes = live?.metadata?.annotations?.[INPUTS_KEY] !== wanted.metadata?.annotations?.[INPUTS_KEY];
   return Boolean(
     live && isWithCreator && changes && fieldsOf?.(live).some((field) => !fieldsOf(wanted).includes(field)),
   );
 }
 
-/** The manifest. In a preview whose dry run would be false, it has one more annotation, whose value is unknown. */
+/**
+ * Returns the manifest. If its dry run would be false, the manifest gets one more annotation, whose value is unknown.
+ */
 export function withoutFalseDryRun(kind: string, manifest: Manifest, live: () => Promise<Found | undefined>): object {
   if (!TROUBLESOME[kind] || !hasEngine() || !pulumi.runtime.isDryRun()) return manifest;
   // The lookup asks for all children at once, so it starts only when the component has registered them.

@@ -1,4 +1,4 @@
-// Follows a steward's Job from outside, for what the provider does not show.
+// Follows a steward's Job with kubectl, to show what the provider does not.
 import { setTimeout as pause } from "node:timers/promises";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { Event, Pod } from "kubernetes-types/core/v1";
@@ -8,11 +8,11 @@ import { TIMERS } from "../../common/contract/timers";
 import { schedulingFailure, secondsSince, START_SECONDS, startFailure } from "../../common/diagnosis/start-failure";
 import type { Kubectl } from "./kubectl";
 
-/** Most Jobs have ended by the first look, and a quota has by then counted the last one out. */
+/** Most Jobs have ended by the first look. By then a ResourceQuota has also stopped counting the previous Job's pod. */
 const LOOK_EVERY_MS = 20_000;
 
 export interface Listener {
-  /** May be given the same Event again. */
+  /** It may be called again with the same Event. */
   readonly onEvent: (event: Event) => void;
   readonly onStartFailure: (cause: Cause) => Promise<void>;
   readonly signal: AbortSignal;
@@ -24,7 +24,7 @@ async function watchEvents(kubectl: Kubectl, name: string, { onEvent, signal }: 
     try {
       onEvent(JSON.parse(line) as Event);
     } catch {
-      // The last line may be cut short, and then comes again.
+      // The last line may be cut short. Its Event comes again with the next watch.
     }
   };
   const watch = ["get", "events", "--watch", ...filters, '-o=jsonpath={@}{"\\n"}'];
@@ -35,8 +35,9 @@ async function watchEvents(kubectl: Kubectl, name: string, { onEvent, signal }: 
 }
 
 /**
- * Returns once the Job has ended. A steward that cannot start cannot say why, and the provider would wait out the
- * deadline, so this ends such a Job. Its name is unique, so no other cluster's could be meant.
+ * Returns once the Job has ended. If the steward's pod cannot start, this reports why and ends the Job, since the
+ * provider would wait for the whole deadline. The Job's name is unique, so even in a wrong cluster no other Job could
+ * be ended.
  */
 export async function followJob(kubectl: Kubectl, name: string, listener: Listener): Promise<void> {
   const get = async <Reply>(...what: string[]): Promise<Reply> =>

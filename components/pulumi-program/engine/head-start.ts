@@ -1,5 +1,5 @@
-// Kubernetes takes over two seconds to notice that a Job has ended. The report is the last thing that prepare writes, so the
-// update goes on as soon as kubectl sees it. Without kubectl, the update goes on when the Job has ended.
+// Lets the update go on as soon as kubectl sees prepare's report, which is the last thing that prepare writes.
+// Kubernetes takes over two seconds more to notice that the Job has ended. Without kubectl, the update waits for that.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
@@ -41,8 +41,8 @@ export class HeadStart {
   }
 
   /**
-   * Pulumi would wait for the Job's end if anything depended on it, so the StatefulSet depends on `earlier` instead. It depends
-   * on the Job only if Pulumi could not create that, which keeps `--continue-on-error` from going on.
+   * Pulumi would wait for the Job's end if anything depended on the Job, so the StatefulSet depends on `earlier`
+   * instead. It depends on the Job only if that has failed, which stops `--continue-on-error` from going on.
    */
   follow(job: k8s.batch.v1.Job, succeeded: After, earlier: pulumi.Resource): Prepared {
     const uid = pulumi.all(succeeded).apply(() => job.metadata.apply((metadata) => metadata?.uid ?? ""));

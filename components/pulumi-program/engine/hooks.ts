@@ -1,12 +1,16 @@
-// Hooks see a resource's old inputs beside the new, in preview too, and need no cluster.
+// Helpers for Pulumi's resource hooks. A hook sees a resource's old and new inputs, in preview too, and needs no
+// cluster.
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred, mapLeaves } from "./placeholders";
 
-/** The mock monitor has no address, and fails on any hook. */
+/** Whether a real Pulumi engine runs the program. Pulumi's mocks fail on any hook. */
 export const hasEngine = (): boolean =>
   Boolean(pulumi.runtime.getMonitor() && "registerResourceHook" in (pulumi.runtime.getMonitor() ?? {}));
 
-/** A hook's name must be unique in the stack, and two components under different parents may share theirs. */
+/**
+ * How often each name has been used. A hook's name must be unique in the stack, but two components under different
+ * parents may have the same name.
+ */
 const taken = new Map<string, number>();
 
 export function hook(name: string, callback: pulumi.ResourceHookFunction, onDryRun = true): pulumi.ResourceHook[] {
@@ -16,20 +20,23 @@ export function hook(name: string, callback: pulumi.ResourceHookFunction, onDryR
   return [new pulumi.ResourceHook(count === 1 ? name : `${name}-${count}`, callback, { onDryRun })];
 }
 
-/** `apply` would never run on a value with an unknown part, and the hook would hang. */
+/** Reads an Output without `apply`, which would never run on a value with an unknown part. The hook would then hang. */
 const valueOf = (value: unknown): unknown =>
   pulumi.Output.isInstance(value)
     ? (value as unknown as { promise(withUnknowns: true): unknown }).promise(true)
     : value;
 
 export interface Revealed<Inputs> {
-  /** What is not yet known is absent. */
+  /** The plain values. A value that is not known yet is absent. */
   readonly inputs: Inputs;
-  /** The names in it that no message may show. */
+  /** The secret names among them, which no message may show. */
   readonly secrets: string[];
 }
 
-/** A hook gets a whole top-level input as an Output if any part of it is secret. */
+/**
+ * Turns a hook's inputs into plain values. A hook gets a whole top-level input as an Output if any part of it is
+ * secret.
+ */
 export async function reveal<Inputs>(given: object = {}): Promise<Revealed<Inputs>> {
   const secrets: string[] = [];
   const open = async ([key, value]: [string, unknown]): Promise<[string, unknown]> => {
@@ -48,7 +55,7 @@ export function redact(message: string, ...sources: Revealed<unknown>[]): string
   return message.replace(/\w([-\w.]*\w)?/g, (word) => (secrets.has(word) ? "[secret]" : word));
 }
 
-/** Tells, once the resource's outputs are known, whether this run creates it. */
+/** A flag that tells whether this run creates the resource. It is valid once the resource's outputs are known. */
 export function creationFlag(name: string): { hooks: pulumi.ResourceHookBinding; isSet: () => boolean } {
   let isSet = false;
   return { hooks: { beforeCreate: hook(`${name}-is-created`, () => void (isSet = true)) }, isSet: () => isSet };

@@ -24,12 +24,15 @@ interface Settings {
 }
 const SETTINGS: (keyof Settings)[] = ["kubeconfig", "context", "cluster", "renderYamlToDirectory"];
 
-/** A call is killed after this long. `--request-timeout` would keep kubectl from finding the cluster from inside a pod. */
+/**
+ * A call is killed after this long. `--request-timeout` cannot be used, since kubectl then no longer finds the cluster
+ * from inside a pod.
+ */
 const LIMIT_MS = 30_000;
 
 const warned = new WeakSet<pulumi.Resource>();
 
-/** Warns once that kubectl cannot be used. Its own error is left out, since that may quote the kubeconfig. */
+/** Warns once that kubectl cannot be used. kubectl's own error is left out, since it may quote the kubeconfig. */
 async function sayUnusable(component: pulumi.Resource, error: ExecFileException): Promise<void> {
   const { code, stdout, stderr = "" } = error;
   if (stdout || /NotFound/.test(stderr) || warned.has(component)) return;
@@ -42,7 +45,7 @@ async function sayUnusable(component: pulumi.Resource, error: ExecFileException)
   );
 }
 
-/** A provider has each of its inputs as an Output. Until it has an id, they may be absent only because they are unknown. */
+/** A provider has each of its inputs as an Output. Until it has an id, an absent input may only be unknown. */
 export async function providerSettings(component: pulumi.Resource): Promise<Settings & { isKnown: boolean }> {
   const provider = component.getProvider("kubernetes:batch/v1:Job") as Record<string, unknown> | undefined;
   const setting = (key: string): [string, unknown] => [
@@ -76,10 +79,11 @@ export async function kubectlFor(component: pulumi.Resource, namespace: string):
     });
     const { child } = running;
     if (onLine && child.stdout) createInterface(child.stdout).on("line", onLine);
-    // A call that can be aborted only watches, and must not keep the program from ending. No call outlives the program.
+    // A call with a signal is a watch, which must not keep the program from ending. Every call is killed when the
+    // program ends.
     const handles = [child, ...([child.stdin, child.stdout, child.stderr] as Socket[])];
     if (signal) for (const handle of handles) handle.unref();
-    // execFile's own timeout would keep the program alive for the sake of a watch.
+    // execFile's own timeout is not used, since its timer would keep the program alive.
     const limit = setTimeout(() => child.kill(), limitMs).unref();
     const end = (): void => {
       clearTimeout(limit);

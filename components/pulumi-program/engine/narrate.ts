@@ -11,7 +11,7 @@ type Fields = { metadata?: { name?: string; namespace?: string; annotations?: Re
 export function narrate(job: string, component: pulumi.Resource): pulumi.ResourceHookBinding {
   const shown = new Set<string>();
   const ended = new AbortController();
-  /** A wait is shown while it lasts, and left out of the summary. */
+  /** A wait is shown only while it lasts, and is left out of Pulumi's summary. */
   const show = async (id: string, message: string, isWait = false): Promise<void> => {
     if (shown.has(id)) return;
     shown.add(id);

@@ -1,6 +1,8 @@
-// A run in which a child keeps its old state although the config has changed. The promises rest on the order of a whole update,
-// so one that --target or --exclude has cut up is refused. A program that throws deletes nothing, which no hook could ensure.
-// A refresh or a destroy with --run-program leaves every child out too, and goes ahead, since it applies no change.
+// Detects a run in which a child keeps its old state although the config has changed.
+//
+// An update with --target or --exclude is refused, because safety depends on the order of a whole update. The refusal
+// is a thrown error, since Pulumi then deletes nothing, which no hook could ensure.
+// A refresh or a destroy with --run-program also leaves every child out. It goes ahead, since it applies no change.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import * as random from "@pulumi/random";
@@ -11,14 +13,15 @@ import { type After, hook, reveal } from "./hooks";
 import type { Child } from "./replacement";
 
 export class PartialRun {
-  /** Set once a child has been left out. It rejects if the run is refused. */
+  /** Set once a child has been left out. The promise rejects if the run is refused. */
   private verdict?: Promise<void>;
 
   constructor(private readonly children: Children) {}
 
   /**
-   * Pulumi does not tell a program which command runs it, so two probes find that out. Only a refresh and a destroy
-   * skip the creation of a custom resource and still create a component. The next update deletes that component.
+   * Pulumi does not tell a program which command runs it, so two probe resources find that out. Only a refresh and a
+   * destroy skip the creation of a custom resource, and still create a component. The next update deletes that
+   * component.
    */
   private async refuseUnlessNothingIsApplied(leftOut: string): Promise<void> {
     const refusal = new pulumi.RunError(
@@ -47,7 +50,10 @@ export class PartialRun {
     return child;
   }
 
-  /** For `dependsOn`. A child that is left out keeps its old outputs, and so its old fingerprint. */
+  /**
+   * A value for `dependsOn` that fails if the child was left out. Such a child keeps its old outputs, and so its old
+   * fingerprint.
+   */
   ifUpdated(child: Child, name: string, fingerprint: string): pulumi.Output<pulumi.Resource> {
     return child.metadata.apply(async (metadata) =>
       metadata?.uid && metadata.annotations?.[INPUTS_KEY] !== fingerprint ? this.leftOut(child, name) : child,
@@ -55,8 +61,9 @@ export class PartialRun {
   }
 
   /**
-   * For `dependsOn`. A Job that failed has the right fingerprint too. Its id is unknown while it has yet to run.
-   * The program sees a Job fail in this run only under --continue-on-error, which must not go on to delete anything.
+   * A value for `dependsOn` that fails unless the Job has succeeded. A failed Job has the right fingerprint, so
+   * `ifUpdated` is not enough. The program sees a Job fail in this very run only under --continue-on-error, which must
+   * not go on to delete anything.
    */
   ifSucceeded(job: k8s.batch.v1.Job, name: string, hasRun: () => boolean): pulumi.Output<pulumi.Resource> {
     return job.id.apply(() =>
@@ -68,7 +75,10 @@ export class PartialRun {
     );
   }
 
-  /** Once `checks` have passed: whether this is a refresh or a destroy, with a change in the config that no update has made. */
+  /**
+   * Waits for `checks`. Resolves to whether this is a refresh or a destroy, while the config has a change that no
+   * update has made.
+   */
   async leavesChangePending(checks: After): Promise<boolean> {
     await Promise.all(checks.map((check) => reveal({ passed: pulumi.output(check).apply(() => true) })));
     await this.verdict;

@@ -1,3 +1,4 @@
+// Generates the passwords, and checks those that the user provides.
 import * as pulumi from "@pulumi/pulumi";
 import { RandomPassword } from "@pulumi/random";
 import type { Problem } from "../../common/values/problems";
@@ -10,22 +11,27 @@ import { reveal } from "./hooks";
 import { containsDeferred } from "./placeholders";
 import { refuse } from "./read-args";
 
-/** From a child's name without the prefix, such as `admin` or `tenant-hdfs-v1`, to its password. */
+/** Returns the password of a child, from its name without the prefix, such as `admin` or `tenant-hdfs-v1`. */
 export type Generator = (part: string) => pulumi.Output<string>;
 
-/** `found` are the passwords of an ensemble that this stack takes over. They count only at its first update, and last. */
+/**
+ * `found` are the passwords of a running ensemble that this stack takes over. They are read only in the stack's first
+ * update. They are stored as the admin password's keepers, and used instead of generated passwords from then on.
+ */
 export function generator(children: Children, found: pulumi.Output<Record<string, string> | undefined>): Generator {
   const make = (part: string, keepers?: typeof found): RandomPassword => {
     const [name, options] = children.identify(part);
     return new RandomPassword(
       name,
       { length: 32, special: false, keepers },
-      // An input that turns out absent brings no dependency, and an update plan demands the one that preview saw.
+      // The dependency is explicit, since `keepers` brings none if it turns out to be absent. An update plan demands
+      // the dependency that preview saw.
       { ...options, ...(keepers && { ignoreChanges: ["keepers"], dependsOn: children.record }) },
     );
   };
   const admin = make("admin", found);
-  // In preview an output that is absent counts as unknown, and would show every Secret as replaced.
+  // `keepers` is not read with `apply`. In preview an absent output counts as unknown, which would show every Secret as
+  // replaced.
   const kept = reveal<{ keepers?: Record<string, string> }>({ keepers: admin.keepers });
   return (part) => {
     const { result } = part === "admin" ? admin : make(part);
@@ -37,7 +43,7 @@ export const PEER_PART = "peer-login";
 export const loginPart = (version: number): string => `login-v${version}`;
 export const tenantPart = (tenant: string, version: number): string => `tenant-${tenant}-v${version}`;
 
-/** The messages never show a value. */
+/** The messages never show a password. */
 export function passwordProblems(key: string, passwords: unknown, digestTenants: readonly string[]): Problem[] {
   if (passwords === undefined) return [];
   if (!isMap(passwords))
@@ -68,7 +74,9 @@ export function checkPasswords(subject: string, spec: Spec, own: OwnPasswords): 
   return pulumi.secret(own).apply(check);
 }
 
-/** The current password, and the one before, which is "" outside a rotation. Preview may know one and not the other. */
+/**
+ * The current password and the previous one, which is "" outside a rotation. Preview may know one and not the other.
+ */
 export type PasswordPair = readonly pulumi.Output<string>[];
 
 export function tenantPasswords(

@@ -1,16 +1,16 @@
-// Lets pure builders work on args that hold Outputs. Each Output stands in as a marker string, and in the finished
-// manifest only the strings that hold a marker become Outputs. The rest stays known in preview.
+// Lets pure builders work on args that hold Outputs. Each Output is replaced by a marker string. In the finished
+// manifest, only the strings that hold a marker become Outputs again, so the rest stays known in preview.
 import * as pulumi from "@pulumi/pulumi";
 import { isMap } from "../spec/values";
 
-/** A valid name, image, host and label value alike. */
+/** A marker is valid as a name, an image, a host and a label value alike. */
 const MARKER = /pulumioutput(\d+)x7c1f9e/;
 
 export function isDeferred(value: unknown): value is pulumi.Output<unknown> | Promise<unknown> {
   return pulumi.Output.isInstance(value) || value instanceof Promise;
 }
 
-/** A copy in which each leaf, an Output included, is what `change` makes of it. */
+/** Copies the value, and replaces each leaf by what `change` returns for it. An Output counts as a leaf. */
 export function mapLeaves(
   value: unknown,
   change: (leaf: unknown, path: string[]) => unknown,
@@ -28,7 +28,10 @@ export class Placeholders {
     return `pulumioutput${this.values.push(value) - 1}x7c1f9e`;
   }
 
-  /** Markers may stand inside JSON, but never inside a key. The result is for a resource's args. */
+  /**
+   * Turns the markers back into Outputs, for a resource's args. A marker may stand inside JSON text, but never inside a
+   * key.
+   */
   fill<Args>(manifest: object): Args {
     return mapLeaves(manifest, (leaf) => (typeof leaf === "string" ? this.fillText(leaf) : leaf)) as Args;
   }

@@ -1,5 +1,6 @@
-// A refresh with --run-program stores the stack's outputs anew, and so does a red update with --continue-on-error.
-// They must stay as the last green update has left them, and not follow a config that the ensemble has yet to meet.
+// Keeps the stack's outputs as the last successful update has left them. A refresh with --run-program stores them
+// again, and so does a failed update with --continue-on-error. They must not then follow a config that the ensemble has
+// not reached.
 import * as pulumi from "@pulumi/pulumi";
 import { COMPONENT_TYPE } from "../../common/contract/names";
 import { reveal } from "./hooks";
@@ -14,7 +15,7 @@ async function stored(component: pulumi.Resource, keys: string[]): Promise<Outpu
   return (await reveal<{ any?: string }>({ any: outputs.connectString })).inputs.any ? outputs : undefined;
 }
 
-/** `fresh`, unless this run leaves a change pending and the state has the component's earlier outputs. */
+/** Returns `fresh`, unless this run leaves a change pending and the state has the component's earlier outputs. */
 export function published(component: pulumi.Resource, fresh: Outputs, isPending: Promise<boolean>): Outputs {
   const keys = Object.keys(fresh);
   const source = isPending.then(async (pending) => (pending ? await stored(component, keys) : undefined) ?? fresh);

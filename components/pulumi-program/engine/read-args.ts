@@ -1,3 +1,4 @@
+// Turns the component's args into a checked Spec.
 import * as pulumi from "@pulumi/pulumi";
 import { listProblems, type Problem, withoutStack } from "../../common/values/problems";
 import { sizeProblems } from "../manifests/limits";
@@ -6,7 +7,7 @@ import { OUTPUT_KEYS, type Spec } from "../spec/schema";
 import { autonamingProblems } from "./autonaming";
 import { isDeferred, mapLeaves, type Placeholders } from "./placeholders";
 
-/** Pulumi prints this kind of error without a stack trace. */
+/** Throws a RunError, which Pulumi prints without a stack trace. */
 export function refuse(subject: string, problems: readonly Problem[]): never {
   throw withoutStack(new pulumi.RunError(listProblems(subject, problems)));
 }
@@ -34,7 +35,10 @@ function mayBeOutput(path: string[]): boolean {
   return OUTPUT_KEYS.some((key) => key === path.join(".") || key === `${path.slice(0, -1).join(".")}.*`);
 }
 
-/** `spec` has a marker for each Output. `resolved` has their values, checked like any other once they are known. */
+/**
+ * In `spec`, each Output is a marker. `resolved` has the Outputs' values, which are checked like any other once they
+ * are known.
+ */
 export function readArgs(
   subject: string,
   args: object,

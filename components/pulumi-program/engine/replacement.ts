@@ -1,4 +1,4 @@
-// Refuses `--replace` for the children that the quorum would go with.
+// Refuses `--replace` for the children whose replacement would end the quorum.
 import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { withoutStack } from "../../common/values/problems";
@@ -8,16 +8,16 @@ export type Child = pulumi.CustomResource & { metadata: pulumi.Output<Metadata>;
 
 /** What is known of a child in this run. */
 export interface Creation {
-  /** Whether Pulumi creates it, once its outputs are known. */
+  /** Whether Pulumi creates the child. It is valid once the child's outputs are known. */
   readonly isCreated: () => boolean;
   /** Whether kubectl finds this ensemble's object in the cluster. */
   readonly exists: () => Promise<boolean>;
 }
 
 /**
- * Refuses to create an object that exists. Before 4.29 the provider would then delete it, and its dry run shows the
- * stored object's version. A later provider's dry run shows nothing, so kubectl is asked too.
- * The record's id is known unless the whole stack is new.
+ * Refuses to create an object that already exists, which is what a replacement looks like in preview. Before 4.29 the
+ * provider's dry run shows the stored object's version. A later provider's shows nothing, so kubectl is asked too. The
+ * check waits for the record's id, so it does not run for a new stack.
  */
 export function refuseReplacement(child: Child, name: string, { isCreated, exists }: Creation, record: Child): void {
   pulumi.all([record.id, child.metadata]).apply(async ([, metadata]) => {

@@ -1,4 +1,4 @@
-// Judges a change against what the stack's state holds.
+// Checks a change against what the stack's state holds.
 import * as pulumi from "@pulumi/pulumi";
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import { listProblems, type Problem } from "../../common/values/problems";
@@ -44,7 +44,10 @@ async function templateIn(statefulSet: object | undefined): Promise<Summary> {
   return summarize(known ?? {});
 }
 
-/** Only a hook on the StatefulSet sees its template after the user's transforms. It tells the one on `applied`. */
+/**
+ * Only a hook on the StatefulSet sees the pod template after the user's transforms. That hook passes the template on to
+ * the hook on `applied`.
+ */
 export function reviewChange(
   subject: string,
   component: pulumi.Resource,
@@ -78,10 +81,13 @@ export interface Place {
   readonly namespace: unknown;
 }
 
-/** By monitor, since the Automation API runs many programs in one process. */
+/** The places are kept for each monitor, since the Automation API runs many programs in one process. */
 const places = new WeakMap<object, Place[]>();
 
-/** Two ensembles in one place would share every object. A user's unit tests may make as many as they like. */
+/**
+ * Refuses a second ensemble with the same name, namespace and provider, since the two would share every object. Under
+ * mocks there is no check, so a user's unit tests may create as many as they like.
+ */
 export function claimPlace(place: Place, run = hasEngine() ? pulumi.runtime.getMonitor() : undefined): void {
   if (!run) return;
   const others = places.get(run) ?? [];

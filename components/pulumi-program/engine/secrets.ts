@@ -15,10 +15,13 @@ type Texts = Record<string, string | undefined>;
 const encoded = (texts: Texts): Texts =>
   Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, text && Buffer.from(text).toString("base64")]));
 
-/** If the record was there before this stack made it, an ensemble is running, and its clients have its passwords. */
+/**
+ * The passwords of an ensemble that is already running, which its clients are using. That is the case if the record had
+ * data before this stack created it.
+ */
 export function foundPasswords(children: Children): pulumi.Output<Record<string, string> | undefined> {
   const { spec } = children;
-  // Unlike a read, a patch that sets nothing does not fail on a Secret that is missing.
+  // A Secret is read through an empty patch. Unlike a read, that does not fail if the Secret is missing.
   const peek = (suffix: string, name: string, ...parts: string[]): pulumi.Output<[string, string][]> =>
     children
       .add(SecretPatch, `found-${suffix}`, { metadata: { name, namespace: spec.namespace } }, [], {
@@ -62,7 +65,7 @@ export function secrets(
   tenants: Record<string, PasswordPair>,
 ): k8s.core.v1.Secret[] {
   const { spec } = children;
-  // The provider turns `stringData` into `data` once it is known, which breaks an update plan.
+  // `data` is used, since the provider turns `stringData` into `data` once it is known, which breaks an update plan.
   const secret = (suffix: string, name: string, texts: pulumi.Output<Texts>): k8s.core.v1.Secret =>
     children.add(Secret, suffix, { metadata: metadata(spec, name), data: texts.apply(encoded) });
   const withPrevious = (passwords: PasswordPair): pulumi.Output<Texts> =>
@@ -73,13 +76,13 @@ export function secrets(
   };
   const peers = {
     metadata: metadata(spec, peerSecretName(spec)),
-    // An imported Secret has its type among its inputs, and would be replaced for the lack of it.
+    // An imported Secret has its type among its inputs, and would be replaced if our manifest lacked it.
     type: "Opaque",
     data: generate(PEER_PART).apply((password) => encoded({ password })),
   };
   return [
     secret("admin", adminSecretName(spec), withPrevious([generate("admin")])),
-    // It never changes, since a member that restarted with another password could not rejoin.
+    // This password never changes, since a member that restarted with another one could not rejoin.
     children.add(Secret, PEER_PART, peers, [], { ignoreChanges: ["data"] }),
     ...[...logins].map(([version, password]) =>
       secret(

@@ -18,7 +18,10 @@ function secretKeys(): string[] {
   return JSON.parse(process.env.PULUMI_CONFIG_SECRET_KEYS ?? "[]") as string[];
 }
 
-/** Every key in the project's part of the stack config, so that the component can name one it does not know. */
+/**
+ * Reads every key in the project's part of the stack config, so that the component can name a key that it does not
+ * know.
+ */
 export function argsFromConfig(project = pulumi.getProject()): ZooKeeperEnsembleArgs {
   const prefix = `${project}:`;
   const entries = Object.entries(pulumi.runtime.allConfig())

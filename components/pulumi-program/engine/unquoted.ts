@@ -1,4 +1,5 @@
-// YAML reads 004711 as the number 2505 and 1.0 as 1, and Pulumi passes on only the result. The stack file still has what was typed.
+// Finds values that YAML has changed because they have no quotes. It reads 004711 as the number 2505, and 1.0 as 1.
+// Pulumi passes on only the result, but the stack file still has what was typed.
 import { existsSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { isMap, isScalar, isSeq, parseDocument, Scalar } from "yaml";
@@ -8,10 +9,10 @@ import { parse } from "../spec/parse";
 import { SECRET_KEYS } from "../spec/schema";
 import { mapLeaves } from "./placeholders";
 
-/** Judging one value parses the whole config, so a run judges at most this many. */
+/** Checking one value parses the whole config, so a run checks at most this many. */
 const MOST_JUDGED = 50;
 
-/** Each value without quotes, by its path. The failsafe schema keeps all of them text. */
+/** Lists each value that has no quotes, with its path. The failsafe schema keeps all of them as text. */
 function unquotedIn(node: unknown, path: string[] = []): [string, string][] {
   if (isSeq(node)) return node.items.flatMap((item, index) => unquotedIn(item, [...path, `${index}`]));
   if (isMap(node)) return node.items.flatMap(({ key, value }) => unquotedIn(value, [...path, String(key)]));

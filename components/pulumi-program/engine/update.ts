@@ -1,4 +1,4 @@
-// The children that carry out an update, in the order that the promises rest on.
+// Registers the children that carry out an update. The promises in docs/design.md depend on their order.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { ObjectMeta } from "kubernetes-types/meta/v1";
@@ -25,7 +25,7 @@ const { ConfigMap, ServiceAccount } = k8s.core.v1;
 const stamped = (manifest: { metadata?: ObjectMeta }, inputs: string): object =>
   withAnnotations(manifest, { [INPUTS_KEY]: inputs });
 
-/** A Job that ended red runs again, even if it has been deleted since. */
+/** A Job that has failed runs again in the next update, even if it has been deleted since. */
 function job(
   children: Children,
   run: PartialRun,
@@ -67,7 +67,7 @@ function repair(children: Children, files: string, after: After): pulumi.Resourc
 function backups(children: Children, report: pulumi.Output<Report>, after: After): pulumi.Resource[] {
   const { spec, placeholders } = children;
   if (!spec.backup) return [];
-  // A backup in a pause must be one that the old image can read, should the change be reverted.
+  // While a canary is paused, backups use the old image, so that they can be read if the change is reverted.
   const ofPause = report.apply(({ paused }) => pulumi.output(paused?.image ?? placeholders.fillText(spec.image)));
   const image = spec.rollout.canary === undefined ? spec.image : placeholders.mark(ofPause);
   return [children.add(k8s.batch.v1.CronJob, "backup", backupCronJob({ ...spec, image }), after)];
@@ -79,7 +79,7 @@ export interface Update {
   readonly isPending: Promise<boolean>;
 }
 
-/** prepare, then the StatefulSet, then converge, then the CronJobs. */
+/** The order is: the Job prepare, the StatefulSet, the Job converge, and then the CronJobs. */
 export function update(
   children: Children,
   before: pulumi.Resource[],
@@ -93,13 +93,14 @@ export function update(
     children.add(k8s.rbac.v1.Role, "steward", role(spec)),
   ];
   const binding = children.add(k8s.rbac.v1.RoleBinding, "steward", roleBinding(spec), access);
-  // Marked secret only to keep the code out of every diff.
+  // The code is marked secret only to keep it out of every diff.
   const code = placeholders.mark(pulumi.secret(program("steward")));
   const [filesInputs, tenantsInputs] = [fingerprint(withoutTenants(spec)), fingerprint(spec.tenants)];
   const files = children.add(ConfigMap, "steward", stamped(stewardFiles(spec, code), filesInputs));
   const tenants = children.add(ConfigMap, "steward-tenants", stamped(tenantsFile(spec), tenantsInputs));
   const filesName = placeholders.mark(files.metadata.name);
-  // A dry run makes up a uid for what it creates, which an update plan would hold the real one to.
+  // A uid is used only once the object has an id. A dry run makes up a uid, and an update plan would then demand that
+  // one.
   const uids = (...objects: Child[]): string =>
     objects
       .map(({ id, metadata }) => placeholders.mark(id.apply(() => metadata.apply((own) => own?.uid ?? ""))))
@@ -141,12 +142,13 @@ export function update(
   ]);
   const report = converge.id.apply(() => converge.metadata.apply(reportOf));
   const ended = [...prepareHasEnded, ...converged];
-  // They come after converge, so they keep the settings of the last update that ended well.
+  // The CronJobs come after converge, so they keep the settings of the last successful update.
   const cronJobs = [...backups(children, report, ended), ...repair(children, filesName, ended)];
-  // A refused destroy that skips its preview spares only what a protected resource depends on.
+  // If a destroy skips its preview and is refused, only what a protected resource depends on is spared. So `applied`
+  // depends on the CronJobs too.
   const dependsOn = [...ended, ...cronJobs];
   const isPending = run.leavesChangePending(ended).then(async (pending) => {
-    // A refresh would store the pending change as applied.
+    // A refresh must not store the pending change as applied.
     if (!pending) saveApplied(children, { members, report, passwords }, { dependsOn, hooks: hooks.applied });
     // Under --continue-on-error, Pulumi skips converge if something before it has failed.
     const { id } = (await reveal<{ id?: string }>({ id: converge.id })).inputs;

@@ -1,3 +1,4 @@
+// The part of the goal that an old ensemble is checked against before it is adopted.
 import type { Adoption } from "../../common/contract/adoption";
 import { orderKey } from "../../common/contract/orders";
 import { ordinals } from "../../common/contract/quorum";

@@ -30,9 +30,9 @@ function memberAlerts(spec: Spec): Draft[] {
   const [members, { replicas }] = [membersOf(spec), spec];
   const of = (metric: string): string => `${metric}{${members}}`;
   const heap = (metric: string): string => `jvm_memory_bytes_${metric}{${members},area="heap"}`;
-  // Only a leader has this gauge and those of its followers.
+  // Only a leader has this gauge, and the gauges about its followers.
   const leads = `${of("leader_uptime")} > 0`;
-  // synced_followers counts a joiner or a backup too.
+  // synced_followers also counts a member without a vote, and a backup's server.
   const synced = `1 + ${of("synced_followers")} - ${of("synced_non_voting_followers")}`;
   return [
     {
@@ -52,7 +52,8 @@ function memberAlerts(spec: Spec): Draft[] {
     },
     {
       alert: "ZooKeeperMemberDiffers",
-      // It rises at each write. A jump when a member replays its log has left the window before the alert fires.
+      // The count rises at each write. It also jumps once when a member replays its log, but that has left the window
+      // before the alert fires.
       expr: `max by (pod) (increase(${of("digest_mismatches_count")}[5m])) > 0`,
       for: "6m",
       severity: "critical",
@@ -75,7 +76,7 @@ function memberAlerts(spec: Spec): Draft[] {
     },
     {
       alert: "ZooKeeperHeapNearlyFull",
-      // The least use in a while is what collections cannot free.
+      // The lowest use over some minutes is what garbage collection cannot free.
       expr: `max by (pod) (min_over_time(${heap("used")}[10m]) / ${heap("max")}) > 0.8`,
       for: "10m",
       summary: "{{ $labels.pod }} cannot free a fifth of its heap.",
@@ -99,7 +100,7 @@ function memberAlerts(spec: Spec): Draft[] {
   ];
 }
 
-/** Each is relative to the limit that the config sets. The label `key` is the name of a top znode, and so of a tenant. */
+/** Each threshold follows the limit in the config. The label `key` is the name of a top znode, and so of a tenant. */
 function clientAlerts(spec: Spec): Draft[] {
   const of = (metric: string): string => `${metric}{${membersOf(spec)}}`;
   const share = (unit: string): string =>
@@ -112,7 +113,7 @@ function clientAlerts(spec: Spec): Draft[] {
   const topic = "a-client-has-too-many-connections-or-watches";
   const manyConnections = {
     alert: "ZooKeeperManyConnections",
-    // The limit is for each address, and no series is. So this fires if one client could be near it.
+    // The limit is for each client address, but the metric is not. So this fires if one client could be near the limit.
     expr: `max by (pod) (${of("num_alive_connections")}) > ${Math.floor(NEARLY_FULL * Number(connections))}`,
     for: "5m",
     summary: `{{ $labels.pod }} has {{ $value }} connections, and refuses a client more than ${connections}.`,
@@ -128,7 +129,7 @@ function clientAlerts(spec: Spec): Draft[] {
     },
     {
       alert: "ZooKeeperQuotaExceeded",
-      // The series begins with the first refusal, which is no increase.
+      // The series appears only with the first refusal, which `increase` does not see. The second term covers that.
       expr: `max by (key) (increase(${of("quota_exceeded_error_per_namespace")}[10m]) > 0 or (${of("quota_exceeded_error_per_namespace")} unless ${of("quota_exceeded_error_per_namespace")} offset 10m))`,
       for: "1m",
       severity: "critical",
@@ -167,7 +168,7 @@ function diskAlert(spec: Spec): Draft {
   };
 }
 
-/** Judged by what was due, so one rule fits any schedule. */
+/** A CronJob is stale if its last due run has not succeeded. So one rule fits any schedule. */
 function staleness({ namespace }: Spec, cronJob: string, seconds: number): { last: string; isStale: string } {
   const of = (metric: string): string => `max(kube_cronjob_${metric}{namespace="${namespace}",cronjob="${cronJob}"})`;
   const last = `(${of("status_last_successful_time")} or ${of("created")})`;
@@ -200,7 +201,7 @@ function repairAlerts(spec: Spec): Draft[] {
 
 function backupAlert(spec: Spec): Draft {
   const { last, isStale } = staleness(spec, backupName(spec), 3600);
-  // With a bucket, a Job ends well only once its backup is there.
+  // With a bucket, a Job succeeds only once its backup is there.
   const url = spec.backup?.remote?.url;
   return {
     alert: "ZooKeeperBackupStale",

@@ -7,7 +7,7 @@ import type { Spec } from "../spec/schema";
 import * as common from "./common";
 import { backupPod } from "./helper-pods";
 
-/** Absent if there is no bucket, or if the account is the user's. */
+/** Absent if there is no bucket, or if the user provides the account. */
 export function bucketAccount(spec: Spec): ServiceAccount | undefined {
   const remote = spec.backup?.remote;
   if (!remote || remote.serviceAccount?.existing) return undefined;
@@ -20,7 +20,7 @@ export function backupCronJob(spec: Spec): CronJob {
   return {
     metadata: common.metadata(spec, backupName(spec)),
     spec: {
-      // With no schedule it is only the template for a backup by hand.
+      // With no schedule, the CronJob is suspended and serves only as the template for a manual backup.
       schedule: schedule ?? "@yearly",
       suspend: !schedule,
       timeZone: spec.backup?.timeZone ?? "Etc/UTC",

@@ -30,7 +30,7 @@ export function certificate(spec: Spec, names: object = alternativeNames(certifi
         annotations: unlessEmpty(spec.annotations),
       },
       issuerRef: spec.tls?.issuer,
-      // Java refuses a certificate with an empty subject from some issuers.
+      // Some issuers would leave the subject empty, and Java refuses such a certificate.
       commonName: spec.name,
       ...names,
       usages: ["digital signature", "key encipherment", "server auth", "client auth"],

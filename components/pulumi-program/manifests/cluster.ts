@@ -6,7 +6,7 @@ import { priorityClassName, storageClassName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { clusterMetadata, unlessEmpty } from "./common";
 
-/** It only warns, since Hadoop's own pods may live here too. */
+/** The namespace only warns at the `restricted` level, since Hadoop's own pods may run here too. */
 export function namespace(spec: Spec): Namespace {
   const labels = { "pod-security.kubernetes.io/warn": "restricted", ...spec.labels };
   return { metadata: { name: spec.namespace, labels, annotations: unlessEmpty(spec.annotations) } };

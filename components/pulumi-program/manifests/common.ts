@@ -20,7 +20,7 @@ export const fingerprint = (value: unknown): string =>
 
 /** The steward judges health. Pulumi's own waiting would time out on a bad image, or block a repair. */
 export const NO_AWAIT = { "pulumi.com/skipAwait": "true" };
-/** So that `pulumi up --refresh` can undo an edit made with kubectl. */
+/** This lets `pulumi up --refresh` undo an edit that was made with kubectl. */
 export const FORCE = { "pulumi.com/patchForce": "true" };
 export const PROPAGATION = "pulumi.com/deletionPropagationPolicy";
 
@@ -32,7 +32,7 @@ export function clusterMetadata(spec: Spec, name: string | undefined, annotation
   };
 }
 
-/** With no name, Pulumi makes one up, and a replacement is made before the old object is deleted. */
+/** With no name, Pulumi generates one. A replacement is then created before the old object is deleted. */
 export function metadata(spec: Spec, name: string | undefined, annotations?: Strings): ObjectMeta {
   return { ...clusterMetadata(spec, name, annotations), namespace: spec.namespace };
 }
@@ -66,7 +66,7 @@ export function podBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
     imagePullSecrets: unlessEmpty(spec.imagePullSecrets.map((name) => ({ name }))),
     automountServiceAccountToken: false,
     enableServiceLinks: false,
-    // To ZooKeeper a stop is a crash, and safe. Waiting longer gains nothing.
+    // ZooKeeper has no clean shutdown, and is safe to kill. A longer grace period would gain nothing.
     terminationGracePeriodSeconds: 5,
     securityContext: {
       runAsNonRoot: true,
@@ -79,7 +79,7 @@ export function podBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
   };
 }
 
-/** The other pods go where the members may, and resolve names as they do. */
+/** The Jobs and helper pods may use the same nodes as the members, and resolve names as they do. */
 export function oneShotBasics(spec: Spec): Omit<core.PodSpec, "containers"> {
   const { affinity: { nodeAffinity } = {}, dnsConfig, dnsPolicy, hostAliases, runtimeClassName } = overlayOf(spec);
   return {

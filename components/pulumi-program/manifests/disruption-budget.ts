@@ -3,7 +3,7 @@ import { budgetName } from "../../common/contract/names";
 import type { Spec } from "../spec/schema";
 import { memberSelector, metadata } from "./common";
 
-/** Unlike a `minAvailable`, this stays right all through a resize. */
+/** `maxUnavailable` stays right all through a resize, which a `minAvailable` would not. */
 export function disruptionBudget(spec: Spec): PodDisruptionBudget {
   return {
     metadata: metadata(spec, budgetName(spec)),

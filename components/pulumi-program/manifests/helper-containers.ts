@@ -15,7 +15,7 @@ export function withMembersMemory(spec: Spec): Container["resources"] {
   };
 }
 
-/** Runs a ZooKeeper server of its own. */
+/** A container that runs a ZooKeeper server of its own. */
 export function server(spec: Spec, script: string, mounts: common.Mount[]): Container {
   return {
     ...common.CONTAINER_BASICS,
@@ -25,7 +25,7 @@ export function server(spec: Spec, script: string, mounts: common.Mount[]): Cont
     env: [
       common.fieldEnv("POD_IP", "status.podIP"),
       { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },
-      // The stage in which a restore founds the ensemble.
+      // The TLS stage in which a restore founds the ensemble.
       { name: "TLS_STAGE", value: spec.tls?.enabled ? "require" : "off" },
     ],
     resources: withMembersMemory(spec),
@@ -33,7 +33,10 @@ export function server(spec: Spec, script: string, mounts: common.Mount[]): Cont
   };
 }
 
-/** The scripts copy, and this decides. ZooKeeper's image has no Node, so it is a container of its own. */
+/**
+ * The backup catalog, which decides what is kept and restored. It is a container of its own, since ZooKeeper's image
+ * has no Node.
+ */
 export function catalog(spec: Spec, verb: Verb, mounts: common.Mount[]): Container {
   const { backup, stewardImage } = spec;
   return {
@@ -50,7 +53,10 @@ export function catalog(spec: Spec, verb: Verb, mounts: common.Mount[]): Contain
   };
 }
 
-/** The catalog runs rclone, which is one static file. It also takes the trusted authorities, which Node's image lacks. */
+/**
+ * An init container that copies rclone, which is one static file, for the catalog to run. It also copies the trusted
+ * CAs, which Node's image lacks.
+ */
 export function rclone(spec: Spec, mounts: common.Mount[]): Container[] {
   if (!spec.backup?.remote) return [];
   return [
@@ -65,7 +71,7 @@ export function rclone(spec: Spec, mounts: common.Mount[]): Container[] {
   ];
 }
 
-/** It alone gets the Secret. */
+/** The catalog with the bucket's settings. It is the only container that gets the bucket's Secret. */
 export function catalogWithBucket(spec: Spec, verb: Verb, mounts: common.Mount[]): Container {
   const [container, remote] = [catalog(spec, verb, mounts), spec.backup?.remote];
   if (!remote) return container;
@@ -73,7 +79,7 @@ export function catalogWithBucket(spec: Spec, verb: Verb, mounts: common.Mount[]
     ...container,
     env: [
       ...(container.env ?? []),
-      // Kubernetes would expand $(…); the schema lets no $ into it, except in the account's annotations.
+      // Kubernetes would expand $(…) here. Only the account's annotations may hold a $, so they are left out.
       { name: REMOTE_VARIABLE, value: JSON.stringify({ ...remote, serviceAccount: undefined }) },
       { name: "ENSEMBLE", value: `${spec.namespace}/${spec.name}` },
       { name: "TIMEOUT_SECONDS", value: `${spec.rollout.timeoutSeconds}` },

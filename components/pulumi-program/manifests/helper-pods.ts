@@ -1,4 +1,5 @@
-// The templates of the pods that the steward starts: a backup, the check of the bucket, and the pod of each order that has one.
+// The templates of the pods that the steward starts: a backup, the check of the bucket, and the pod of each order that
+// has one.
 import type { Container, PodSpec, PodTemplateSpec } from "kubernetes-types/core/v1";
 import type { Helpers } from "../../common/contract/goal";
 import {
@@ -47,7 +48,9 @@ function pod(spec: Spec, role: Role, files: Files, mounts: common.Mount[], own: 
   };
 }
 
-/** A pod that may reach the bucket. rclone is copied into it first, and it runs under the bucket's own service account. */
+/**
+ * A pod that may reach the bucket. rclone is copied into it first, and it runs under the bucket's own service account.
+ */
 function podWithBucket(spec: Spec, role: Role, files: Files, mounts: common.Mount[], own: Own): PodTemplateSpec {
   const { url, secretName, serviceAccount } = spec.backup?.remote ?? {};
   const { metadata, spec: podSpec } = pod(spec, role, files, mounts, {
@@ -121,7 +124,7 @@ function programPod(
   });
 }
 
-/** By the order's kind. */
+/** The template of each order that has a pod, with the order's kind. */
 function orderTemplates({ recovery }: Spec): [string, HelperTemplate][] {
   return ordersIn(recovery).flatMap(({ order, kind, config }): [string, HelperTemplate][] => {
     const template = kind.helperTemplate(config);

@@ -1,4 +1,4 @@
-// What Kubernetes can store of the members' files and of the steward's.
+// Refuses a config whose files are too large for Kubernetes to store.
 import type { Problem } from "../../common/values/problems";
 import type { Spec } from "../spec/schema";
 import { helperPods } from "./helper-pods";
@@ -7,7 +7,7 @@ import { memberTemplate } from "./stateful-set";
 import { stewardFiles, tenantsFile } from "./steward-job";
 
 const KiB = 1024;
-/** Of 256 KiB, the rest is left for what the steward and admission add. */
+/** Kubernetes allows 256 KiB of annotations. The rest is left for what the steward and admission add. */
 const ANNOTATIONS_KIB = 254;
 const CONFIG_MAP_KIB = 1024;
 /** The longest variable or argument that Linux passes to a program. */

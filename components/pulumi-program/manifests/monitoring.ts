@@ -9,7 +9,7 @@ import { DASHBOARD } from "./dashboard";
 export const OPERATOR_GROUP = "monitoring.coreos.com";
 const OPERATOR_API = `${OPERATOR_GROUP}/v1`;
 
-/** With the labels by which the user's Prometheus or Grafana finds it. */
+/** Metadata with the labels by which the user's Prometheus or Grafana finds the object. */
 function discoverable(spec: Spec, name: string, defaults: Strings = {}): ObjectMeta {
   const plain = metadata(spec, name);
   return { ...plain, labels: { ...defaults, ...plain.labels, ...spec.metrics.labels } };

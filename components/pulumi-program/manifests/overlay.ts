@@ -1,10 +1,10 @@
-// Lays `podSpec` over a member's pod. Unlike a strategic merge, it adds to our affinity and never replaces it.
+// Merges `podSpec` into a member's pod. Unlike a strategic merge, it adds to our affinity and never replaces it.
 import type { Affinity, Container, NodeAffinity, PodSpec } from "kubernetes-types/core/v1";
 import type { LabelSelector } from "kubernetes-types/meta/v1";
 import { ONE_SHOT_LABEL } from "../../common/contract/names";
 import { isMap } from "../spec/values";
 
-/** Ours come first in each list. `podSpec` may name none of our items but the member's container. */
+/** Our items come first in each list. The only item of ours that `podSpec` may name is the member's container. */
 function merge<Value>(ours: Value, theirs: Partial<Value> | undefined): Value {
   if (Array.isArray(ours) && Array.isArray(theirs)) return [...(ours as unknown[]), ...theirs] as Value;
   if (!isMap(ours) || !isMap(theirs)) return (theirs ?? ours) as Value;
@@ -12,7 +12,7 @@ function merge<Value>(ours: Value, theirs: Partial<Value> | undefined): Value {
   return { ...ours, ...Object.fromEntries(merged) } as Value;
 }
 
-/** A node need meet only one term, so each of theirs gets our zones. */
+/** A node has to match only one term, so our zones are added to each of the user's terms. */
 function nodeAffinity(ours?: NodeAffinity, theirs?: NodeAffinity): NodeAffinity | undefined {
   const [zones] = ours?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
   const terms = theirs?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms;
@@ -22,8 +22,8 @@ function nodeAffinity(ours?: NodeAffinity, theirs?: NodeAffinity): NodeAffinity 
 }
 
 /**
- * The Jobs share most of the members' labels. A rule that kept members away from them would also keep them away from the
- * members, and then no steward could be placed, even to take the rule back.
+ * Makes the user's rule ignore our Jobs, which share most of the members' labels. Otherwise the rule would keep the
+ * Jobs off every member's node. No steward could then be scheduled, not even to take the rule back.
  */
 function blindToJobs<Rule extends { labelSelector?: LabelSelector }>(rule: Rule): Rule {
   const matchExpressions = [{ key: ONE_SHOT_LABEL, operator: "DoesNotExist" }];

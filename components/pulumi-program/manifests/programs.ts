@@ -1,11 +1,14 @@
-// The programs that run in the cluster. The package's build puts their finished text in this module's place.
+// Bundles the programs that run in the cluster. The package's build replaces this module with the finished bundles.
 import { buildSync } from "esbuild";
 
 const FOLDERS: Record<string, string> = { steward: "steward", catalog: "backup-catalog", undo: "undo-pod" };
 export const PROGRAMS = Object.keys(FOLDERS);
 const bundled = new Map<string, string>();
 
-/** One file for the stock Node image. Minified, so that it holds no path of the machine that built it. */
+/**
+ * The program as one file for the stock Node image. It is minified, so that it holds no path of the machine that built
+ * it.
+ */
 export function program(name: string): string {
   const entryPoints = [require.resolve(`../../in-cluster/${FOLDERS[name]}/main`)];
   const options = {

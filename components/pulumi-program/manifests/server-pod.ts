@@ -6,7 +6,9 @@ import { tlsSecretName } from "../spec/derived";
 import type { Spec } from "../spec/schema";
 import { type Mount, secretMount, type Strings } from "./common";
 
-/** Files travel in the pod template, so a revision is complete in itself and preview shows a changed line. */
+/**
+ * The files are annotations of the pod template. So a revision is complete in itself, and preview shows a changed line.
+ */
 export function fileAnnotations(files: Files): Strings {
   return Object.fromEntries(Object.entries(files).map(([name, text]) => [fileKey(name), text]));
 }
@@ -23,9 +25,9 @@ export function serverMounts(spec: Spec, files: Files): Mount[] {
   const tls = tlsSecretName(spec);
   return [
     configMount(files),
-    // Optional, since a member that has data starts without it.
+    // The record is optional, since a member that has data can start without it.
     { path: "/record", volume: { name: "record", configMap: { name: recordName(spec), optional: true } } },
-    // In memory, since it holds keys.
+    // /tmp is in memory, since it holds private keys.
     { path: "/tmp", volume: { name: "tmp", emptyDir: { medium: "Memory" } } },
     secretMount(PEER_LOGIN_VOLUME, peerSecretName(spec)),
     ...(tls ? [secretMount("tls", tls)] : []),

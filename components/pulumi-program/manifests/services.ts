@@ -18,7 +18,7 @@ export function headlessService(spec: Spec): Service {
   };
 }
 
-/** Its address outlives the pod, so no DNS cache delays a rejoin. */
+/** A member's own Service. Its address outlives the pod, so no DNS cache delays a rejoin. */
 export function memberService(spec: Spec, ordinal: number): Service {
   return {
     metadata: metadata(spec, podName(spec, ordinal), NO_AWAIT),
@@ -26,7 +26,7 @@ export function memberService(spec: Spec, ordinal: number): Service {
   };
 }
 
-/** The shared one, or a member's own. */
+/** The shared outside Service or, with an ordinal, that member's own. */
 export function externalService(spec: Spec, ordinal?: number): Service {
   const { type, nodePort, annotations, loadBalancerClass, sourceRanges } = spec.external;
   return {

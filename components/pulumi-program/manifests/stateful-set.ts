@@ -52,7 +52,7 @@ function probes(spec: Spec): Pick<core.Container, "startupProbe" | "livenessProb
   };
 }
 
-/** Kubernetes would expand $(NAME) in a variable or an argument. */
+/** Escapes text for a variable or an argument, in which Kubernetes would expand $(NAME). */
 const literal = (text: string): string => text.split("$").join("$$");
 
 function variables(spec: Spec): core.EnvVar[] {
@@ -78,7 +78,10 @@ function givenParts({ labels, podLabels, annotations, podAnnotations, env, podSp
   return Object.values(given).some(Boolean) ? { [GIVEN_KEY]: JSON.stringify(given) } : {};
 }
 
-/** A server reads its users only when it starts. Each version has a Secret of its own, so a new version is a new template. */
+/**
+ * A server reads its users only when it starts. Each version has a Secret of its own, so a new version is a new
+ * template.
+ */
 function clientLogins(spec: Spec): common.Mount {
   const sources = acceptedLogins(spec).map((version) => ({
     secret: { name: names.loginSecretName(spec, version), items: [{ key: "password", path: loginUser(version) }] },
@@ -87,7 +90,7 @@ function clientLogins(spec: Spec): common.Mount {
   return { path: `/${name}`, volume: { name, projected: { sources, defaultMode: 0o440 } } };
 }
 
-/** It does not depend on `replicas`, so resizing restarts nobody. */
+/** The template does not depend on `replicas`, so resizing restarts nobody. */
 export function memberTemplate(spec: Spec): core.PodTemplateSpec {
   const files = memberFiles(spec);
   const mounts = [

@@ -13,13 +13,17 @@ export function serviceAccount(spec: Spec): ServiceAccount {
   return { metadata: metadata(spec, names.stewardName(spec), NO_AWAIT) };
 }
 
-/** Limited by name wherever Kubernetes allows it, since Hadoop's own pods and disks may share the namespace. */
+/**
+ * The rules are limited by name wherever Kubernetes allows that, since Hadoop's own pods and disks may share the
+ * namespace.
+ */
 export function role(spec: Spec): Role {
   const members = memberPodNames(spec);
   const externals = ordinals(MOST_MEMBERS).map((ordinal) => names.externalName(spec, ordinal));
   const claims = ordinals(MOST_MEMBERS).map((ordinal) => names.claimName(spec, ordinal));
   const helpers = ALL_HELPERS.map(({ name }) => names.helperPodName(spec, name));
-  // Read, not mounted, so that a missing one is an error and not a pod that never starts.
+  // These Secrets are read through the API and not mounted. A missing one then causes an error, and not a pod that
+  // never starts.
   const secrets = [tlsSecretName(spec), spec.kerberos?.keytabSecretName].filter((name) => name !== undefined);
   return {
     metadata: metadata(spec, names.stewardName(spec)),
@@ -34,10 +38,10 @@ export function role(spec: Spec): Role {
       allow("services", ["list"]),
       allow("services", ["patch"], [...members, ...externals]),
       allow("events", ["list", "create"]),
-      // It patches the StatefulSet only to roll a pod template back.
+      // The steward patches the StatefulSet only to roll a pod template back.
       allow("statefulsets", ["get", "patch"], [spec.name], "apps"),
       allow("controllerrevisions", ["get", "list", "patch"], undefined, "apps"),
-      // Its own Job's name is made up at deploy time.
+      // The name of the steward's own Job is generated, so this rule cannot be limited by name.
       allow("jobs", ["get", "patch"], undefined, "batch"),
       // A helper pod may be left over from a feature that this update turns off.
       allow("pods", ["delete"], helpers),
@@ -58,7 +62,10 @@ export function roleBinding(spec: Spec): RoleBinding {
   };
 }
 
-/** A repair tells a lost volume from one whose node is only drained, and an adoption finds the old members' zones. */
+/**
+ * The right to read Nodes. A repair needs it to tell a lost volume from a drained node, and an adoption to find the old
+ * members' zones.
+ */
 export function nodeReader(spec: Spec, purpose: "repair" | "adopt"): [ClusterRole, ClusterRoleBinding] {
   const name = `${spec.name}-${purpose}.${spec.namespace}`;
   const volumes = purpose === "repair" ? [allow("persistentvolumes", ["get"])] : [];

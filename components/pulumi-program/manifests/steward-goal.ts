@@ -29,7 +29,7 @@ function backup(spec: Spec): Goal["backup"] {
     existingClaim,
   } = spec.backup.storage;
   const { remote } = spec.backup;
-  // The steward proves the bucket again when any of this changes.
+  // The steward checks the bucket again when any of these fields changes.
   const withIdentity = remote && { ...remote, account: bucketAccountName(spec), existingClaim };
   return {
     beforeUpdates: spec.backup.beforeUpdates,
@@ -43,7 +43,7 @@ function quotaOf({ settings }: Spec, { quota: { enabled, znodes, bytes } = {} }:
   return (znodes ?? bytes) ? { znodes, bytes: bytes ? toBytes(bytes) : undefined } : undefined;
 }
 
-/** Its JVM needs more room than the steward. */
+/** The shell's JVM needs more memory than the steward does. */
 function shell(spec: Spec): Goal["shell"] {
   const { requests, limits } = jobResources(spec);
   const memory = fromBytes(Math.max(512 * MiB, toBytes(limits.memory)));

@@ -1,3 +1,4 @@
+// The steward's record, its ConfigMaps, its two Jobs and the repair CronJob.
 import type { CronJob, Job, JobSpec } from "kubernetes-types/batch/v1";
 import type { ConfigMap, VolumeProjection } from "kubernetes-types/core/v1";
 import { GOAL_FILE, HELPERS_FILE, type JobGoal, TENANTS_FILE } from "../../common/contract/goal";
@@ -11,22 +12,22 @@ import { helperPods, helperPrograms } from "./helper-pods";
 import { goal } from "./steward-goal";
 
 /**
- * Pulumi makes it empty, and the steward keeps its data. Under Retain a destroy lets go of any claim that it still owns,
- * so the disks are safe even if no steward has run since the policy changed.
+ * Pulumi creates the record empty, and the steward writes its data. Under Retain, deleting it orphans the claims that
+ * it still owns. So the disks are safe even if no steward has run since the policy changed.
  */
 export function record(spec: Spec): ConfigMap {
   const propagation = spec.storage.reclaimPolicy === "Retain" ? "orphan" : "background";
-  // So that Pulumi updates the record, and runs its hook, when the order is removed.
+  // This annotation makes Pulumi update the record, and so run its hook, when the order is removed.
   const order = spec.recovery.adopt && { [names.ADOPT_KEY]: "true" };
   return { metadata: common.metadata(spec, names.recordName(spec), { [common.PROPAGATION]: propagation, ...order }) };
 }
 
-/** All that prepare and the repair depend on. */
+/** The part of the Spec that prepare and the repair depend on. */
 export const withoutTenants = (spec: Spec): Spec => ({ ...spec, tenants: {} });
 
 /**
- * It gets a new name at each change, even a change back, and so do the Jobs that mount it.
- * A revert after a cancelled update therefore still runs the steward.
+ * The steward's ConfigMap. It gets a new name at each change, even at a change back, and so do the Jobs that mount it.
+ * So a revert after a cancelled update still runs the steward.
  */
 export function stewardFiles(spec: Spec, code: string): ConfigMap {
   return {
@@ -45,14 +46,20 @@ export function tenantsFile(spec: Spec): ConfigMap {
   return { metadata: common.metadata(spec, undefined), data };
 }
 
-/** A longer one would fire at once. */
+/** Node fires a longer timer at once. */
 const LONGEST_TIMER_SECONDS = Math.floor(2 ** 31 / 1000);
-/** The steward puts its own limit off while an undo advances, so the Job's and Pulumi's must leave it room. */
+/**
+ * The steward extends its own deadline while an undo advances, so the deadlines of the Job and of Pulumi must leave
+ * room for that.
+ */
 const LONGEST_HELPER_SECONDS = 24 * 3600;
 
-/** The steward's own limit. The Job's and Pulumi's each allow a little more, so the steward gets to say why. */
+/**
+ * The steward's own deadline. Those of the Job and of Pulumi are a little later, so the steward has time to say why it
+ * failed.
+ */
 function deadlineSeconds(spec: Spec): number {
-  // Turning TLS or the login between members on takes three rolls.
+  // Turning on TLS, or the login between members, takes three rolling restarts.
   const steps = spec.replicas * 3 + 2;
   return Math.min((spec.rollout.timeoutSeconds + minReadySeconds(spec)) * steps, LONGEST_TIMER_SECONDS);
 }
@@ -65,7 +72,7 @@ function tenantPasswords(spec: Spec): VolumeProjection[] {
     .map(({ name }) => ({ secret: { name: names.tenantSecretName(spec, name), items: items(name), optional: true } }));
 }
 
-/** The ConfigMaps' names, and what else makes a Job run again. */
+/** The ConfigMaps' names, and a text whose change makes the Job run again. */
 export interface Inputs {
   readonly files: string;
   readonly tenants?: string;
@@ -94,7 +101,7 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadli
       metadata: common.oneShotMetadata(spec, phase === "repair" ? "repair" : "steward", annotations),
       spec: {
         ...common.oneShotBasics(spec),
-        // It would preempt someone's pod every few minutes.
+        // The repair has no PriorityClass, or it could preempt someone's pod every few minutes.
         ...(phase === "repair" && { priorityClassName: undefined }),
         serviceAccountName: names.stewardName(spec),
         automountServiceAccountToken: true,
@@ -119,7 +126,7 @@ function stewardSpec(spec: Spec, phase: JobGoal["phase"], inputs: Inputs, deadli
   };
 }
 
-/** A Job runs again when its template changes, which a change of `inputs` brings about. */
+/** A change of `inputs` changes the Job's template, which makes it run again. */
 export function stewardJob(spec: Spec, phase: "prepare" | "converge", inputs: Inputs): Job {
   const deadline = deadlineSeconds(spec);
   const hasLongHelper = ordersIn(spec.recovery).some(({ kind }) => kind.helper?.writesData);
@@ -150,7 +157,7 @@ export function repairCronJob(spec: Spec, files: string): CronJob {
         spec: {
           ...stewardSpec(spec, "repair", { files }, workSeconds(spec.rollout.timeoutSeconds) - 60),
           activeDeadlineSeconds: WATCH_SECONDS,
-          // Or one bad night would keep the usual alert on failed Jobs firing for ever.
+          // Old Jobs are deleted. Otherwise one failure would keep the usual alert on failed Jobs firing for ever.
           ttlSecondsAfterFinished: 3600,
         },
       },

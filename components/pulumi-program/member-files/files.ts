@@ -9,7 +9,7 @@ import { memberConfig, privateConfig } from "./zoo-cfg";
 
 export type Files = Record<string, string>;
 
-/** Without comments, so that rewording one restarts no ensemble. */
+/** The scripts are shipped without their comments, so that rewording a comment restarts no ensemble. */
 function scripts(...names: string[]): Files {
   const read = (name: string): string =>
     readFileSync(join(__dirname, "../../in-cluster/scripts", name), "utf8").replaceAll("\r\n", "\n");

@@ -3,7 +3,7 @@ import type { Spec } from "../spec/schema";
 const replace = (text: string, [pattern, by]: readonly [string, string]): string =>
   `%replace(${text}){'${pattern}', '${by}'}`;
 
-/** The audit log shows a new ACL, and with it a password's hash. */
+/** This hides password hashes, which the audit log would show in a new ACL. */
 const HASHES = ["(digest:[^:]*:)[^:]+", "$1x"] as const;
 const JSON_ESCAPES = [
   [String.raw`[\x22\x5c]`, String.raw`\\$0`],
@@ -13,7 +13,10 @@ const JSON_ESCAPES = [
   [String.raw`[\x00-\x1f]`, "?"],
 ] as const;
 
-/** Logback's own JSON encoder is missing from older images, and its stack traces overflow a crash's message. */
+/**
+ * JSON is written with a pattern. Logback's own JSON encoder is missing from older images, and its stack traces are too
+ * long for a termination message.
+ */
 function pattern({ logFormat, audit }: Spec): string {
   const message = audit ? replace("%msg", HASHES) : "%msg";
   if (logFormat === "text") return `%d{ISO8601} %-5level %logger{0}: ${message}%n`;
@@ -24,7 +27,8 @@ function pattern({ logFormat, audit }: Spec): string {
 export function logback(spec: Spec): string {
   const quiet = spec.logLevel === "error" ? "error" : "warn";
   const audit = spec.audit ? '\n  <logger name="org.apache.zookeeper.audit.Slf4jAuditLogger" level="info"/>' : "";
-  // The first two would log every probe, and the tree a line for each ephemeral when it replays a session's end.
+  // The two connection loggers would log every probe. DataTree would log a line for each ephemeral znode when it
+  // replays a session's end.
   return `<configuration>
   <appender name="out" class="ch.qos.logback.core.ConsoleAppender">
     <encoder><pattern>${pattern(spec)}</pattern></encoder>

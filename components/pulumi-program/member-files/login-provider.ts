@@ -23,7 +23,7 @@ const table = (...rows: Bytes[]): Bytes => [...u2(rows.length), ...rows.flat()];
 
 export function loginProviderClass(): Buffer {
   const pool: Bytes[] = [];
-  /** Each returns its index in the constant pool, which counts from 1. */
+  /** Each of these two adds an entry to the constant pool, and returns its index, which counts from 1. */
   const constant = (tag: number, ...indexes: number[]): number => pool.push([tag, ...u2(...indexes)]);
   const text = (words: string): number => pool.push([TAG.text, ...u2(words.length), ...Buffer.from(words)]);
 

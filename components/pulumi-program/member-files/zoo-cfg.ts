@@ -8,11 +8,14 @@ import { LOGIN_PROVIDER, SASL_PROVIDER } from "./login-provider";
 type Settings = Record<string, string | number | boolean>;
 
 const ALLOW_LIST = "4lw.commands.whitelist";
-/** The probes, the steward and the command ask these. */
+/** The probes, the steward and the command need these four-letter words. */
 const NEEDED_WORDS = ["conf", "cons", "hash", "mntr", "ruok", "srvr"];
 
 const LOOPBACK = "127.0.0.1";
-/** On a shared port ZooKeeper registers it too late, and then drops every client that shows a certificate. */
+/**
+ * This provider is named explicitly. On a port that is shared with plaintext, ZooKeeper registers it too late, and then
+ * drops every client that shows a certificate.
+ */
 const X509_PROVIDER = "org.apache.zookeeper.server.auth.X509AuthenticationProvider";
 
 function stores(prefix: string): Settings {
@@ -31,22 +34,23 @@ function common(spec: Spec): Settings {
     ...(spec.tls && {
       ...stores("ssl.quorum"),
       sslQuorumReloadCertFiles: true,
-      // Several Services select each pod, so no name can be told from its address. The CA and the login guard the quorum.
+      // Several Services select each pod, so a reverse look-up of its address may give any of their names. The CA and
+      // the login protect the quorum instead.
       "ssl.quorum.hostnameVerification": false,
       "ssl.quorum.clientHostnameVerification": false,
     }),
     ...Object.fromEntries(Object.entries(spec.settings).filter(([key]) => !(key in METRICS_SETTINGS))),
-    // Or no client could make an ephemeral znode.
+    // Without this, no client could create an ephemeral znode.
     ...(spec.settings.localSessionsEnabled === "true" && { localSessionsUpgradingEnabled: true }),
     [ALLOW_LIST]: [...new Set([...words, ...NEEDED_WORDS])].sort().join(","),
     standaloneEnabled: false,
     reconfigEnabled: true,
-    // A blank disk then neither gives nor takes votes.
+    // With this, a member with a blank disk neither votes nor can be elected.
     "db.autocreate": false,
-    // A member's name is a Service's address, which it cannot bind.
+    // A member's name resolves to its Service's address, which the member cannot bind.
     quorumListenOnAllIPs: true,
     electionPortBindRetry: 0,
-    // It hands the whole database to made-up credentials.
+    // The admin server would hand the whole database to a client with made-up credentials.
     "admin.enableServer": false,
   };
 }
@@ -102,7 +106,7 @@ export function memberConfig(spec: Spec): string {
   });
 }
 
-/** For the servers that copy, check and restore data. A small preallocation keeps their logs small. */
+/** zoo.cfg for the servers that copy, check and restore data. A small preallocation keeps their logs small. */
 export function privateConfig(spec: Spec): string {
   return render({ ...common(spec), clientPortAddress: LOOPBACK, preAllocSize: 64, "autopurge.purgeInterval": 0 });
 }

@@ -16,18 +16,21 @@ export interface TenantLogin {
   readonly principals: readonly string[];
   readonly passwordVersion: number;
   readonly acceptPrevious: boolean;
-  /** Fingerprints of the current one and of the previous, which is "" if there is none. */
+  /** Fingerprints of the current password and of the previous one, which is "" if there is none. */
   readonly passwords?: readonly (string | undefined)[];
 }
 
 /** What the last successful update left running, as far as preview needs it to judge the next one. */
 export interface Applied {
   readonly disks: readonly Disk[];
-  /** Absent if it is `name`. */
+  /** Absent if the headless Service has the ensemble's name. */
   readonly serviceName?: string;
-  /** Differs whenever the pod template that the config asks for does. */
+  /** A fingerprint of the pod template that the config asks for. */
   readonly pods: string;
-  /** The pod template as the cluster stores it. This and the other optional fields below are absent if they are not known. */
+  /**
+   * The pod template as the cluster stores it. This and the other optional fields below are absent if they are not
+   * known.
+   */
   readonly template?: Summary;
   readonly canary?: number;
   readonly paused?: Pause;
@@ -36,13 +39,16 @@ export interface Applied {
   readonly recovery: Omit<Recovery, "replaceDisk">;
   /** The orders that had run by then, as the steward reported them. */
   readonly ran?: OrderSummaries;
-  /** Each tenant's name, and text that differs whenever its access does. */
+  /** A fingerprint of each tenant's access, by the tenant's name. */
   readonly tenants: Readonly<Record<string, string>>;
   readonly logins?: Readonly<Record<string, TenantLogin>>;
   readonly quotas?: Readonly<Record<string, Spec["tenants"][string]["quota"]>>;
   /** Absent if tenants have no default quota. */
   readonly defaultQuota?: Amounts;
-  /** Set if neither members nor clients log in yet, and the steward has no list of the tenants. The update then adds all three. */
+  /**
+   * Set if neither members nor clients log in yet, and the steward has no list of the tenants. The update then adds all
+   * three.
+   */
   readonly predatesLogins?: boolean;
   readonly access: {
     /** The key that lets in clients without a login. */

@@ -121,7 +121,7 @@ function byBalancer({ balancer: old }: External, { balancer: next, nodePort }: E
   if (!old)
     return [
       "the outside addresses become the balancers'",
-      // The Service is made anew.
+      // A new class recreates the Service, which then gets another NodePort.
       Boolean(next.loadBalancerClass) && !nodePort && lockout("external.loadBalancerClass", "clients of the NodePort"),
     ];
   const dropped = old.sourceRanges[0]

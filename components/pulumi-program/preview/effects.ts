@@ -7,7 +7,7 @@ import { bringsData, newlyReplaced, newOrders, orderEffects } from "./orders";
 import { heldBack, restarts } from "./restarts";
 import type { Summary, TemplateUpdate } from "./template";
 
-/** The template that the members may be running, and the one that they will. */
+/** The template that the members may be running now, and the one that they will run. */
 function templates(old: Applied, next: Applied, update?: TemplateUpdate): [Summary, Summary] | undefined {
   const [from, to] = [old.template ?? (update?.isCreated ? undefined : update?.from), update?.to ?? next.template];
   return from && to && [from, to];
@@ -41,7 +41,7 @@ function byBucket(old: Applied | undefined, next: Applied): (string | false | un
   ];
 }
 
-/** Only the steward learns whether the driver grows a disk that is in use. */
+/** Preview cannot know whether growing a disk needs a restart. Only the steward learns that from the driver. */
 function costOfGrowth(old: Applied, next: Applied): string {
   const staying = ordinals(Math.min(old.disks.length, next.disks.length));
   if (staying.every((member) => newlyReplaced(old, next).includes(member))) return "";
@@ -64,7 +64,7 @@ export function risks(old: Applied, next: Applied, update?: TemplateUpdate): str
   return [];
 }
 
-/** A new stack has clients and data already only if an order brings them. */
+/** The effects for a new stack. It has clients and data to affect only if an order brings them. */
 function firstEffects(next: Applied): string[] {
   const tenants = bringsData(undefined, next) ? byTenants(undefined, next) : [];
   return present([

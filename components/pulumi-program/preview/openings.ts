@@ -32,7 +32,8 @@ function ofNetwork(old: Applied | undefined, next: Applied): (string | false | u
   const kind = balancer ? "load balancer" : "NodePort";
   const outside = opening("external.enabled", `a ${kind} to clients outside the cluster`);
   const isAdoption = newOrders(old, next).some(({ kind }) => kind === ORDER_KINDS.adopt);
-  // Unless the config asks for it, the steward refuses to make a Service that the old ensemble lacks.
+  // An adoption opens a port only if the config asks for it. Otherwise the steward refuses to create a Service that the
+  // old ensemble lacks.
   if (!before) return [isAskedFor && isAdoption && `${outside}, unless the old ensemble has it`];
   const [oldRanges = [], ranges = []] = [before.external.balancer?.sourceRanges, balancer?.sourceRanges];
   const addresses = oldRanges[0] && enabled && (ranges[0] ? missing(ranges, oldRanges).join(", ") : "every address");
@@ -67,7 +68,7 @@ function ofTemplate(old: Summary, next: Summary): (string | false)[] {
   ];
 }
 
-/** `templates` are the members' before the change and after it. */
+/** `templates` are the members' pod templates before the change and after it. */
 export function openings(old: Applied | undefined, next: Applied, templates?: [Summary, Summary]): string[] {
   const key = old?.access.openedBy ? undefined : next.access.openedBy;
   return present([

@@ -4,7 +4,7 @@ import { plural } from "../../common/values/problems";
 import type { Applied } from "./applied";
 import type { TemplateUpdate } from "./template";
 
-/** The keys that this update changes in the template, and those that an update which ended red has changed. */
+/** The keys that this update changes in the template, and those that a failed update has already changed. */
 function changes(old: Applied, next: Applied, update?: TemplateUpdate): { fresh: string[]; unfinished: string[] } {
   const byConfig = old.pods === next.pods ? [] : [TEMPLATE];
   if (update?.isCreated) return { fresh: byConfig, unfinished: [] };
@@ -20,7 +20,7 @@ function whoRestarts(old: Applied, next: Applied, fresh: boolean, unfinished: bo
   const behind = old.paused?.behind ?? [];
   if (unfinished || (fresh && behind.length > 0)) return "rolling restart of the members that differ from the new spec";
   const outdated = fresh ? staying : behind.filter((ordinal) => ordinal < size).length;
-  // A joiner starts on the new template, and so counts as a canary.
+  // A new member starts on the new template, and so counts toward the canary.
   const due = Math.min(outdated, (next.canary ?? size) - (size - outdated));
   if ((old.paused?.turnsTls || old.paused?.startsPeerLogin) && (outdated === 0 || due === outdated))
     return `a paused roll goes on: restart of ${plural(staying, "member")}`;
@@ -49,7 +49,7 @@ export function restarts(old: Applied, next: Applied, update?: TemplateUpdate): 
   return next.disks.length < 3 ? `${words}: an OUTAGE, since fewer than 3 members cannot spare one` : words;
 }
 
-/** A canary that holds every member back still lets a pod that is recreated take the change. */
+/** A canary of 0 restarts no member, but a pod that is recreated still gets the change. */
 export function heldBack(old: Applied, next: Applied, update?: TemplateUpdate): string | undefined {
   const { fresh } = changes(old, next, update);
   if (fresh.length === 0 || restarts(old, next, update)) return undefined;

@@ -1,4 +1,4 @@
-// What preview keeps of a pod template, as it is really applied: after any transform of the user's.
+// What preview keeps of a pod template. It is the template that is really applied, after the user's transforms.
 import type { PodTemplateSpec } from "kubernetes-types/core/v1";
 import { partsOf, type TemplateParts } from "../../common/changes/pod-template";
 import {
@@ -15,14 +15,14 @@ import {
 
 export interface Summary {
   readonly parts: TemplateParts;
-  /** The x of 3.x, if the image's tag says it. */
+  /** The minor version of ZooKeeper, such as 9 for 3.9, if the image's tag shows it. */
   readonly minorVersion?: number;
-  /** The largest request of a client's, and what the servers allow each other on top. */
+  /** The largest request that a client may send, and how much more the servers accept from each other. */
   readonly maxBuffer: number;
   readonly extraBuffer: number;
   readonly protocol?: ClientProtocol;
   readonly needsCertificate: boolean;
-  /** Differs whenever the service principal does. Absent without Kerberos. */
+  /** The members' Kerberos principal. Absent without Kerberos. */
   readonly kerberos?: string;
   readonly needsKerberos: boolean;
   /** These two are absent if the members have no login. */
@@ -50,7 +50,7 @@ export function summarize(template: PodTemplateSpec): Summary {
   };
 }
 
-/** What an update does to the StatefulSet. Absent if it leaves that as it is. */
+/** What an update does to the StatefulSet. There is none if the update leaves it as it is. */
 export type TemplateUpdate =
   | { readonly isCreated: true; readonly to: Summary }
   | {

@@ -1,4 +1,5 @@
-// A cloud gives its identity to every pod of a service account, so the pods that may delete backups have their own.
+// A cloud gives its identity to every pod of a service account. So the pods that may delete backups have an account of
+// their own.
 import { type Problem, when } from "../../common/values/problems";
 import { accountName } from "./derived";
 import type { Spec } from "./schema";

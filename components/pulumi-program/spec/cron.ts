@@ -1,4 +1,5 @@
-// A CronJob's schedule. Cron libraries also take seconds, `L` and a day 7, which Kubernetes does not.
+// Checks a CronJob's schedule. No cron library is used, since those also accept seconds, `L` and a day 7, which
+// Kubernetes does not.
 
 interface Field {
   readonly title: string;
@@ -17,7 +18,7 @@ const FIELDS: readonly Field[] = [
 ];
 const NAMED = /^@(yearly|annually|monthly|weekly|daily|midnight|hourly)$/;
 
-/** The values that one field's text stands for, unless a part of it is wrong. */
+/** The values that one field's text stands for. Absent if a part of the text is invalid. */
 function valuesOf({ min, max, names = [] }: Field, text: string): Set<number> | undefined {
   const read = (word: string): number => (/^\d+$/.test(word) ? Number(word) : names.indexOf(word) + min);
   const values = new Set<number>();

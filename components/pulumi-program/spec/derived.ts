@@ -42,7 +42,10 @@ export function resources({ resources: { requests, limits } }: Spec): Resources 
   return { requests: { ...requests, cpu, memory: requests.memory ?? memory }, limits: { ...limits, memory } };
 }
 
-/** A default gives way to a value that was set on the other side. */
+/**
+ * The defaults never conflict with the config: a default request is lowered to the limit, and a default limit is raised
+ * to the request.
+ */
 export function jobResources({ jobs }: Spec): Resources {
   const { requests, limits } = jobs.resources;
   const [cpu, memory] = [toMillicores(requests.cpu ?? "1"), toBytes(requests.memory ?? "256Mi")];
@@ -65,7 +68,10 @@ export const ownServiceName = ({ name, serviceName }: Spec): string | undefined 
 
 export const headlessName = ({ name, serviceName }: Spec): string => serviceName ?? name;
 
-/** An adopted ensemble's clients dial pods' names. CoreDNS and then Java each cache those for 30 s. */
+/**
+ * By default an adoption waits 60 s for each member. Its clients dial the pods' names, which CoreDNS and then Java each
+ * cache for 30 s.
+ */
 export const minReadySeconds = ({ rollout, recovery }: Spec): number =>
   rollout.minReadySeconds ?? (recovery.adopt ? 60 : 0);
 
@@ -77,7 +83,7 @@ export interface Tenant extends Omit<Spec["tenants"][string], "kind" | "auth"> {
   readonly name: string;
   readonly kind: (typeof TENANT_KINDS)[number];
   readonly auth: "digest" | "sasl" | "open";
-  /** For an open tenant: whether the config says so, and not only the default. */
+  /** For an open tenant: whether the config itself says `auth: open`. */
   readonly mayOpen?: boolean;
 }
 
@@ -98,7 +104,10 @@ export const requiresLogin = ({ kerberos, allowAnonymous }: Spec): boolean => ke
 export const isAccessUndecided = ({ kerberos, allowAnonymous }: Spec): boolean =>
   (kerberos?.required ?? allowAnonymous) === undefined;
 
-/** The versions of the login that clients may use, the newest first. A server takes tickets or passwords, and never both. */
+/**
+ * The versions of the login that clients may use, the newest first. A server takes tickets or passwords, and never
+ * both.
+ */
 export function acceptedLogins({ kerberos, loginVersion, acceptPreviousLogin }: Spec): number[] {
   if (kerberos) return [];
   return acceptPreviousLogin ? [loginVersion, loginVersion - 1] : [loginVersion];
@@ -113,15 +122,18 @@ export function clientProtocol({ tls }: Spec): ClientProtocol {
   return tls.allowPlaintext ? "both" : "tls";
 }
 
-/** The key has no default in the schema, because an adoption must know whether the user has set it. */
+/** `external.enabled` has no default in the schema, because an adoption must know whether the user has set it. */
 export const hasExternal = ({ external }: Spec): boolean => external.enabled ?? true;
 
-/** One for each outside Service: none for the shared one, and then the members that have their own. */
+/**
+ * One entry for each outside Service: `undefined` for the shared one, and then the ordinals of the members that have
+ * their own.
+ */
 export function externalOrdinals(spec: Spec): (number | undefined)[] {
   return hasExternal(spec) ? [undefined, ...ordinals(spec.external.perMember ? spec.replicas : 0)] : [];
 }
 
-/** Every name that clients dial, and so that a certificate must have. */
+/** Every name that clients dial. A TLS certificate must have all of them. */
 export function certificateNames(spec: Spec): string[] {
   const members = ordinals(spec.replicas).map((ordinal) => memberHost(spec, ordinal));
   return [...members, ...(hasExternal(spec) ? spec.external.hosts : [])];

@@ -1,4 +1,5 @@
-// What `env`, `jvmFlags` and the labels may not touch, since a promise rests on it.
+// Refuses the entries of `env`, `jvmFlags`, labels and annotations that would break one of the promises in
+// docs/design.md.
 import { KEY_PREFIX } from "../../common/contract/names";
 import type { Problem } from "../../common/values/problems";
 import type { Spec } from "./schema";
@@ -43,7 +44,7 @@ const FLAGS: Refusals = [
   [/^-Djava\.security\.properties\b/, "would bring back a DNS cache that delays a rejoin. Remove it."],
 ];
 
-/** ZooKeeper reads most keys of zoo.cfg as flags too. In `settings` they are checked, and backups get them as well. */
+/** Refuses a flag that is really a ZooKeeper setting. In `settings` it is checked, and backups get it as well. */
 function asSetting(flag: string): string | undefined {
   const [, prefix, key = ""] = /^-D(zookeeper\.)?([^=]*)/.exec(flag) ?? [];
   if (prefix && isReserved(key)) return `sets ${key}, which settings refuses too. Remove it.`;

@@ -7,7 +7,7 @@ import { isMap } from "./values";
 
 export type Parsed = { spec: Spec; problems?: never } | { spec?: never; problems: Problem[] };
 
-/** An address may hold a password, or a token in its query. */
+/** Shows a value in a message. In a URL, a password and the query are hidden, since they may be credentials. */
 function show(value: unknown, path: PropertyKey[]): string {
   const text = typeof value === "string" && /^[!-~]+$/.test(value) ? value : JSON.stringify(value);
   const isAddress = /^(backup\.remote|recovery\.restore\.from)/.test(path.join("."));
@@ -24,7 +24,7 @@ function explain(issue: z.core.$ZodIssue): { path: PropertyKey[]; message: strin
   return [{ path, message: input === undefined ? "is missing. Set it." : `${show(input, path)} ${advice}` }];
 }
 
-/** A copy without the value at `path`, or without the nearest thing around it that can be taken out. */
+/** A copy without the value at `path`. If that cannot be removed, the nearest value around it is. */
 function without(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
   if (!isMap(value) || typeof key !== "string" || value[key] === undefined) return undefined;
   return { ...value, [key]: rest.length > 0 ? without(value[key], rest) : undefined };
@@ -32,7 +32,7 @@ function without(value: unknown, [key, ...rest]: PropertyKey[]): unknown {
 
 const overlap = (a: string, b: string): boolean => `${a}.`.startsWith(`${b}.`) || `${b}.`.startsWith(`${a}.`);
 
-/** What is left once the unreadable values are taken out, so that the rules can judge the rest. */
+/** The config without its invalid values, so that the rules can still check the rest. */
 function readablePart(input: unknown): Spec {
   const { data, error } = schema.safeParse(JSON.parse(JSON.stringify(input ?? {})));
   return data ?? readablePart(without(input, error.issues.flatMap(explain)[0]?.path ?? []));

@@ -1,20 +1,18 @@
 // What `podSpec` may hold. The API server checks the rest in preview.
 import type { PodSpec } from "kubernetes-types/core/v1";
 import { CLIENT_LOGINS_VOLUME, PEER_LOGIN_VOLUME } from "../../common/contract/logins";
-import { DATA_VOLUME, PORTS } from "../../common/contract/names";
+import { DATA_VOLUME, PORTS, PRIVATE_PORT } from "../../common/contract/names";
 import type { Problem } from "../../common/values/problems";
 import { refusal, type Refusals, VARIABLES } from "./escape-hatches";
 import { POD_SPEC, typeAt, typeProblem } from "./pod-types";
 import type { Spec } from "./schema";
 import { isMap } from "./values";
 
-/** Sound once `podSpecProblems` finds none. */
+/** The cast is safe once `podSpecProblems` has found no problem. */
 export const overlayOf = (spec: Spec): Partial<PodSpec> => spec.podSpec;
 
 const OWN_VOLUMES = ["config", "record", "tmp", "tls", "admin", "kerberos", PEER_LOGIN_VOLUME, CLIENT_LOGINS_VOLUME];
 const OWN_PATHS = new RegExp(`^/*((data|apache-zookeeper[^/]*|${OWN_VOLUMES.join("|")})(/|$)|$)`);
-/** That of a founder's copier. */
-const PRIVATE_PORT = 2179;
 
 const OPEN_FIELDS = `affinity automountServiceAccountToken containers dnsConfig dnsPolicy enableServiceLinks hostAliases
   hostUsers initContainers os runtimeClassName schedulerName securityContext terminationGracePeriodSeconds
@@ -22,7 +20,7 @@ const OPEN_FIELDS = `affinity automountServiceAccountToken containers dnsConfig 
 const SERVER = "containers\\.zookeeper";
 const SIDECAR = "(initContainers|containers)\\.[^.]+";
 
-/** By path, in which a list's item goes by its name. */
+/** The refused fields, by path. In a path, a list's item is written as its name. */
 const PATHS: Refusals = Object.entries({
   "nodeSelector|tolerations": "has a key of its own, which the Jobs follow too. Use the placement section.",
   nodeName: "would put every member on one node. Use placement.nodeSelector.",

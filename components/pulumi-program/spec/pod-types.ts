@@ -1,4 +1,5 @@
-// Reads `podSpec` by Kubernetes' own types. The provider would drop a misspelt field in silence, and fail on a quoted number.
+// Parses `podSpec` by Kubernetes' own types. The provider would silently drop a misspelt field, and fail on a quoted
+// number.
 import { oneSpelling } from "../../common/values/yaml-spelling";
 import { KUBERNETES_FIELDS } from "./kubernetes-fields";
 import { suggest } from "./suggest";
@@ -23,7 +24,10 @@ function scalarAs(type: string, value: unknown): unknown {
   return type.startsWith("number") && /^\s*-?\d+\s*$/.test(value) ? Number(oneSpelling(value.trim())) : value;
 }
 
-/** Each value as its field wants it, and sorted, so that reordering restarts nothing. A key with no value counts as absent. */
+/**
+ * Converts each value to its field's type, and sorts the keys, so that reordering them restarts nothing. A key with no
+ * value counts as absent.
+ */
 export function readAs(type: string, value: unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => readAs(typeAt(type, ""), item));
   if (!isMap(value)) return scalarAs(type, value);

@@ -224,7 +224,9 @@ const backups: Rule = ({ backup }) => {
   ];
 };
 
-/** Each adds to the steward's ConfigMap, which holds 1 MiB, and to its Job, which etcd stores up to 1.5 MiB. */
+/**
+ * Each tenant adds to the steward's ConfigMap, which is limited to 1 MiB, and to its Job, which etcd limits to 1.5 MiB.
+ */
 const MOST_TENANTS = 1000;
 
 const security: Rule = (spec) => [

@@ -10,11 +10,14 @@ export const env = v.map(
   v.anyText,
 );
 
-/** Quotes around a whole flag or its value, as a shell would need them. */
+/** Matches the quotes that a shell would need, around a whole flag or around its value. */
 const QUOTED = /(?<=^|[=\s])(["'])(.*?)\1(?=,?(?:\s|$))/;
 const FLAG = new RegExp(`(?:${QUOTED.source}|(?!,?\\s+["']?-)[^])+|,?\\s+`, "g");
 
-/** A flag may hold commas and spaces, so one text is split only before a hyphen, and never inside quotes. */
+/**
+ * Splits one text into flags. A flag may hold commas and spaces, so the text is split only before a hyphen, and never
+ * inside quotes.
+ */
 function splitFlags(text: string): string[] {
   const parts = text.trim().match(FLAG) ?? [];
   return parts.filter((part) => !/^,?\s+$/.test(part)).map((flag) => flag.replace(QUOTED, "$2"));

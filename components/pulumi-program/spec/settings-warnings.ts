@@ -6,11 +6,11 @@ import { fits, KEYS, type Kind, MISNAMED, OPEN_ENDED } from "./zookeeper-keys";
 
 type Settings = Readonly<Record<string, string>>;
 
-/** What Hadoop's failover controller asks for by default. */
+/** The session timeout that Hadoop's failover controller asks for by default. */
 const ZKFC_SESSION_SECONDS = 10;
-/** Leaves time for the election, and for the client to find a member. */
+/** A leader must be given up within this time, to leave time for the election and for the client to find a member. */
 const LONGEST_SILENCE_SECONDS = 6;
-/** A garbage collection or a slow fsync can take this long. */
+/** A leader must not be given up sooner, since a garbage collection or a slow fsync can take this long. */
 const SHORTEST_SILENCE_SECONDS = 2;
 
 const BY_LOWER_CASE = new Map([...KEYS.keys()].map((key) => [key.toLowerCase(), key]));

@@ -32,7 +32,7 @@ const RESERVED: [RegExp, string][] = [
   [/^metricsProvider\.(className|httpPort)$/, "is set by the metrics section. Remove it, and use that."],
 ];
 
-/** What the members have anyway. Such a line of a zoo.cfg is dropped, so it restarts nothing. */
+/** The settings that the members have anyway. Such a line from a zoo.cfg is dropped, so it restarts nothing. */
 const OWN_VALUES = new Set(
   `clientPort=2181 dataDir=/data forceSync=true admin.enableServer=false standaloneEnabled=false reconfigEnabled=true
   quorumListenOnAllIPs=true electionPortBindRetry=0 db.autocreate=false skipACL=false leaderServes=true electionAlg=3
@@ -40,7 +40,7 @@ const OWN_VALUES = new Set(
   DigestAuthenticationProvider.enabled=true fips-mode=false`.split(/\s+/),
 );
 
-/** The members have a provider for SASL already, and a second one would take its place. */
+/** The members already have a provider for SASL, and a second one would replace it. */
 const OWN_PROVIDER = /^authProvider\..*=org\.apache\.zookeeper\.server\.auth\.SASLAuthenticationProvider$/;
 const isOwnValue = (line: string): boolean => OWN_VALUES.has(line) || OWN_PROVIDER.test(line);
 
@@ -65,7 +65,7 @@ export function settingProblem(key: string, value: string): string | undefined {
   return undefined;
 }
 
-/** ZooKeeper reads hex for some keys only, and takes "yes" for false. */
+/** Spells the value as ZooKeeper needs it. It reads hex for some keys only, and would take "yes" for false. */
 function asZooKeeperReads(key: string, value: unknown): unknown {
   const kind = KEYS.get(key)?.kind ?? "text";
   if (kind === "boolean") return v.asTruth(value);
@@ -73,7 +73,9 @@ function asZooKeeperReads(key: string, value: unknown): unknown {
   return isHex || typeof value === "number" ? String(Number(value)) : value;
 }
 
-/** `pulumi config set --path settings.autopurge.purgeInterval` nests a dotted key. */
+/**
+ * Flattens nested maps into dotted keys, since `pulumi config set --path settings.autopurge.purgeInterval` nests them.
+ */
 function flatten(map: Record<string, unknown>, prefix = ""): [string, unknown][] {
   return Object.entries(map).flatMap(([key, value]): [string, unknown][] =>
     v.isMap(value) ? flatten(value, `${prefix}${key}.`) : [[prefix + key.trim(), value]],
@@ -90,7 +92,8 @@ export const settings = z.preprocess(
   tidy,
   v.map(
     z.string().regex(/^\w[-\w.]*$/, "is not a zoo.cfg key. Use letters, digits, dots, hyphens and _."),
-    // ZooKeeper drops one level of backslashes each time it rewrites zoo.cfg, so no escape would last.
+    // Backslashes are refused. ZooKeeper drops one level of them each time it rewrites zoo.cfg, so no escape would
+    // last.
     v.line.refine((value) => !value.includes("\\"), "has a backslash, which zoo.cfg cannot keep. Remove it."),
   ),
 );
@@ -107,12 +110,12 @@ export const DEFAULT_SETTINGS = {
   minSessionTimeout: "4000",
   // HBase asks for 90 s.
   maxSessionTimeout: "120000",
-  // The limit is per address, and NodePort clients share their node's.
+  // The limit is for each address, and all NodePort clients of one node share that node's address.
   maxClientCnxns: "2000",
-  // Closing a session is one transaction that lists all its ephemerals, and one past the limit stops every member.
-  // This raises the servers' limit among themselves, and not the clients'.
+  // Closing a session is one transaction that lists all its ephemeral znodes. If that is past the limit, every member
+  // stops. This raises the limit between servers, and not the clients' limit.
   "jute.maxbuffer.extrasize": "67108864",
-  // Always on, so that a tenant's first quota restarts nobody.
+  // This is always on, so that a tenant's first quota restarts nobody.
   enforceQuota: "true",
   "autopurge.snapRetainCount": "3",
   "autopurge.purgeInterval": "1",

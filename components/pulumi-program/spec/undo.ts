@@ -15,10 +15,13 @@ export const subtree = z.preprocess(
 );
 
 const ZONED = /^(\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?([Zz]|UTC|[-+]\d\d:?\d\d)(?: [-+\w]+)?$/;
-/** How Pulumi passes on an unquoted time that ends in Z, and also one with no zone at all. */
+/** Pulumi passes on an unquoted time like this, whether it ends in Z or has no zone at all. */
 const UNQUOTED_UTC = / \+0000 UTC$/;
 
-/** A time in UTC, without its Z if the zone is in doubt, and a zxid in hex. Unquoted, a zxid arrives as a decimal number. */
+/**
+ * Spells a time in UTC, without its Z if its zone is in doubt, and a zxid in hex. An unquoted zxid arrives as a decimal
+ * number.
+ */
 function canonical(value: unknown): unknown {
   const typed = typeof value === "string" || Number.isSafeInteger(value) ? String(value).trim() : "";
   if (/^(0x[\da-f]{1,16}|\d{1,19})$/i.test(typed)) return `0x${BigInt(typed).toString(16)}`;

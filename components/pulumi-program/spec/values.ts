@@ -9,7 +9,10 @@ export function isMap(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** YAML turns `1` and `true` into other types. A fraction is left to fail, since `3.10` has become 3.1. */
+/**
+ * Turns back into text what YAML has read as a whole number or a boolean. A fraction stays a number and is refused,
+ * since `3.10` has become 3.1.
+ */
 export function asText(value: unknown): unknown {
   if (typeof value === "boolean" || Number.isSafeInteger(value)) return String(value);
   return typeof value === "string" ? asTyped(value.trim()) : value;
@@ -25,7 +28,9 @@ export function text(pattern: RegExp, advice: string): z.ZodType<string> {
 
 export const anyText = z.preprocess(asText, z.string(NOT_TEXT));
 export const line = text(/^[^\p{Cc}\u2028\u2029]+$/u, "is not one line of text. Remove the line break.");
-/** Text whose only meaning is whether it has changed, so quotes around it must not change it. */
+/**
+ * Text that matters only by whether it has changed. Adding or removing quotes around it must therefore not change it.
+ */
 export const token = z.preprocess((value) => (typeof value === "string" ? oneSpelling(value.trim()) : value), line);
 
 export function wholeNumber(min: number, max: number, what = "a whole number"): z.ZodType<number> {
@@ -58,7 +63,7 @@ export function list<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
 
 export const NOT_A_MAP = "is not a map. Write its keys indented below it.";
 
-/** Sorted by key, so that reordering the config restarts nothing. */
+/** A map whose keys are sorted, so that reordering the config restarts nothing. */
 export function map<Value>(key: z.ZodString, value: z.ZodType<Value>): z.ZodType<Record<string, Value>> {
   const sort = (input: unknown): unknown =>
     isMap(input) ? Object.fromEntries(Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1))) : input;
@@ -174,7 +179,7 @@ export const cidr = z.preprocess(
   }, "is not an address range. Write it like 10.0.0.0/16, or 10.0.0.7/32 for one address."),
 );
 
-/** Kubernetes minds the case of a zone's name, and takes no offset. */
+/** The proper name of a time zone. Kubernetes is case-sensitive here, and accepts no offset. */
 function zoneNamed(typed: string): string | undefined {
   try {
     const known = new Intl.DateTimeFormat("en", { timeZone: typed }).resolvedOptions().timeZone;

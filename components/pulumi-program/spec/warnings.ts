@@ -1,4 +1,4 @@
-// What a Spec may say, but probably does not mean.
+// Warns of a config that is valid, but probably not what the user means.
 import { criticalZone, ordinals } from "../../common/contract/quorum";
 import { when } from "../../common/values/problems";
 import { crowdedBackups } from "./cron";

@@ -1,11 +1,11 @@
-// The keys that a ZooKeeper 3.9 server reads, as its source has them. Those that `settings` refuses are left out.
+// The keys that a ZooKeeper 3.9 server reads, according to its source. Keys that `settings` refuses are left out.
 
-/** A whole number's unit, or else the type. */
+/** The unit of a whole number, or else the value's type. */
 export type Kind = keyof typeof IN_ZOO_CFG;
 
 export interface Key {
   readonly kind: Kind;
-  /** The server takes it only as a JVM flag, and ignores it in zoo.cfg. */
+  /** Whether the server reads the key only as a JVM flag, and ignores it in zoo.cfg. */
   readonly isFlag: boolean;
 }
 
@@ -67,10 +67,10 @@ const rows = (groups: Partial<Record<Kind, string>>, isFlag: boolean): [string, 
 
 export const KEYS: ReadonlyMap<string, Key> = new Map([...rows(IN_ZOO_CFG, false), ...rows(AS_JVM_FLAGS, true)]);
 
-/** The user chooses the rest of these names. */
+/** The user chooses how these keys end. */
 export const OPEN_ENDED = /^authProvider\./;
 
-/** ZooKeeper's manual heads these settings with a name that the server does not read. */
+/** ZooKeeper's manual lists these settings under a name that the server does not read. */
 export const MISNAMED: ReadonlyMap<string, string> = new Map(
   Object.entries({
     connectionMaxTokens: "connection_throttle_tokens",

@@ -1,4 +1,4 @@
-// A transaction log.
+// Reads ZooKeeper's transaction logs.
 import { Reader } from "../jute";
 import { type Acl, type Mode, readAcl } from "../session";
 import { adler32, RecordStream } from "./stream";
@@ -9,7 +9,7 @@ export type Change = { readonly path: string } & (
       readonly data: Buffer | null;
       readonly acl: Acl[];
       readonly mode: Mode;
-      /** The parent's counter after it. */
+      /** The parent's sequence counter after this create. */
       readonly counter: number;
     }
   | { readonly op: "set"; readonly data: Buffer | null }
@@ -20,13 +20,15 @@ export type Change = { readonly path: string } & (
 
 export interface Transaction {
   readonly zxid: bigint;
-  /** In milliseconds, by the leader's clock. */
+  /** The transaction's time in milliseconds, by the leader's clock. */
   readonly time: number;
   readonly session: bigint;
   readonly changes: readonly Change[];
-  /** Its last bytes. Unless digests are turned off, they are the digest of the leader's tree after it. */
+  /** The transaction's last bytes. Unless digests are turned off, they are the digest of the leader's tree after it. */
   readonly tail: Buffer;
-  /** It changes no znode and has a digest, so `tail` is also the digest of the tree before it. */
+  /**
+   * Whether the transaction has a digest and changes no znode. `tail` is then also the digest of the tree before it.
+   */
   readonly keepsDigest: boolean;
 }
 
@@ -59,11 +61,11 @@ function changesIn(type: number, body: Reader): Change[] {
     case TYPES.setAcl:
       return [{ op: "setAcl", path: body.string(), acl: readAcl(body), version: body.int() }];
     case TYPES.closeSession:
-      // A server may be set to leave the list out. At most a digest then follows.
+      // A server can be set to leave out the list of the session's ephemeral znodes. At most a digest follows then.
       return body.left > 0 && body.left !== DIGEST ? body.vector(() => ({ op: "expire", path: body.string() })) : [];
     case TYPES.multi: {
       const parts = body.vector(() => [body.int(), new Reader(body.buffer())] as const);
-      // One that failed is logged with the parts before the failure as they were.
+      // A multi that failed changes nothing, although the parts before the failure are logged as if they had worked.
       return parts.some(([part]) => part === TYPES.error) ? [] : parts.flatMap((part) => changesIn(...part));
     }
     default:
@@ -71,7 +73,10 @@ function changesIn(type: number, body: Reader): Change[] {
   }
 }
 
-/** It ends at the zeros that pad the file, or at a record that is not whole. The caller must tell if any is missing. */
+/**
+ * Stops at the zeros that pad the file, or at an incomplete record. The caller must find out whether transactions are
+ * missing.
+ */
 export async function* transactionsIn(source: AsyncIterable<Buffer>): AsyncGenerator<Transaction> {
   const stream = new RecordStream(source);
   try {
@@ -82,7 +87,7 @@ export async function* transactionsIn(source: AsyncIterable<Buffer>): AsyncGener
       const body = new Reader(bytes);
       const [session, , zxid, time] = [body.long(), body.int(), body.long(), Number(body.long())];
       const type = body.int();
-      // Such a transaction holds one number: a timeout, or the length of an empty list.
+      // The start or end of a session holds only one number: a timeout, or the length of an empty list.
       const isBare = (type === TYPES.createSession || type === TYPES.closeSession) && body.left === 4 + DIGEST;
       const changes = changesIn(type, body);
       yield { session, zxid, time, changes, tail: bytes.subarray(-DIGEST), keepsDigest: isBare && !changes[0] };

@@ -1,14 +1,15 @@
-// A snapshot. It is named after the zxid at which it began, and may hold any part of what was written until it ended.
+// Reads ZooKeeper's snapshots. A snapshot is named after the zxid at which it began, and may include any of the writes
+// that were made until it ended.
 import type { Acl, Mode } from "../session";
 import { CheckedStream, DamagedFile } from "./stream";
 
 export interface StoredZnode {
   readonly data: Buffer | null;
-  /** Absent if it was first used after the snapshot began. */
+  /** Absent if this ACL was first used after the snapshot began. */
   readonly acl?: readonly Acl[];
   readonly aclVersion: number;
   readonly mode: Mode;
-  /** The zxids that made it, and that last set its data. */
+  /** The zxids that created the znode, and that last set its data. */
   readonly born: bigint;
   readonly written: bigint;
 }

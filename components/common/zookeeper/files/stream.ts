@@ -1,10 +1,10 @@
-// Reads a file of ZooKeeper's record by record, however large it is.
+// Reads a ZooKeeper file record by record, so that its size does not matter.
 import { Reader } from "../jute";
 
 export class DamagedFile extends Error {}
 
 const MODULUS = 65521;
-/** The most bytes whose sums stay below 2^31. */
+/** The most bytes that can be added up before the sums could pass 2^31. */
 const RUN = 3800;
 
 /** Node has no Adler-32, which is ZooKeeper's checksum. */
@@ -24,7 +24,7 @@ export class RecordStream {
     this.chunks = source[Symbol.asyncIterator]();
   }
 
-  /** Fewer than `length` only at the file's end. */
+  /** Returns fewer than `length` bytes only at the file's end. */
   async upTo(length: number): Promise<Buffer> {
     const parts = [this.rest];
     for (let held = this.rest.length; held < length;) {
@@ -43,7 +43,7 @@ export class RecordStream {
   }
 }
 
-/** For a snapshot, which must be whole, and whose checksum covers all that came before it. */
+/** A stream for a snapshot, which must be complete, and whose checksum covers all bytes before it. */
 export class CheckedStream extends RecordStream {
   checksum = 1;
 

@@ -1,7 +1,7 @@
 // The sending half of aes128- and aes256-cts-hmac-sha1-96 (RFC 3961 and 3962).
 import { createCipheriv, createHmac, randomBytes } from "node:crypto";
 
-/** Kerberos's numbers for the two, by key length. */
+/** Kerberos's numbers for the two encryption types, by key length. */
 export const AES_TYPES: Record<number, number> = { 16: 17, 32: 18 };
 
 const BLOCK = 16;

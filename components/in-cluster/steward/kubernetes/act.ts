@@ -1,4 +1,5 @@
-// Carries out one step. A call that could do harm names the version it saw, so it fails if that has changed since.
+// Carries out one step. A call that could do harm names the version of the object that was observed, so it fails if the
+// object has changed since.
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { Failure } from "../../../common/contract/failure";
@@ -37,7 +38,7 @@ export function writeRecord(
 
 export class Actor {
   private nudged = Date.now();
-  /** Each claim is labelled once, since an admission webhook may undo it. */
+  /** Each claim is labelled only once, since an admission webhook may undo it every time. */
   private readonly labelled = new Set<string | undefined>();
 
   constructor(
@@ -56,7 +57,10 @@ export class Actor {
     return this.kube.delete(CLAIMS, name, { uid, resourceVersion });
   }
 
-  /** The StatefulSet controller remakes a missing claim, so ours must be there the moment that the old one goes. */
+  /**
+   * Creates the claim, in place of any that exists. The StatefulSet controller recreates a missing claim, so ours must
+   * be created the moment the old one is gone.
+   */
   private async putClaim(cluster: ClusterState, name: string, claim: object): Promise<unknown> {
     if (cluster.claims.has(name)) await this.deleteClaim(cluster, name);
     for (const deadline = Date.now() + SWAP_MS; ; await pause(20)) {
@@ -74,7 +78,7 @@ export class Actor {
     try {
       return await this.kube.patch(CLAIMS, name, { spec: { resources: { requests: { storage } } } });
     } catch (error) {
-      // A Role that is not honoured yet is tried again.
+      // A refusal of our own rights is retried, since a new Role takes a moment to be honoured.
       if (!(error instanceof ApiError && [403, 422].includes(error.status)) || /cannot patch/.test(error.message))
         throw error;
       const key = owner === "backup" ? "backup.storage.size" : "storage.size";
@@ -82,7 +86,10 @@ export class Actor {
     }
   }
 
-  /** The kubelet refreshes a mounted ConfigMap once a minute, or when its pod changes. */
+  /**
+   * Changes an annotation on the members that are waiting, so that they see the new record. The kubelet refreshes a
+   * mounted ConfigMap only once a minute, or when its pod changes.
+   */
   async nudge({ observation }: ClusterState, now = false): Promise<void> {
     if (!now && Date.now() - this.nudged < NUDGE_INTERVAL_MS) return;
     this.nudged = Date.now();

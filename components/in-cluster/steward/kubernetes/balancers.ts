@@ -1,11 +1,11 @@
-// The addresses that the platform gives the LoadBalancer Services.
+// Reads the addresses that the platform has given the LoadBalancer Services.
 import type { Event, Service } from "kubernetes-types/core/v1";
 import type { Goal } from "../../../common/contract/goal";
 import { instanceSelector } from "../../../common/contract/names";
 import { timeOf } from "../../../common/diagnosis/start-failure";
 import type { Kube } from "../../access/kube";
 
-/** The addresses of each of the goal's balancers, or else what to wait for. */
+/** Resolves to the addresses of each balancer or, while one has none, to what the steward is waiting for. */
 export async function balancerAddresses(kube: Kube, goal: Goal): Promise<string[][] | string> {
   const { balancers = [] } = goal;
   const services = balancers[0] ? await kube.list<Service>("services", { labelSelector: instanceSelector(goal) }) : [];

@@ -1,4 +1,4 @@
-// The user's `labels` and `annotations` on the claims, which outlive any Pulumi resource.
+// Puts the user's `labels` and `annotations` on the claims, which Pulumi does not manage.
 import type { PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import type { Goal } from "../../../common/contract/goal";
 import { GIVEN_KEY, givenIn } from "../../../common/contract/user-keys";
@@ -10,7 +10,10 @@ function changes(has: Record<string, string> = {}, given: readonly string[] = []
   return Object.fromEntries(Object.entries(all).filter(([key, value]) => (has[key] ?? null) !== value));
 }
 
-/** What a patch must set and remove. The claim lists the keys that were given, so no one else's is removed. */
+/**
+ * The labels and annotations that a patch must set and remove. The claim lists the keys that came from the config, so
+ * nobody else's key is removed.
+ */
 export function metadataChanges(
   { labels = {}, annotations = {} }: Goal,
   { metadata }: PersistentVolumeClaim = {},

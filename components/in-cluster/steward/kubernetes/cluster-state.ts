@@ -1,4 +1,4 @@
-// What one look at the cluster yields.
+// The result of one observation of the cluster.
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { ConfigMap, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
 import type { Evidence } from "../../../common/diagnosis/start-failure";
@@ -18,7 +18,7 @@ export interface ClusterState extends Objects {
   readonly observation: Observation;
 }
 
-/** When the steward looked, and what it then knew beside the objects. */
+/** When the steward looked, and the recent Events. */
 export interface LookTime extends Omit<Evidence, "pod" | "claim" | "ownerUid"> {
   readonly jobCreated: string;
   /** For how long no member's pod or role has changed. */

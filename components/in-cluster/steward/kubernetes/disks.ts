@@ -1,18 +1,18 @@
-// What the members' disks hold, and how much room they have.
+// Finds out what the members' disks hold, and how much free space they have.
 import type { DiskReport } from "../../../common/contract/member";
 import type { MemberVitals } from "../../../common/findings/vitals";
 import type { Kube } from "../../access/kube";
 import type { Member } from "../plan/observation";
 
-/** An older report may be from before the member last served. */
+/** An older report of the disk is ignored, since the member may have served in between. */
 const FRESH_SECONDS = 10;
 
-/** A member that serves reports a full disk every 20 s. */
+/** How far back to look for a report of a full disk. A serving member logs one every 20 s. */
 const FULL_DISK_SECONDS = 45;
-/** With `audit` or debug lines, a log may grow by megabytes in that time. */
+/** A limit is needed, because with `audit` or debug lines a log may grow by megabytes in that time. */
 const MOST_LOG_BYTES = 2 ** 24;
 
-/** The last line `{"KEY": …}` that a member has printed in that time. */
+/** The last line `{"KEY": …}` that the member has logged within `seconds`. */
 async function lastReport<Report>(kube: Kube, pod: string, key: string, seconds: number): Promise<Report | undefined> {
   const path = `/${pod}/log?container=zookeeper&sinceSeconds=${seconds}&limitBytes=${MOST_LOG_BYTES}`;
   const output = await kube.text("GET", "pods", path).catch(() => "");
@@ -20,7 +20,7 @@ async function lastReport<Report>(kube: Kube, pod: string, key: string, seconds:
   return line === undefined ? undefined : (JSON.parse(line) as Record<string, Report>)[key];
 }
 
-/** For a member that runs and does not serve. */
+/** What a member that runs but does not serve has logged about its disk. */
 export async function reportedDisk(kube: Kube, pod: string): Promise<Pick<Member, "freeBytes" | "lastZxid">> {
   const report = await lastReport<DiskReport>(kube, pod, "disk", FRESH_SECONDS);
   if (!report) return {};
@@ -31,7 +31,10 @@ export async function reportedDisk(kube: Kube, pod: string): Promise<Pick<Member
 export const reportedFullDisk = (kube: Kube, pod: string): Promise<MemberVitals["disk"]> =>
   lastReport(kube, pod, "diskNearlyFull", FULL_DISK_SECONDS);
 
-/** The last number that a command prints. A cluster may forbid exec, and an order can be withdrawn, so none is no error. */
+/**
+ * The last number that a command prints in the pod. A failure is no error: a cluster may forbid exec, and an order can
+ * still be withdrawn later.
+ */
 async function measure(kube: Kube, pod: string, ...command: string[]): Promise<number | undefined> {
   const digits = /(\d+)\s*$/.exec(await kube.exec(pod, ...command).catch(() => ""))?.[1];
   return digits ? Number(digits) : undefined;

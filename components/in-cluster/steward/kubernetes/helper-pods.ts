@@ -1,4 +1,4 @@
-// Builds a helper pod from its template, and reads its state back. plan/helpers.ts decides when.
+// Builds a helper pod from its template, and reads its state. plan/helpers.ts decides when one is started or deleted.
 import type { ConfigMap, Container, Pod } from "kubernetes-types/core/v1";
 import type { OwnerReference } from "kubernetes-types/meta/v1";
 import { CATALOG_CONTAINER, PINS_VARIABLE } from "../../../common/contract/backups";

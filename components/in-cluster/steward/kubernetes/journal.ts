@@ -5,16 +5,16 @@ import { EVENT_REASONS } from "../../../common/contract/report";
 import type { Kube } from "../../access/kube";
 import type { ClusterState } from "./cluster-state";
 
-/** A shorter wait is not worth a line. */
+/** A wait gets an Event only once it has lasted this long. */
 const LONG_WAIT_MS = 5000;
 
 export class Journal {
   private last = { message: "", since: 0, isTold: false };
   private hasToldHowToHalt = false;
   private statefulSetUid?: string;
-  /** By their Events' names. */
+  /** The steps so far, by the names of their Events. */
   readonly steps: Record<string, string> = {};
-  /** Whether some members are on a template that the others are not. */
+  /** Whether the StatefulSet has a new template that not every member has run yet. */
   isMidRoll = false;
 
   constructor(
@@ -59,7 +59,7 @@ export class Journal {
     return event.metadata.name;
   }
 
-  /** Progress is told at once, since it changes before it is a long wait. */
+  /** A helper's progress gets its Event at once, because its text changes too often ever to become a long wait. */
   async waiting(why: string, isProgress = false): Promise<void> {
     this.log(`Waiting for ${why}`);
     if (this.last.isTold || (!isProgress && Date.now() - this.last.since < LONG_WAIT_MS)) return;

@@ -1,5 +1,9 @@
-// A cancelled update leaves its steward running, so stewards take turns: the newest holds the record.
-// A steward starts a call only just after it has seen that it still holds it, and a new one outwaits such a call.
+// Makes sure that only one steward acts at a time. A cancelled update leaves its steward running, so there may be two.
+//
+// 1. Each steward writes its Job's name into the record. The newest one holds the lease.
+// 2. A steward starts a call that changes something only within 5 s of seeing its own name there. A call lasts at most
+//    10 s.
+// 3. A new steward therefore waits 15 s before it acts, or until no other steward's pod is running.
 import { setTimeout as pause } from "node:timers/promises";
 import type { ConfigMap, ContainerStatus, Pod } from "kubernetes-types/core/v1";
 import { TakenOver } from "../../../common/contract/failure";
@@ -11,7 +15,7 @@ import { CALL_MS } from "../../../common/zookeeper/session";
 import type { Kube } from "../../access/kube";
 import { writeRecord } from "./act";
 
-/** How long a look at the record is good for, and the longest that a call lasts. */
+/** For how long a read of the record is trusted, and the longest that a call lasts. */
 const TIMING = { freshMs: 5000, callMs: CALL_MS };
 const POLL_MS = 200;
 
@@ -36,7 +40,7 @@ export class Lease {
         labelSelector: `${roleSelector(this.goal, role)},batch.kubernetes.io/job-name!=${this.holder.job}`,
       }),
     );
-    // A pod's phase changes a second after its steward has ended.
+    // The container's state is used, since the pod's phase changes only a second later.
     const hasEnded = ({ name, state }: ContainerStatus): boolean => name === "steward" && Boolean(state?.terminated);
     return (await Promise.all(lists))
       .flat()
@@ -57,7 +61,7 @@ export class Lease {
     );
   }
 
-  /** Comes before each call that changes anything. */
+  /** Fails unless this steward still holds the lease. It runs before each call that changes anything. */
   readonly confirm = async (): Promise<void> => {
     const asked = performance.now();
     if (asked - this.confirmed < this.timing.freshMs) return;
@@ -66,14 +70,17 @@ export class Lease {
     this.confirmed = asked;
   };
 
-  /** Returns once no other steward can act. */
+  /** Takes the lease for an update, and returns once no other steward can act. */
   async take(): Promise<void> {
     const [object, record] = await this.read();
     if (record.holder && record.holder.since > this.holder.since) this.check(record);
     await this.claim(object, { ...updateBegins(this.goal), holder: { ...this.holder, finished: false } });
   }
 
-  /** For a repair. It fails if the record has changed since `seen`, and leaves any later update the newer. */
+  /**
+   * Takes the lease for a repair. It fails if the record has changed since `seen`. It keeps `since` as it is, so that
+   * any update can take the lease back.
+   */
   borrow(seen: ConfigMap): Promise<void> {
     const { since = "", finished = true } = decode(seen.data?.state).holder ?? {};
     return this.claim(seen, { holder: { job: this.holder.job, since, finished } });

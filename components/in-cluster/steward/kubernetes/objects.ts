@@ -1,4 +1,4 @@
-// Reads Kubernetes objects into what the plan needs of them.
+// Turns Pod and PersistentVolumeClaim objects into the states that the policy reads.
 import type { ConfigMap, PersistentVolumeClaim, PersistentVolumeClaimCondition, Pod } from "kubernetes-types/core/v1";
 import { containerOf, serverOf } from "../../../common/contract/member";
 import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/contract/names";
@@ -60,10 +60,13 @@ export function claimState(
   };
 }
 
-/** CSI's code for a volume in use, and the resizer's words once it has seen that code. */
+/** Matches CSI's error code for a volume that is in use, and the resizer's message once it has seen that code. */
 const IN_USE = /code = FailedPrecondition|only supports offline expansion/;
 
-/** The resizer grows the volume, and then the kubelet grows its file system: in use if it can, or else at the next mount. */
+/**
+ * What holds up the growth of a disk. The resizer grows the volume, and then the kubelet grows its file system: while
+ * it is mounted if possible, or else at the next mount.
+ */
 export function growthOf(evidence: Evidence): Growth | undefined {
   const { pod, claim } = evidence;
   const condition = (wanted: string): PersistentVolumeClaimCondition | undefined =>
@@ -78,11 +81,12 @@ export function growthOf(evidence: Evidence): Growth | undefined {
     return { needsDetach: IN_USE.test(failed.message ?? ""), trouble: cannotGrow(failed.message) };
   }
   if (!pod) return undefined;
-  // An older kubelet sets no such condition. It tells of an error in an Event, and of a refusal in use not at all.
+  // An older kubelet does not set this condition. It reports an error in an Event, and does not report a refusal to
+  // grow a mounted disk at all.
   const error =
     condition("NodeResizeError")?.message ?? latest(evidence, pod.metadata?.uid, "VolumeResizeFailed")?.message;
   const isInUse = IN_USE.test(error ?? "");
-  // The same error at a new mount would keep the member from starting.
+  // A restart is not suggested, because the same error at a new mount would keep the member from starting.
   if (error && !isInUse) return { trouble: cannotGrow(error) };
   if ((pod.metadata?.creationTimestamp ?? "") <= (pending.lastTransitionTime ?? ""))
     return { awaitsMountSeconds: isInUse ? Infinity : secondsSince(evidence, pending.lastTransitionTime) };

@@ -28,7 +28,7 @@ const FROZEN_SECONDS = 1;
 
 export interface Look extends Objects {
   readonly time: LookTime;
-  /** By ordinal. */
+  /** The members' servers, by ordinal. */
   readonly servers: readonly Server[];
   readonly voters: readonly number[];
   readonly lostSince: EnsembleRecord["lostSince"];
@@ -76,7 +76,10 @@ export class MemberObserver {
     return this.kube.text("GET", "pods", `/${this.name}/log?container=zookeeper&tailLines=3000`).catch(() => "");
   }
 
-  /** An update asks only about a volume that a repair has found lost, because its own right to ask may not be in place yet. */
+  /**
+   * An update asks only about a volume that a repair has found lost, because its own right to ask may not be in place
+   * yet.
+   */
   private mayReplace({ lostSince }: Look, claim?: PersistentVolumeClaim): boolean {
     const { repair, run } = this.goal;
     return (

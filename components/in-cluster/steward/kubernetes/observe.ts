@@ -1,4 +1,5 @@
-// Looks at the ensemble once: reads its Kubernetes objects, asks its servers, and builds the Observation that the policy decides by.
+// Looks at the ensemble once: reads its Kubernetes objects, asks its servers, and builds the Observation that the
+// policy decides by.
 import type { StatefulSet } from "kubernetes-types/apps/v1";
 import type { Job } from "kubernetes-types/batch/v1";
 import type { ConfigMap, Event, PersistentVolumeClaim, Pod, Service } from "kubernetes-types/core/v1";
@@ -51,7 +52,7 @@ export class Observer {
     this.members = ordinals(MOST_MEMBERS).map((ordinal) => new MemberObserver(goal, kube, revisions, ordinal));
   }
 
-  /** The order of the reads matters, as the comments say. */
+  /** The order of the reads matters. */
   private async readObjects(): Promise<[Objects, EnsembleRecord]> {
     const { goal, kube, predecessor } = this;
     const labelSelector = instanceSelector(goal);

@@ -1,5 +1,5 @@
-// Why a member's pod is out of date, in the user's words. A pod has been through admission, so the templates are
-// compared, as the StatefulSet's history keeps them.
+// Finds the config keys in which a member's pod is out of date. Admission changes pods, so this compares the templates
+// in the StatefulSet's ControllerRevisions instead.
 import type { ControllerRevision, StatefulSet } from "kubernetes-types/apps/v1";
 import { changedKeys, describeChange, partsOf, type TemplateParts } from "../../../common/changes/pod-template";
 import type { JobGoal } from "../../../common/contract/goal";
@@ -37,7 +37,10 @@ export class Revisions {
     return old && next ? changedKeys(old, next) : [];
   }
 
-  /** For `kubectl rollout history`. A revert takes an old revision up again under a new number, and so a new label. */
+  /**
+   * Writes the change cause for `kubectl rollout history`. A revert reuses an old revision under a new number, so that
+   * revision is labelled again.
+   */
   async label(goal: JobGoal, name: string | undefined): Promise<void> {
     if (!name || name === this.labelled) return;
     this.labelled = name;

@@ -1,7 +1,7 @@
-// Puts one of the StatefulSet's earlier pod templates in place, as `kubectl rollout undo` does.
+// Puts an earlier pod template back into the StatefulSet, as `kubectl rollout undo` does.
 //
-// The note of a rollback replaces the annotation in which Pulumi stamps its inputs. So any apply by Pulumi erases the
-// note, and after a refresh Pulumi sees a difference even if the failed template had only removed a field.
+// The note of a rollback replaces the annotation that holds the fingerprint of Pulumi's inputs. So any apply by Pulumi
+// erases the note. And after a refresh Pulumi sees a difference, even if the failed template had only removed a field.
 import type { ControllerRevision, StatefulSet } from "kubernetes-types/apps/v1";
 import { Failure } from "../../../common/contract/failure";
 import { HANDED_OVER_MANAGER, INPUTS_KEY } from "../../../common/contract/names";
@@ -10,7 +10,7 @@ import type { Rollback } from "../plan/observation";
 
 interface Note {
   readonly rolledBack?: Rollback;
-  /** Pulumi's stamp, which goes back in with the failed template. */
+  /** Pulumi's fingerprint, which is put back when the failed template is tried again. */
   readonly inputs?: string;
 }
 

@@ -1,10 +1,11 @@
-// Whether a volume can ever come back. Only the cluster's own objects tell that from a drain or a lack of room.
+// Tells whether a volume is lost for good. Only the PersistentVolume and the Nodes can tell that from a drain or a lack
+// of capacity.
 import type { Node, NodeSelectorTerm, PersistentVolume, PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import type { Kube } from "../../access/kube";
 
 /**
- * The keys by which Kubernetes and the drivers of local disks name one host. Any other key may name a zone, a rack or a
- * pool, which can get nodes again, and its volumes with them.
+ * Matches the label keys by which Kubernetes and the drivers of local disks name one host. Any other key may name a
+ * zone, a rack or a pool. Those can get new nodes, and their volumes then work again.
  */
 const IS_HOST = /(^|\/)(host|node)([-_]?(name|id))?$/i;
 

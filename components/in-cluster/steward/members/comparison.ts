@@ -1,4 +1,4 @@
-// Asks the serving members what contract/agreement.ts needs in order to tell which of them hold the same data.
+// Gathers the samples from which common/diagnosis/synced.ts tells which members hold the same data.
 import type { Pod } from "kubernetes-types/core/v1";
 import { hasLocalSessions } from "../../../common/contract/member";
 import { DIGEST_INTERVAL } from "../../../common/contract/quorum";
@@ -9,11 +9,11 @@ import { metricIn } from "../../../common/zookeeper/metrics";
 import { CODES, Session, unless } from "../../../common/zookeeper/session";
 import type { Access } from "../../access/members";
 
-/** A local session is no transaction until it asks for an ephemeral znode, even one that cannot be made. */
+/** A local session causes no transaction until it asks for an ephemeral znode, even one that cannot be created. */
 export const makeGlobal = (session: Session): Promise<unknown> =>
   session.create("/zookeeper", Buffer.alloc(0), OPEN, "ephemeral").catch(unless(CODES.NodeExists));
 
-/** What is known of a member's data holds until the member restarts or another leader is elected. */
+/** Identifies one life of a member. What is known of its data holds until it restarts, or another leader is elected. */
 const lifeOf = (pod: Pod | undefined, epoch: number): string =>
   `${pod?.metadata?.uid} ${pod?.status?.containerStatuses?.map(({ restartCount }) => restartCount).join()} ${epoch}`;
 
@@ -53,11 +53,13 @@ export class Comparison {
     return true;
   }
 
-  /** An idle ensemble is given transactions until the member has noted a digest after `zxid`. */
+  /**
+   * Causes transactions until the member has recorded a digest after `zxid`. An idle ensemble would never record one.
+   */
   private async digestsAfter(pod: Pod | undefined, zxid: bigint): Promise<DataSample["digests"]> {
     for (let sessions = 0n; sessions <= DIGEST_INTERVAL; sessions++) {
       const answer = await ask(this.access.endpoint(pod), "hash");
-      // A member that does not allow the word cannot be shown equal to another.
+      // A member that does not allow `hash` cannot be shown to equal another.
       if (answer.includes("whitelist")) break;
       const digests = digestsIn(answer);
       if (newestZxid({ digests }) > zxid) return digests;

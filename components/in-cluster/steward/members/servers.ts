@@ -18,7 +18,7 @@ export interface Server extends Status {
   readonly synced: boolean;
   readonly addressable: boolean;
   readonly nameTrouble?: NameTrouble;
-  /** Whether it holds the leader's data. Absent until it has caught up. */
+  /** Whether the member holds the leader's data. Absent until it has caught up. */
   readonly likeLeader?: boolean;
   readonly differs?: boolean;
 }
@@ -26,12 +26,12 @@ export interface Server extends Status {
 const epochOf = (zxid: bigint): number => Number(zxid >> 32n);
 const CATCH_UP_TRIES = 5;
 
-/** A snapshot holds each znode's path and data, and less than this besides. */
+/** For each znode, a snapshot holds its path, its data and less than this many bytes besides. */
 const BYTES_PER_ZNODE = 100;
-/** The data may grow until it is copied, and the log needs room too. */
+/** The margin on a copy's size. The data may grow until it is copied, and the log needs space too. */
 const ROOM = { factor: 1.1, bytes: 2 ** 22 };
 
-/** Absent while the server is not serving. */
+/** The membership as this server has it. Absent while the server is not serving. */
 async function membership(endpoint: Endpoint): Promise<Omit<Leader, "epoch"> | undefined> {
   const conf = await ask(endpoint, "conf");
   const version = /^version=(\w+)/m.exec(conf)?.[1];
@@ -40,7 +40,10 @@ async function membership(endpoint: Endpoint): Promise<Omit<Leader, "epoch"> | u
   return { ordinal, ...membershipIn(conf), configVersion: BigInt(`0x${version}`) };
 }
 
-/** In a tie, a voter that has not been compared yet may still break it. */
+/**
+ * The cause for a member whose data differs. While no majority is equal, there is none as long as a voter that has not
+ * been compared could break the tie.
+ */
 export function causeOfDifference(
   servers: readonly Server[],
   ordinal: number,
@@ -68,7 +71,7 @@ export const nameTroubleOf = ({ message, code }: NodeJS.ErrnoException): NameTro
 });
 
 export class Servers {
-  /** The pods that their Service's name has led to. That does not change while a pod lives. */
+  /** The uids of the pods that have been reached by their DNS names. That does not change while a pod lives. */
   private readonly reached = new Set<string | undefined>();
   private readonly comparison: Comparison;
 
@@ -80,7 +83,7 @@ export class Servers {
   }
 
   private status(pod: Pod | undefined): Promise<Status> {
-    // A pod is pending for as long as any sidecar has not started.
+    // A pod's phase stays Pending until every sidecar has started, so the container's own state counts too.
     const isUp = pod?.status?.podIP && (pod.status.phase === "Running" || containerOf(pod)?.state?.running);
     return isUp ? status(this.access.endpoint(pod)) : Promise.resolve({ role: "silent", zxid: 0n });
   }
@@ -97,7 +100,7 @@ export class Servers {
     return false;
   }
 
-  /** The room that a member needs for a copy of this one's data. */
+  /** The free space that another member needs for a copy of this member's data. */
   async snapshotBytes(pod: Pod | undefined): Promise<number> {
     const { znodes, bytes } = treeIn(await ask(this.access.endpoint(pod), "mntr"));
     return Math.ceil(ROOM.factor * (bytes + BYTES_PER_ZNODE * znodes)) + ROOM.bytes;
@@ -134,13 +137,19 @@ export class Servers {
     }
   }
 
-  /** Its Service is made after prepare, and DNS would remember a name that it was asked for too soon. */
+  /**
+   * An old member's Service is created only after prepare. It is not looked up earlier, because DNS would cache the
+   * missing name.
+   */
   private async reachOld(pod: Pod | undefined, ordinal: number): Promise<NameTrouble | undefined> {
     if (this.goal.phase === "prepare") return undefined;
     return ask(this.access.endpoint(pod, memberHost(this.goal, ordinal)), "srvr").then(() => undefined, nameTroubleOf);
   }
 
-  /** `pods` is by ordinal. The members of an ensemble that the steward `adopts` answer only `srvr`, and all vote. */
+  /**
+   * `pods` is by ordinal. While the steward `adopts` an ensemble, its old members are asked only `srvr`, and all count
+   * as voters.
+   */
   async observe(pods: readonly (Pod | undefined)[], adopts = false): Promise<{ servers: Server[]; leader?: Leader }> {
     const isOld = (pod?: Pod): boolean => adopts && isForeign(pod);
     const seen = await Promise.all(pods.map(async (pod, ordinal) => ({ pod, ordinal, ...(await this.status(pod)) })));
@@ -150,7 +159,8 @@ export class Servers {
       (isOld(leading.pod)
         ? { ordinal: leading.ordinal, voters: ordinals(this.goal.disks.length), configVersion: 0n }
         : await membership(this.access.endpoint(leading.pod)).catch(() => undefined));
-    // A leader that has left the membership is handing over. One with no weight was handed the lead, and keeps it.
+    // A leader that is no longer in the membership is handing over, and does not count. A leader with a weight of 0 has
+    // been handed the lead, and keeps it.
     const isListed = (ordinal: number, { voters, unlisted }: Omit<Leader, "epoch">): boolean =>
       voters.some((voter) => voter >= ordinal) && !unlisted?.includes(ordinal);
     const leader =

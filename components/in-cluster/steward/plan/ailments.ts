@@ -1,4 +1,9 @@
-// What is wrong with a member, and whether a repair may do something about it.
+// Names what is wrong with a member, which is called its ailment, and decides whether a repair may treat it.
+//
+// 1. Find the member's ailment, such as a deleted claim or damaged data.
+// 2. If the last update has not succeeded, leave alone any member that its change may concern.
+// 3. Back off from a member that has been repaired several times in a day.
+// 4. Stop the member only while the others are a synced majority.
 import { type Ailment, WATCH_SECONDS } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
@@ -8,9 +13,11 @@ import type { PlanContext } from "./rule";
 import { budgetAllowsEviction, othersAreSyncedMajority } from "./stopping";
 
 const DAY_SECONDS = 86_400;
-/** After this many repairs of one member in a day, the next waits, and each further one twice as long. */
+/**
+ * After two repairs of one member in a day, the next waits this long, and each further one twice as long as the last.
+ */
 const BACK_OFF = { after: 2, seconds: 900 };
-/** These repairs stop no member that was going to stay, so they need no back-off. */
+/** These repairs never stop a member that would otherwise go on serving, so they need no back-off. */
 const HARMLESS: readonly Ailment[] = ["claim", "voteless"];
 
 export const isWell = (context: PlanContext, member: Member): boolean =>
@@ -23,7 +30,9 @@ export const patienceSeconds = ({ goal }: PlanContext): number =>
 export const awaitsOldClaim = ({ quietSeconds, goal }: PlanContext, member: Member): boolean =>
   hasSwappedClaim(member) || (mayAwaitOldClaim(member) && quietSeconds > goal.timers.settleSeconds);
 
-/** With no leader there is nothing to rejoin, so looking for one is no fault of the member's. */
+/**
+ * Whether the member has looked for a leader for too long. While there is no leader, that is not the member's fault.
+ */
 export const neverRejoins = (context: PlanContext, { role, cause }: Member): boolean =>
   Boolean(context.leader) && role === "looking" && !cause && context.quietSeconds >= patienceSeconds(context);
 
@@ -43,7 +52,10 @@ export function newestTemplateFails(context: PlanContext): boolean {
   return updated.some(({ cause }) => cause) && !updated.some(({ synced }) => synced);
 }
 
-/** Whether the repair's goal is what the user wants now. */
+/**
+ * Whether the repair's goal is still the current one: the last update has succeeded, and nobody has changed the
+ * StatefulSet since.
+ */
 export function isGoalCurrent({ record, goal, statefulSet }: PlanContext): boolean {
   const isAsLeft = statefulSet?.replicas === goal.disks.length && statefulSet.revision === record.currentRevision;
   return record.green === goal.update && isAsLeft;
@@ -53,7 +65,8 @@ export function isGoalCurrent({ record, goal, statefulSet }: PlanContext): boole
 function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment): boolean {
   const { record, goal, members, statefulSet } = context;
   if (record.founding ?? record.adopting) return true;
-  // A steward that was killed has ended its update, so no later step counts on the vote that it took.
+  // A failed update may have taken the vote away on purpose. But if its steward was killed, no later step relies on
+  // that.
   if (ailment === "voteless") return record.holder?.finished !== false;
   const changesRepair = JSON.stringify(record.repair) !== JSON.stringify(goal.repair);
   const needsClaim = ailment === "claim" || ailment === "lost";
@@ -62,7 +75,8 @@ function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment):
   const works = (revision?: string): boolean =>
     revision === record.currentRevision || members.some(({ synced, pod }) => synced && pod?.revision === revision);
   if (!needsClaim && !works(member.pod?.revision)) return true;
-  // A damaged member is cured in the pod that it has. Any other cure makes a new pod, which gets the newest template.
+  // Damaged data is repaired in the member's present pod. Any other repair creates a new pod, which gets the newest
+  // template.
   return ailment !== "damaged" && !works(statefulSet.revision) && (member.synced || newestTemplateFails(context));
 }
 
@@ -77,7 +91,10 @@ export function reasonToHoldBack(context: PlanContext, member: Member, ailment: 
 
 export const isWrongLeader = ({ differs, role }: Member): boolean => Boolean(differs) && role === "leader";
 
-/** Any member that syncs afresh copies the leader, so the cure of a leader that differs does not wait for the others. */
+/**
+ * A member that syncs afresh copies the leader. So a leader that differs is stopped even while the PodDisruptionBudget
+ * is spent.
+ */
 export const mayStopToHeal = (context: PlanContext, member: Member): boolean =>
   othersAreSyncedMajority(context, member) && (budgetAllowsEviction(context, member) || isWrongLeader(member));
 

@@ -2,7 +2,8 @@
 //
 // 1. An update first pins each backup that a pending order will read, so that nothing prunes it.
 // 2. Before the first step that disturbs a member, it takes one backup, and notes that in the record.
-// 3. If that backup fails, the update fails too, unless the ensemble needs repair. A repair must not depend on a backup.
+// 3. If that backup fails, the update fails too, unless the ensemble needs repair. A repair must not depend on a
+//    backup.
 import type { Pin, SafetyReason, Taken } from "../../../common/contract/backups";
 import { BACKUP_POD, removeUnwanted, reportIn, runHelper, startHelper, takeVolumeFromSourcePod } from "./helpers";
 import { needsNoRepair, oldImage, pendingFounding, pendingOrders } from "./predicates";

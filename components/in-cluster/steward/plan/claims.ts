@@ -1,3 +1,10 @@
+// The members' PersistentVolumeClaims. The steward creates them itself, so that no Pulumi replacement can delete a disk.
+//
+// 1. Refuse a config that would move or shrink a disk.
+// 2. Create each missing claim, and replace any placeholder that the StatefulSet controller has created first.
+// 3. Raise a claim's size when the config does.
+// 4. Keep a copy of the record on each claim, and set its owners by `reclaimPolicy`.
+// 5. Delete the claim of a member that has left, as the very last step of an update.
 import { moveProblem, shrinkProblem } from "../../../common/changes/refusals";
 import type { Disk } from "../../../common/contract/goal";
 import { copyOf, EMPTY_COPY, type EnsembleRecord, type RecordCopy } from "../../../common/contract/record";
@@ -7,7 +14,10 @@ import type { PlanContext, Rule } from "./rule";
 import { bookkeeping, refuse, type Step } from "./step";
 import { waitFor } from "./waiting";
 
-/** Never bound and made by us or the controller, so it holds nothing. */
+/**
+ * Whether the claim certainly holds no data: it is a placeholder, or the steward created it and it has never been
+ * bound.
+ */
 const isEmpty = (claim: ClaimState): boolean =>
   claim.placeholder || (!claim.capacity && claim.recordCopy !== undefined);
 
@@ -17,14 +27,18 @@ function claimsAndDisks({ goal }: PlanContext, members: readonly Member[]): { me
   );
 }
 
-/** Preview refuses these first, but it can be skipped, and it cannot see claims that an earlier stack left. */
+/**
+ * Refuses to move or shrink a disk. Preview refuses that first, but it can be skipped, and it cannot see claims that an
+ * earlier stack has left.
+ */
 export const refuseMoves: Rule = (context) => {
   const problems = claimsAndDisks(context, context.wanted).flatMap(({ member, disk }) => {
     const { claim, ordinal } = member;
     if (!claim || isEmpty(claim) || isBeingReplaced(context, member)) return [];
-    // A claim that someone else made does not say its zone; the scheduler will.
+    // A claim that someone else created has no zone annotation, so its zone is left to the scheduler to check.
     const moved = moveProblem(ordinal, { ...claim.disk, zone: claim.recordCopy ? claim.disk.zone : disk.zone }, disk);
-    // Only below the last green update's size, so that growth in a red one can be taken back.
+    // A size is refused only if it is below that of the last successful update, so that the growth of a failed update
+    // can be taken back.
     return (
       moved ??
       (shrinkProblem(claim.disk.size, disk.size) && shrinkProblem(context.record.size ?? disk.size, disk.size)) ??
@@ -34,11 +48,14 @@ export const refuseMoves: Rule = (context) => {
   return refuse(problems);
 };
 
-/** A claim binds before its pod gets a node. If that pod's claim is unbound, the claim was swapped, and neither will move. */
+/**
+ * A claim binds before its pod gets a node. So if a pod has a node and its claim is unbound, the claim was replaced,
+ * and each waits for the other.
+ */
 export const hasSwappedClaim = ({ pod, claim }: Member): boolean =>
   Boolean(pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity);
 
-/** The scheduler or the kubelet may still be waiting for the claim that it had before. */
+/** Whether the scheduler or the kubelet may still be waiting for a claim that has since been replaced. */
 export const mayAwaitOldClaim = ({ pod }: Member): boolean =>
   Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff);
 
@@ -53,7 +70,9 @@ export function freeStuckPod(context: PlanContext, members = context.wanted): St
   );
 }
 
-/** A new claim must not say that it holds this ensemble's data while a founding or an adoption can still be taken back. */
+/**
+ * A new claim must not say that it holds this ensemble's data while a founding or an adoption can still be taken back.
+ */
 const copyForNewClaim = (record: EnsembleRecord): RecordCopy =>
   (record.founding ?? record.adopting) ? EMPTY_COPY : copyOf(record);
 
@@ -61,7 +80,8 @@ export function provideClaims(context: PlanContext, members = context.wanted): S
   for (const { member, disk } of claimsAndDisks(context, members)) {
     const { claim, ordinal: owner } = member;
     const name = nameOf(context, member);
-    // An unbound claim that an earlier spec asked for may be wrong in a way that kept it from binding.
+    // An unbound claim from an earlier update is created again, since a mistake in that update's config may have kept
+    // it from binding.
     const mayBeWrong = claim?.predatesJob && context.goal.phase === "prepare";
     if (!claim || (isEmpty(claim) && (claim.placeholder || claim.terminating || mayBeWrong))) {
       const recordCopy = copyForNewClaim(context.record);
@@ -102,7 +122,10 @@ export function stampClaims({ members, wanted }: PlanContext, recordCopy: Record
   return unstamped && bookkeeping({ do: "stampClaim", owner: unstamped.ordinal, recordCopy });
 }
 
-/** Kubernetes deletes a claim when its last owner goes. So it has both the record and the StatefulSet, or neither. */
+/**
+ * Kubernetes deletes a claim when its last owner is deleted. So a claim is owned by both the record and the
+ * StatefulSet, or by neither.
+ */
 export const setOwners: Rule = ({ members, wanted, goal, statefulSet }) => {
   const isOwned = goal.deleteDisksWithStack || statefulSet?.deletesClaims;
   const wrong = members.find((member) => {
@@ -114,7 +137,10 @@ export const setOwners: Rule = ({ members, wanted, goal, statefulSet }) => {
   return wrong && bookkeeping({ do: isOwned ? "ownClaim" : "disownClaim", owner: wrong.ordinal });
 };
 
-/** A disk of another epoch holds data that the members do not, so it stays. */
+/**
+ * Deletes the claims of members that have left. A claim from another epoch is kept, since it holds data that the
+ * members do not have.
+ */
 export const deleteLeaversClaims: Rule = (context) => {
   const leavers = context.members.filter((member) => !context.wanted.includes(member) && !isVoter(context, member));
   const stopping = leavers.filter(({ pod }) => pod);

@@ -1,4 +1,9 @@
-// While there is no leader. Nothing that loses data is advised as long as one may still be elected.
+// What the steward does while there is no leader.
+//
+// 1. Stop a frozen voter that holds up the election.
+// 2. Wait while a majority of the voters may have data, or while a voter has yet to say what it holds.
+// 3. Only when too few voters have intact data, fail and advise a rebuild. Advice that loses data is never given
+//    earlier.
 import { majority } from "../../../common/contract/quorum";
 import { rebuildAdvice } from "../../../common/diagnosis/lost-majority";
 import type { Member } from "./observation";
@@ -11,7 +16,10 @@ const votersOf = ({ members, record }: PlanContext): Member[] =>
   members.filter(({ ordinal }) => record.voters.includes(ordinal));
 const isAbsent = ({ wanted }: PlanContext, member: Member): boolean => !member.pod && !wanted.includes(member);
 
-/** After a destroy, `replicas` may leave out members that vote. The record may have missed the last vote that was given. */
+/**
+ * Advice if `replicas` leaves out members that may vote, as it can after a destroy. Their claims count too, since the
+ * record may lack the last vote that was given.
+ */
 export function adviceOnLeftOut(context: PlanContext): string | undefined {
   const { members, record } = context;
   const leftOut = members.filter((member) => {
@@ -24,7 +32,9 @@ export function adviceOnLeftOut(context: PlanContext): string | undefined {
   return `replicas leaves out ${namesOf(context, leftOut)}, whose disks may complete a quorum. Keep ${needed} for this update`;
 }
 
-/** The record may have missed the last vote that was given, so a member that has yet to say what it holds may vote too. */
+/**
+ * Whether a member that has yet to say what it holds may be a voter. The record may lack the last vote that was given.
+ */
 const mayVoteUnrecorded = ({ members, record }: PlanContext): boolean =>
   members.some(
     ({ ordinal, pod, cause, lastZxid }) =>
@@ -42,7 +52,7 @@ function mayElect(context: PlanContext, counts = hasNoFault): boolean {
   return hopeful.length >= majority(context.record.voters.length);
 }
 
-/** A large tree makes an election slow, and any restart would begin it anew. */
+/** Whether an election may be under way. A large tree makes it slow, and any restart would begin it again. */
 export function isElecting(context: PlanContext): boolean {
   return !context.leader && mayElect(context) && context.quietSeconds < context.goal.timers.longElectionSeconds;
 }
@@ -53,7 +63,10 @@ export const ELECTION = {
   topic: "no-quorum",
 } as const satisfies Step;
 
-/** A new leader that freezes keeps its followers waiting for a minute. The others can do without it. */
+/**
+ * A new leader that freezes keeps its followers waiting for a minute. It is stopped if the others can elect a leader
+ * without it.
+ */
 export const stopFrozenVoter: Rule = (context) => {
   const frozen = votersOf(context).find(({ isFrozen, pod }) => isFrozen && !pod?.terminating);
   const looking = votersOf(context).filter(({ role }) => role === "looking");
@@ -65,11 +78,11 @@ export const stopFrozenVoter: Rule = (context) => {
   };
 };
 
-/** The voters that may have data, and have not said how much. One of them may hold newer data than any other. */
+/** The voters that may have data, and have not said how much. Any of them may hold the newest data. */
 const yetToStart = (context: PlanContext): Member[] =>
   votersOf(context).filter((voter) => !isDamaged(voter) && (voter.cause ?? voter.lastZxid === undefined));
 
-/** Fails once it is known that too few voters have whole data to elect a leader, however long anyone waits. */
+/** Fails once it is known that too few voters have intact data to elect a leader, however long anyone waits. */
 export const lostMajority: Rule = (context) => {
   const { leader, members, record } = context;
   if (leader || record.voters.length === 0 || record.founding) return undefined;
@@ -94,7 +107,8 @@ export const lostMajority: Rule = (context) => {
 export const awaitLeader: Rule = (context) => {
   if (context.leader)
     return context.members.some(({ role, pod }) => role === "leader" && pod?.terminating) ? ELECTION : undefined;
-  // A member that failed just after it got its vote is not yet a voter in the record.
+  // The causes of all members are named, since one that failed just after it got its vote is not yet a voter in the
+  // record.
   const troubles = causesOf(context, context.wanted).map(({ message }) => message);
   const why = [ELECTION.why, ...troubles, adviceOnLeftOut(context)].filter(Boolean).join(". ");
   if (mayElect(context) || mayVoteUnrecorded(context)) return { ...ELECTION, why };

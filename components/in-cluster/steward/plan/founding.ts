@@ -1,4 +1,9 @@
-// Founding starts an ensemble from one member's data, under an epoch above any before it.
+// A founding starts the ensemble from one member, the founder, under an epoch above all earlier ones.
+//
+// 1. Stop every older pod, since ZooKeeper does not keep an old ensemble from running beside the new one.
+// 2. Announce the founder in the record, with the server that it must copy from, if any.
+// 3. Wait until the founder leads, and note that on the claims and in the record. The other members then join as usual.
+// 4. If the order is removed first, ask the founder whether it still has its old data. If so, go back to the old epoch.
 import type { Cause } from "../../../common/contract/failure";
 import { EXIT_CODES } from "../../../common/contract/names";
 import { copyOf, type Founding } from "../../../common/contract/record";
@@ -21,17 +26,22 @@ import { isBetweenStages } from "./stages";
 import { fail, remember, type Step } from "./step";
 import { waitFor } from "./waiting";
 
-/** With an empty record: takes up what the claims remember, or founds a blank ensemble if none holds data. */
+/**
+ * If the record is empty, rebuilds it from the copies on the claims. If no claim holds data, it founds a new, empty
+ * ensemble.
+ */
 export const begin: Rule = (context) => {
   const { record, members, goal } = context;
   if (record.epoch > 0) return undefined;
-  // Claims are stamped from the first to the last, but not once they are being deleted.
+  // The first claim has the newest copy, since claims are updated in order. But a claim that is being deleted is no
+  // longer updated.
   const [newest] = members
     .toSorted((a, b) => Number(a.claim?.terminating ?? false) - Number(b.claim?.terminating ?? false))
     .flatMap(({ claim }) => (claim?.recordCopy?.epoch ? [claim.recordCopy] : []))
     .sort((a, b) => b.epoch - a.epoch || b.done.length - a.done.length);
   if (newest) {
-    // The claims do not say which pods run in an older stage, or were left by a destroy and have its stack's passwords.
+    // All pods are restarted if some may run in an older stage, or with the passwords of a destroyed stack. The claims
+    // do not say which.
     const restartsAll = newest.founding ?? goal.adopt ?? isBetweenStages(newest);
     const restarts = restartsAll && ({ podsToRestart: "all", restartReason: "the record was rebuilt" } as const);
     return { do: "writeRecord", change: { ...newest, ...restarts }, why: "Rebuilding the record from the claims" };
@@ -46,7 +56,7 @@ export const begin: Rule = (context) => {
         "If that ensemble runs elsewhere, deploy under another name or namespace, and copy its data with recovery.fromEnsemble.",
     );
   }
-  // Pods that a red update left must stop first.
+  // If a failed update has left a StatefulSet, its pods must stop before the founder is announced.
   const announced = !context.statefulSet;
   const needless = goal.orders.map(({ key }) => key);
   return {
@@ -63,7 +73,10 @@ export const begin: Rule = (context) => {
   };
 };
 
-/** The founder says so if its disk still has the old data. Otherwise it leads, and the order stands. */
+/**
+ * The founder exits with NOT_FOUNDED if its disk still has the old data. Otherwise it goes on to lead, and the order
+ * stands.
+ */
 function goBack(context: PlanContext, { founder, previous }: Founding): Step | undefined {
   const pod = context.wanted[founder]?.pod;
   if (pod?.exitCode !== EXIT_CODES.NOT_FOUNDED) return undefined;
@@ -76,7 +89,7 @@ const adviceOnLostFounder = ({ wanted }: PlanContext): string =>
   `If it is gone for good, ${wanted.length === 1 ? "raise replicas to 3 and " : ""}give recovery.restore, fromEnsemble or ` +
   "fromMember a new id, to start from another member. recovery.replaceDisk runs only after that.";
 
-/** It may have led and taken writes unseen, so only a new order passes it over. */
+/** A founder that cannot start may already have led and taken writes. So only a new order chooses another founder. */
 function awaitFounder(context: PlanContext, { founder, order }: Founding): Step {
   const causeOf = (member: Member): Cause | undefined => {
     const { cause } = member;
@@ -90,7 +103,7 @@ export const carryOnFounding: Rule = (context) => {
   const { record, leader, members } = context;
   const { founding } = record;
   if (!founding) return undefined;
-  // A pod of an older template may lack the certificate that the new epoch needs.
+  // Outdated pods are stopped too, since they may lack the certificate that the new epoch needs.
   const old = members.filter(
     (member) => isMarkedForRestart(context, member) || (!founding.announced && isOutdated(context, member)),
   );

@@ -1,4 +1,9 @@
-// Seeing a disk through to the size that its claim asks for. Some drivers need a new mount for that.
+// Sees a disk through to the size that its claim asks for.
+//
+// 1. Wait for the driver and the kubelet to grow the disk while it is mounted.
+// 2. If its file system grows only at a new mount, restart the member, one at a time. A member whose disk is full goes
+//    at once.
+// 3. If the driver grows only detached volumes, fail and advise new disks.
 import { type Cause, newCause } from "../../../common/contract/failure";
 import { afterBackup } from "./backup";
 import { ELECTION } from "./election";
@@ -32,11 +37,14 @@ function needsRestart(context: PlanContext, member: Member): boolean {
   return !member.pod?.terminating && (member.growth?.awaitsMountSeconds ?? -Infinity) >= patience;
 }
 
-/** The StatefulSet brings a pod back long before the resizer's next try, so no restart helps. */
+/**
+ * Fails if the driver grows only detached volumes. No restart helps then, since the StatefulSet brings the pod back
+ * long before the resizer's next try.
+ */
 function refuseDetaching(context: PlanContext, members: readonly Member[]): Step | undefined {
   const refused = members.filter(({ growth }) => growth?.needsDetach);
   if (refused.length === 0) return undefined;
-  // The new order takes the place of any that is pending, so it names that one's members too.
+  // The advised order would replace a pending one, so it names that order's members too.
   const small = context.wanted
     .filter((member) => isGrowing(context, member) || isBeingReplaced(context, member))
     .map(({ ordinal }) => ordinal);
@@ -51,7 +59,7 @@ function refuseDetaching(context: PlanContext, members: readonly Member[]): Step
   return { ...failure, advisesNewDisk: true };
 }
 
-/** A full disk is no reason to give up while it grows. */
+/** Waits for the disks to grow. A full disk is no reason to give up meanwhile. */
 function awaitLarger(context: PlanContext, members: readonly Member[]): Step {
   const causeOf = (member: Member): Cause | undefined => {
     const trouble = member.growth?.trouble;
@@ -61,7 +69,9 @@ function awaitLarger(context: PlanContext, members: readonly Member[]): Step {
   return waitFor(context, members, "to have a larger disk", { topic: "a-disk-cannot-be-used", causeOf });
 }
 
-/** The order is fixed, so a restart that has not helped one member is not tried on the next. */
+/**
+ * The members are always taken in the same order, so a restart that has not helped one member is not tried on the next.
+ */
 export function growDisks(context: PlanContext, members: readonly Member[]): Step | undefined {
   const next = firstToGo(members);
   if (!next) return undefined;
@@ -71,7 +81,8 @@ export function growDisks(context: PlanContext, members: readonly Member[]): Ste
   const why = `Restarting ${nameOf(context, next)}: its disk grows only at a new mount`;
   const restart = afterBackup(context, { do: "restart", member: next.ordinal, why });
   if (isDown(next)) return restart;
-  // An order's check for room comes here early: before joiners have their votes, and before the leavers' pods are gone.
+  // An order's check for free space gets here early: before new members have their votes, and before the pods of
+  // leaving members are gone.
   const { leader, goal, wanted } = context;
   if (!leader) return ELECTION;
   if (goal.phase === "prepare" && leader.voters.length < 3) return undefined;
@@ -83,7 +94,7 @@ export function growFullDisks(context: PlanContext, members = context.wanted): S
   const full = members.filter((member) => isFull(member) && !isBeingReplaced(context, member));
   const growing = full.filter((member) => isGrowing(context, member));
   if (growing.length > 0 || full.length === 0 || !raisesSize(context)) return growDisks(context, growing);
-  // Its last failure may be from before the disk grew.
+  // The member's last crash may be from before its disk grew, so it is not final.
   const causeOf = ({ cause }: Member): Cause | undefined => cause && { ...cause, mayPass: true };
   return waitFor(context, full, "to find room on the larger disk", { causeOf });
 }
@@ -91,7 +102,10 @@ export function growFullDisks(context: PlanContext, members = context.wanted): S
 export const isBehind = (context: PlanContext, member: Member): boolean =>
   isOutdated(context, member) || isGrowing(context, member);
 
-/** `rollout.canary` counts these restarts too. An outdated member would also come back on the newest template. */
+/**
+ * `rollout.canary` limits these restarts too. An outdated member is not restarted here, since it would come back on the
+ * newest template.
+ */
 export const awaitGrowth: Rule = (context) => {
   const { wanted, goal } = context;
   const isCanaryMet = wanted.filter((member) => !isBehind(context, member)).length >= (goal.canary ?? Infinity);

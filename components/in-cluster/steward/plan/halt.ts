@@ -1,6 +1,7 @@
 // `pulumi-zookeeper halt` stops an update at the next safe point.
 //
-// 1. A step that would stop a serving voter, take a vote away, start an order or start a new stage ends the update at once.
+// 1. A step that would stop a serving voter, take a vote away, start an order or start a new stage ends the update at
+//    once.
 // 2. Other steps go on for as long as a member is not yet healthy, so that the halt leaves no member down.
 // 3. Bookkeeping always goes on. So do a founding and a helper that writes data, until they end.
 import { isHealthy, isReady, isServing, isVoter } from "./predicates";
@@ -36,7 +37,10 @@ function allMembersAreReady(context: PlanContext): boolean {
     .every((member) => isHealthy(context, member) && isReady(member));
 }
 
-/** Starting an order would end a halted update at once. So its rule is skipped until later rules have brought every member back. */
+/**
+ * Starting an order would end a halted update at once. So its rule is skipped until later rules have brought every
+ * member back.
+ */
 export const skippedWhileHalting =
   (rule: Rule): Rule =>
   (context) =>

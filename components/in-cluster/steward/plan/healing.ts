@@ -1,7 +1,12 @@
-// The cures that an update and a repair share. Each is noted in the record before it begins.
+// The repairs that an update and the repair CronJob share.
 //
-// A member whose data is damaged or differs is ordered, through the record, to set its data aside, and is restarted. It
-// then syncs afresh from the leader. That is done only while the other voters are a synced majority with equal data.
+// 1. Note the repair in the record before it begins.
+// 2. If the member's data is damaged or differs, the record tells it to set that data aside. Restart it, and it syncs
+//    from the leader.
+// 3. If its volume is lost, delete its claim.
+// 4. Once the member is synced, note that the repair has ended.
+//
+// All of this happens only while the other voters are a synced majority with equal data.
 import { type Ailment, AILMENTS, type Repair } from "../../../common/contract/repair";
 import { ailmentOf, isWrongLeader, mayStopToHeal, newestTemplateFails } from "./ailments";
 import { afterBackup } from "./backup";
@@ -11,7 +16,7 @@ import type { PlanContext, Rule } from "./rule";
 import type { Step } from "./step";
 import { stopEvenIfBudgetIsSpent } from "./stopping";
 
-/** Enough for the back-off of several members at once. */
+/** How many repairs the record keeps. That is enough for the back-off of several members at once. */
 const REMEMBERED = 40;
 
 /** A member that syncs afresh copies the leader, so a leader that differs goes first. Members that serve go last. */
@@ -42,7 +47,10 @@ export function endRepair(context: PlanContext, repair: Repair): Step {
   return { do: "writeRecord", change: { repairs, setAside: undefined }, why };
 }
 
-/** If another member that differs won the election, the old leader would copy its data, and the two would take turns. */
+/**
+ * Before a leader that differs is restarted, any other member that differs is. If that one won the election, the old
+ * leader would copy its data, and the two would take turns.
+ */
 export function restartToHeal(context: PlanContext, member: Member): Step {
   const rival = context.members.find((other) => other !== member && other.differs && isWrongLeader(member));
   if (rival) {
@@ -64,7 +72,10 @@ function mayHealNow(context: PlanContext, member: Member): boolean {
   return mayStopToHeal(context, member) && !(member.differs && getsFailingTemplate);
 }
 
-/** An update tries each member once. Its other rules cure the remaining ailments, and wait for the member to return. */
+/**
+ * An update tries to repair each member once. Its other rules fix the remaining ailments, and wait for the member to
+ * return.
+ */
 export const healMember: Rule = (context) => {
   const { wanted, record } = context;
   const open = repairsOfJob(context).filter(({ isMended }) => !isMended);
@@ -76,7 +87,7 @@ export const healMember: Rule = (context) => {
     const [ailment, begun] = [ailmentOf(context, member), open.find((repair) => patientOf(repair) === member)];
     if (begun?.ailment === "lost") return deleteLostClaim(context, member, begun);
     if (begun && !member.pod?.terminating) return restartToHeal(context, member);
-    // The record holds one order at a time.
+    // The record can tell only one member at a time to set its data aside.
     if (begun || record.setAside || (ailment !== "damaged" && ailment !== "differs" && ailment !== "lost")) continue;
     const beginning = beginRepair(context, member, ailment);
     return isOutdated(context, member) ? afterBackup(context, beginning) : beginning;

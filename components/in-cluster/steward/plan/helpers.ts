@@ -89,14 +89,20 @@ export const awaitOldPod = ({ name, topic }: Helper): Step => ({
 
 export const reportIn = <Report>({ report = "{}" }: HelperState): Report => JSON.parse(report) as Report;
 
-/** The backup volume attaches to one node. An earlier try may have left the source pod, which is started again when it is needed. */
+/**
+ * The backup volume attaches to one node. An earlier try may have left the source pod, which is started again when it
+ * is needed.
+ */
 export const takeVolumeFromSourcePod: Rule = ({ helpers }) => {
   const pod = helpers[SOURCE_POD.name];
   const why = "Stopping the restore pod, which holds the backup volume";
   return pod?.holdsBackups && !pod.terminating ? { do: "deleteHelper", helper: SOURCE_POD.name, why } : undefined;
 };
 
-/** For the end of a failed update, so that scheduled backups can attach the volume. A founder may still need the source pod. */
+/**
+ * For the end of a failed update, so that scheduled backups can attach the volume. A founder may still need the source
+ * pod.
+ */
 export function freeBackupVolume({ record, helpers }: Observation): Action[] {
   const holders = BACKUP_HELPERS.filter(({ name }) => helpers[name]?.holdsBackups);
   return holders.filter((helper) => helper !== SOURCE_POD || !record.founding).map((helper) => deletion(helper));

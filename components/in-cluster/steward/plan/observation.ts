@@ -1,3 +1,4 @@
+// What the steward knows of the ensemble when it picks a step. kubernetes/observe.ts builds it.
 import type { Cause, Explanation } from "../../../common/contract/failure";
 import type { Disk } from "../../../common/contract/goal";
 import type { EnsembleRecord, RecordCopy } from "../../../common/contract/record";
@@ -13,46 +14,46 @@ export interface PodState {
   readonly running: boolean;
   /** Whether the kubelet is waiting before it pulls or starts again. */
   readonly backingOff: boolean;
-  /** How its container last ended, while it is not running. */
+  /** How the member's container last ended. Absent while it is running. */
   readonly exitCode?: number;
-  /** Whether it ended that way because of what is on its disk. */
+  /** Whether the container ended because of what is on its disk. */
   readonly cannotLoad?: boolean;
-  /** Whether its claim was made after it, or in the same second. */
+  /** Whether the pod's claim was created after the pod, or in the same second. */
   readonly predatesClaim?: boolean;
-  /** How long it has been ready; absent while it is not. */
+  /** For how long the pod has been ready. Absent while it is not. */
   readonly readySeconds?: number;
   /** The member's own container is ready, and another is not. */
   readonly sidecarIsDown?: boolean;
-  /** Whether it is older than this steward's Job. */
+  /** Whether the pod is older than this steward's Job. */
   readonly predatesJob: boolean;
-  /** Of an ensemble that something else made. */
+  /** Whether the pod is an old member of an ensemble that is being adopted. */
   readonly isForeign?: boolean;
 }
 
 export interface ClaimState {
   readonly uid: string;
   readonly disk: Disk;
-  /** The size it really has; absent until it is bound. */
+  /** The size that the volume really has. Absent until the claim is bound. */
   readonly capacity?: string;
   readonly terminating: boolean;
-  /** Made by the StatefulSet controller, from a template that never binds. */
+  /** Whether the StatefulSet controller has created the claim. Such a claim never binds. */
   readonly placeholder: boolean;
-  /** Absent on a claim that someone else made. */
+  /** Absent on a claim that someone else has created. */
   readonly recordCopy?: RecordCopy;
   readonly ownedByRecord: boolean;
   readonly ownedByStatefulSet: boolean;
-  /** Whether it is older than this steward's Job. */
+  /** Whether the claim is older than this steward's Job. */
   readonly predatesJob: boolean;
 }
 
 /** What holds up a disk that its claim has asked to grow. */
 export interface Growth {
   /**
-   * How long its file system has had room to grow into, under a pod from before that. Infinity once the driver has
-   * refused to grow it in use. Absent if a new mount would not help.
+   * For how long the volume has been larger than its file system, under a pod that is older than that. It is Infinity
+   * once the driver has refused to grow a mounted file system. Absent if a new mount would not help.
    */
   readonly awaitsMountSeconds?: number;
-  /** The driver refuses for as long as a pod uses the volume. */
+  /** Whether the driver refuses to grow the volume for as long as a pod uses it. */
   readonly needsDetach?: boolean;
   readonly trouble?: string;
 }
@@ -63,27 +64,32 @@ export interface Member {
   readonly claim?: ClaimState;
   readonly growth?: Growth;
   readonly role: "silent" | "looking" | "follower" | "leader";
-  /** Serving the same data as most voters, up to a moment ago. */
+  /** Whether the member serves, has caught up, and holds the same data as most voters. */
   readonly synced: boolean;
-  /** Serving other data than they, or serving while no majority of the voters is shown to hold the same data. */
+  /**
+   * Whether the member serves other data than most voters, or serves while no majority is shown to hold the same data.
+   */
   readonly differs?: boolean;
-  /** It has started, and has now been silent for some seconds. */
+  /** Whether the member has started, and has now been silent for some seconds. */
   readonly isFrozen?: boolean;
-  /** Its volume is gone, or the only node that had it is. Read only if the config allows replacing it. */
+  /**
+   * Whether its volume is gone, or the only node that had the volume. This is read only if the config allows replacing
+   * the volume.
+   */
   readonly isLost?: boolean;
-  /** Read only while an order is about to copy data to its disk. */
+  /** The free space on its disk. This is read only while an order is about to copy data there. */
   readonly freeBytes?: number;
-  /** Whether its Service's name leads to it, as its peers need. */
+  /** Whether the member can be reached by its Service's DNS name, as its peers need. */
   readonly addressable: boolean;
   /** The keys in which the newest template differs from its pod's, such as "image". */
   readonly changes?: readonly string[];
-  /** A closed Service leads to no pod. Absent if the member has none. */
+  /** A closed Service selects no pod. Absent if the member has no Service. */
   readonly service?: "open" | "closed";
-  /** Its Service was made again since its server started, so it has an old address for itself. */
+  /** Whether its Service was recreated after its server started. The server then has an old address for itself. */
   readonly hasMoved?: boolean;
-  /** The last transaction on its disk, read only while it is stuck with no quorum. */
+  /** The last transaction on its disk. This is read only while the member is stuck with no quorum. */
   readonly lastZxid?: bigint | "blank";
-  /** Set once it is clear that waiting will not help. */
+  /** Why the member does not work, once that is known. */
   readonly cause?: Cause;
 }
 
@@ -91,10 +97,12 @@ export interface Leader {
   readonly ordinal: number;
   readonly epoch: number;
   readonly voters: readonly number[];
-  /** Members below a voter that the membership leaves out. They cannot join until it lists them. */
+  /** Members with a lower id than a voter's that the membership leaves out. They cannot join until it lists them. */
   readonly unlisted?: readonly number[];
   readonly configVersion: bigint;
-  /** The room that a copy of its data needs. Read only while a member may have to sync afresh. */
+  /**
+   * The free space that a copy of the leader's data needs. This is read only while a member may have to sync afresh.
+   */
   readonly snapshotBytes?: number;
 }
 
@@ -105,7 +113,9 @@ export interface HelperState extends PodState {
   readonly succeeded: boolean;
   /** The pod's termination message, once it has succeeded. Each helper writes JSON there. */
   readonly report?: string;
-  /** Whether the pod has the backup volume, which may attach to only one node. A pod that has ended does not have it. */
+  /**
+   * Whether the pod has the backup volume, which may attach to only one node. A pod that has ended does not have it.
+   */
   readonly holdsBackups: boolean;
   /** For the pod that a founder copies from: the size of the data that it serves. */
   readonly bytes?: number;
@@ -114,12 +124,12 @@ export interface HelperState extends PodState {
   readonly cause?: Cause;
 }
 
-/** A pod template that has been taken back. */
+/** A pod template that has been rolled back. */
 export interface Rollback {
   /** The revision of the template that failed. */
   readonly failed: string;
   readonly cause: Explanation;
-  /** The Job that took it back. */
+  /** The Job that rolled it back. */
   readonly job: string;
 }
 
@@ -141,7 +151,7 @@ export interface Observation {
     /** Set from a rollback until the next update. */
     readonly rollback?: Rollback;
   };
-  /** Read only until an adoption has ended. */
+  /** The ensemble that is being adopted. This is read only until the adoption has ended. */
   readonly old?: OldEnsemble;
   readonly backupClaim?: ClaimState;
   /** The helper pods that exist, by `Helper.name`. */
@@ -150,11 +160,11 @@ export interface Observation {
   readonly recordData?: Readonly<Record<string, string>>;
   /** Whether the user has asked this steward to stop. */
   readonly isHalted?: boolean;
-  /** Whether the record's holder is another Job that has not ended. Read only by a repair. */
+  /** Whether another Job holds the record and has not ended. Only a repair reads this. */
   readonly isAnotherAtWork?: boolean;
-  /** Whether the update's steward has waited for as long as `rollout.timeoutSeconds` allows. */
+  /** Whether the steward has waited for as long as it may without progress. */
   readonly isOverdue?: boolean;
-  /** How long no member's pod or role has changed. */
+  /** For how long no member's pod or role has changed. */
   readonly quietSeconds: number;
   readonly clock: number;
 }

@@ -56,7 +56,9 @@ export function withDone(context: PlanContext, ...keys: string[]): Pick<Ensemble
   return { done, orders: { ...summariesOf(context, ended), ...record.orders } };
 }
 
-/** If the record has an order's key but no summary, the order that the config has under that key is the one that ran. */
+/**
+ * If the record has an order's key but no summary, the order that the config has under that key is the one that ran.
+ */
 export const fillInSummaries: Rule = (context) => {
   const { record, goal } = context;
   const isMissing = goal.orders.some(({ key }) => record.done.includes(key) && !record.orders[key]);

@@ -15,16 +15,22 @@ export const namesOf = (context: PlanContext, members: readonly Member[]): strin
 
 export const isServing = ({ role }: Member): boolean => role === "leader" || role === "follower";
 export const isReady = ({ pod }: Member): boolean => pod?.readySeconds !== undefined;
-/** The member's own container is ready, and another is not. An adopted ensemble's old pods have probes that prove nothing. */
+/**
+ * The member's own container is ready, and another is not. An adopted ensemble's old pods have probes that prove
+ * nothing.
+ */
 export const hasBrokenSidecar = ({ pod }: Member): boolean => Boolean(pod?.sidecarIsDown && !pod.isForeign);
-/** A second opinion on whether it serves, for when the steward's own question gets lost. */
+/** A second opinion on whether the member serves, in case its answer to the steward was lost. */
 export const passesProbe = (member: Member): boolean => isReady(member) || hasBrokenSidecar(member);
 export const isUp = (member: Member): boolean => isServing(member) || passesProbe(member);
 export const isVoter = ({ leader }: PlanContext, { ordinal }: Member): boolean =>
   leader?.voters.includes(ordinal) ?? false;
 export const isHealthy = (context: PlanContext, member: Member): boolean => member.synced && isVoter(context, member);
 
-/** The StatefulSet no longer has this member. Its pod may linger, and the disruption budget counts it only if it is ready. */
+/**
+ * Whether the StatefulSet has been scaled below this member. Its pod may linger, and the PodDisruptionBudget counts it
+ * while it is ready.
+ */
 export const isSurplus = ({ statefulSet }: PlanContext, { ordinal }: Member): boolean =>
   ordinal >= (statefulSet?.replicas ?? 0);
 
@@ -32,12 +38,12 @@ export function isOutdated({ statefulSet }: PlanContext, { pod }: Member): boole
   return pod !== undefined && pod.revision !== statefulSet?.revision;
 }
 
-/** Of these members' pods, one on the revision that every member last ran, or else the first. */
+/** The pod of one of these members, preferably one on the last revision that every member ran. */
 export function lastGoodPod({ record }: PlanContext, members: readonly Member[]): Member["pod"] {
   return (members.find(({ pod }) => pod?.revision === record.currentRevision) ?? members[0])?.pod;
 }
 
-/** The image that a revert would go back to, which must be able to read any backup taken meanwhile. */
+/** The image that a revert would go back to. It must be able to read any backup that is taken meanwhile. */
 export function oldImage(context: PlanContext): string | undefined {
   const old = context.members.filter((member) => isServing(member) && isOutdated(context, member));
   const pod = lastGoodPod(context, old);
@@ -49,7 +55,7 @@ export function isMarkedForRestart({ record }: PlanContext, { pod }: Member): bo
   return pod !== undefined && (record.podsToRestart === "all" || record.podsToRestart.includes(pod.uid));
 }
 
-/** Whether its disk is on its way out, by order or because someone deleted the claim. */
+/** Whether the member's disk is about to be deleted, by an order or because someone has deleted the claim. */
 export function awaitsNewDisk(context: PlanContext, { claim, ordinal }: Member): boolean {
   if (!claim?.capacity) return false;
   const { replacing, claimsToReplace } = context.record;
@@ -88,7 +94,9 @@ export function isWithdrawn(context: PlanContext): boolean {
   return Boolean(order && previous) && !pendingFounding(context);
 }
 
-/** The order that replaces all data and is to be carried out. One that has stopped the members may have left the config. */
+/**
+ * The order that replaces all data and is to be carried out. One that has stopped the members may have left the config.
+ */
 export function activeFounding(context: PlanContext): Order | undefined {
   return pendingFounding(context) ?? (isWithdrawn(context) ? undefined : context.record.founding?.order);
 }
@@ -118,7 +126,7 @@ export const raisesSize = ({ record: { size }, goal }: PlanContext): boolean =>
 
 export const isFull = ({ cause }: Member): boolean => cause?.fault === "diskFull";
 
-/** Its node or its volume keeps it from starting, and may never be back. */
+/** Whether the member's node or volume keeps it from starting. It may then never be back. */
 export const isStranded = ({ cause, pod }: Member): boolean =>
   !pod?.running && (cause?.fault === "unschedulable" || cause?.fault === "volume");
 
@@ -132,11 +140,11 @@ export function isLostForGood({ record, goal, clock }: PlanContext, { isLost, cl
 export const repairsOfJob = ({ record }: PlanContext): Repair[] =>
   record.repairs?.filter(({ run }) => run === record.holder?.job) ?? [];
 
-/** Whether this update will still try to cure the member. */
+/** Whether this update will still try to repair the member. */
 export function awaitsHealing(context: PlanContext, member: Member): boolean {
   const { goal, record, members, wanted } = context;
   const { pod, claim, ordinal } = member;
-  // The order may name the very member whose data would be set aside.
+  // No data is set aside before a rebuild, since the order may name this very member.
   const isRebuilding = record.founding ?? keepsMembersData(context, pendingFounding(context));
   if (goal.run || record.adopting || isRebuilding || ordinal >= wanted.length) return false;
   const tried = repairsOfJob(context).find((repair) => repair.member === ordinal);

@@ -1,4 +1,5 @@
-// Preview refuses most of these first, but it can be skipped, and it knows nothing of an update that ended red.
+// Refuses a goal that cannot be reached, before anything changes. Preview refuses most of these first, but it can be
+// skipped, and it knows nothing of an update that has failed.
 import { serviceNameProblem, TLS_REMOVED } from "../../../common/changes/refusals";
 import { ACCESS_UNDECIDED } from "../../../common/contract/logins";
 import type { Problem } from "../../../common/values/problems";
@@ -7,7 +8,10 @@ import { isWithdrawn, pendingFounding } from "./predicates";
 import type { PlanContext, Rule } from "./rule";
 import { refuse } from "./step";
 
-/** A founding needs its founder, and going back from one needs the voters from before. */
+/**
+ * Problems with a founding that an earlier update left unfinished. Finishing it needs its founder, and going back needs
+ * the voters from before.
+ */
 function interruptedFounding(context: PlanContext): Problem[] {
   const { founding } = context.record;
   if (!founding || (pendingFounding(context) && pendingFounding(context)?.key !== founding.order?.key)) return [];

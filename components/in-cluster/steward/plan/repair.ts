@@ -1,4 +1,9 @@
-// The policy between updates. A run chooses at most one member, notes that in the record, and sees it through.
+// The policy of the repair CronJob, between updates.
+//
+// 1. Do nothing while an update is running. Finish a rollback if a killed steward has left one.
+// 2. Give a member that is not well some time to come back by itself.
+// 3. Choose at most one member that may be repaired, note that in the record, and see its repair through.
+// 4. If no member can be repaired, fail with the reason, so that an alert fires.
 import { type Cause, gravest } from "../../../common/contract/failure";
 import { AILMENTS, type Repair } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
@@ -19,9 +24,10 @@ function cure(context: PlanContext, member: Member, repair: Repair): Step | unde
   const { pod, claim } = member;
   if (!othersAreSyncedMajority(context, member)) return undefined;
   if (repair.ailment === "voteless") return addVoter(context, [member]);
-  // A new pod would get an unfinished update's template. This pod's container keeps restarting, and reads the order then.
+  // The pod is not replaced, since a new one would get an unfinished update's template. Its container keeps restarting,
+  // and reads the record each time.
   if (repair.ailment === "damaged" && isOutdated(context, member)) return undefined;
-  // A deleted claim lasts as long as a pod on a node uses it.
+  // A deleted claim exists for as long as a pod on a node uses it, so that pod must be restarted.
   const isDue =
     pod?.uid === repair.subject ||
     (claim?.terminating ? pod?.scheduled : !claim?.placeholder && ailments.awaitsOldClaim(context, member));
@@ -39,7 +45,8 @@ function carryOn(context: PlanContext, repair: Repair): Step {
   // The StatefulSet owns a new claim at once, whatever an unfinished update wants, and must not be its only owner.
   const owning = ailments.isGoalCurrent(context) || statefulSet?.deletesClaims ? setOwners(context) : undefined;
   if (ailments.isWell(context, member)) return owning ?? recordVoters(context) ?? endRepair(context, repair);
-  // What is known to be wrong with it is being cured, and must not end the wait. A lack of room is news.
+  // The member's known fault is being repaired, so it must not end the wait. A full disk is a new fault, and does end
+  // it.
   const isCuring =
     member.claim?.terminating || member.claim?.placeholder || (member.pod?.uid === repair.subject && !isFull(member));
   const causeOf = ({ cause, pod }: Member): Cause | undefined => (isCuring && !pod?.terminating ? undefined : cause);
@@ -57,7 +64,7 @@ const noteLostVolumes: Rule = (context) => {
   return remember({ lostSince }, why);
 };
 
-/** A run that was cut short may have left its order standing. */
+/** A run that was killed may have left its request to set data aside in the record. */
 const tidyRecord: Rule = (context) =>
   context.record.setAside ? remember({ setAside: undefined }) : noteLostVolumes(context);
 
@@ -103,7 +110,8 @@ function examine(context: PlanContext, troubled: readonly Member[]): Step {
 export const repair: Rule = (context) => {
   if (context.isAnotherAtWork) return undefined;
   const { record, goal } = context;
-  // After a green update, a template that differs was made by hand, and the next update must not try it again.
+  // After a successful update, a different template can only come from a change by hand. It is not rolled back, or the
+  // next update would try it again.
   const rollback = restartOnGoodTemplate(context) ?? (record.green ? undefined : beginRollback(context));
   if (rollback) return rollback;
   const own = record.repairs?.find(({ run }) => run === goal.run);

@@ -1,7 +1,8 @@
 // Starts an order that replaces all data. No member is stopped until everything that can be checked has been checked.
 //
 // 1. Take a backup, if the config asks for one.
-// 2. Start the source pod, which loads the new data and serves it. An order that keeps a member's data checks that member instead.
+// 2. Start the source pod, which loads the new data and serves it. An order that keeps a member's data checks that
+//    member instead.
 // 3. Check that each disk has room for the copy beside its old data.
 // 4. Choose the founder, and write a new epoch to the record. From there on, founding.ts takes over.
 import { PORTS, SOURCE_SERVER_ID } from "../../../common/contract/names";
@@ -33,7 +34,7 @@ export function newEpoch({
   leader,
   goal,
 }: PlanContext): Pick<EnsembleRecord, "epoch" | "tls" | "peerLogin"> {
-  // Every member starts anew, so TLS and the login need no stages.
+  // Every member restarts at once, so TLS and the login can go straight to their final stages.
   return { epoch: Math.max(clock, record.epoch + 1, (leader?.epoch ?? 0) + 1), ...finalStages(goal) };
 }
 
@@ -57,7 +58,10 @@ export function sourceOf(context: PlanContext, order?: Order): { source?: Foundi
   return { source: { [SOURCE_SERVER_ID]: `${outcome}:${PORTS.peer}:${PORTS.election}` } };
 }
 
-/** Each member keeps its old data beside the copy, and soon writes a snapshot of its own. */
+/**
+ * Checks the free space. Each member keeps its old data beside the copy, and soon writes a snapshot of its own, so it
+ * needs twice the copy's size.
+ */
 const checkRoom: Rule = (context) => {
   const needed = 2 * (context.helpers[SOURCE_POD.name]?.bytes ?? -Infinity) + MiB;
   const tight = context.wanted.filter(({ freeBytes = Infinity }) => freeBytes < needed);
@@ -69,14 +73,14 @@ const checkRoom: Rule = (context) => {
   const advice = "No member has stopped. Raise storage.size, or delete /data/set-aside-* on that disk.";
   if (tight.some((member) => !isGrowing(context, member)))
     return fail("a-disk-is-filling", [...lines, advice].join("\n"));
-  // One that has just been restarted to grow its disk cannot be asked for its room yet.
+  // A member that has just been restarted to grow its disk cannot be asked for its free space yet.
   const starting = context.wanted.filter((member) => {
     const { pod, cause } = member;
     const isStarting = pod ? pod.terminating || !pod.running : isGrowing(context, member);
     return isStarting && isVoter(context, member) && !cause;
   });
   if (starting.length > 0) return waitFor(context, starting, "to start");
-  // Half way through a shrink, the voters may have none to spare. The room is checked again after it.
+  // Half way through a shrink, no voter may be spare for a restart. The free space is checked again after the shrink.
   const isMidShrink = context.goal.phase === "prepare" && context.leader && context.wanted.length < 3;
   return isMidShrink ? undefined : growDisks(context, tight);
 };
@@ -95,7 +99,9 @@ export const checkOrder: Rule = (context) => {
   return afterBackup(context, sourceOf(context, order).step ?? checkRoom(context));
 };
 
-/** A quorum is given up only for a founder that has shown that it can serve on the newest template. */
+/**
+ * The founder's ordinal. A working quorum is given up only for a founder that already serves on the newest template.
+ */
 function founderFor(context: PlanContext, order: Order): number | undefined {
   const { record, leader, wanted } = context;
   const { founding } = context.kindOf(order);
@@ -111,10 +117,11 @@ export const startOrder: Rule = (context) => {
   const { record, leader } = context;
   const order = unstarted(context);
   const founder = order && founderFor(context, order);
-  // With no founder yet, the later stages bring a member up to date.
+  // If no member can be the founder yet, the later stages first bring one up to date.
   if (!order || founder === undefined) return checkOrder(context);
   const before = { epoch: record.epoch, voters: leader?.voters ?? record.voters };
-  // Only the founder knows whether the old data is still the newest.
+  // There is a way back only if the founder stays the same, since only it knows whether the old data is still the
+  // newest.
   const previous = record.founding
     ? record.founding.founder === founder
       ? record.founding.previous

@@ -1,3 +1,9 @@
+// Restarts members.
+//
+// 1. A member that is down is restarted whenever that may help. It serves nobody, so that costs nothing.
+// 2. Before a serving member is restarted, every member must be a synced, ready voter, for `minReadySeconds`.
+// 3. Outdated members then restart one at a time, from the highest ordinal down, and the leader last.
+// 4. `rollout.canary` pauses that once enough members are up to date.
 import { describeChange } from "../../../common/changes/pod-template";
 import { neverRejoins } from "./ailments";
 import { afterBackup } from "./backup";
@@ -24,13 +30,16 @@ import type { PlanContext, Rule } from "./rule";
 import type { Step } from "./step";
 import { waitFor, type Waiting } from "./waiting";
 
-/** A surplus pod that is still ready would let a drain take a second member. */
+/**
+ * Waits until the controller has seen the newest template, and removed members are no longer ready. Such a pod would
+ * let a drain evict a second member.
+ */
 export const awaitRevision: Rule = (context) =>
   context.statefulSet?.revision && !context.members.some((member) => isSurplus(context, member) && isReady(member))
     ? undefined
     : { do: "wait", why: "the StatefulSet controller", topic: "the-steward-stops-early" };
 
-/** A member that serves nobody can be restarted at no cost, and may come back whole. */
+/** Restarts one of these members that is down, if a restart may help. That costs nothing, since it serves nobody. */
 export function restartDownMembers(context: PlanContext, members = context.wanted): Step | undefined {
   const { quietSeconds, goal } = context;
   const isQuiet = quietSeconds > goal.timers.settleSeconds && !isElecting(context);
@@ -38,10 +47,12 @@ export function restartDownMembers(context: PlanContext, members = context.wante
   const broken = members.find((member) => {
     const { pod } = member;
     if (!pod || pod.terminating || isUp(member)) return false;
-    // replaceDisk restarts it if the others can do without it. Its pod is all that keeps a deleted claim's disk.
+    // A member whose disk is being replaced is left to that order. Without a quorum it is restarted here, unless its
+    // pod is all that keeps a deleted claim's disk.
     const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
     if (isBeingReplaced(context, member) && (hasQuorum || member.claim?.terminating)) return false;
-    // It would only fail again before its disk has grown. After that, it need not wait to notice.
+    // A member with a full disk would only crash again before the disk has grown. After that it is restarted at once,
+    // to skip its back-off.
     if (isFull(member) && isGrowing(context, member)) return false;
     if (isFull(member) && pod.predatesJob && raisesSize(context)) return true;
     if (mayAwaitOldClaim(member) && isQuiet) return true;
@@ -84,17 +95,23 @@ function awaitMinReadySeconds(context: PlanContext, members = context.wanted): S
   return why ? { do: "wait", why, topic: "a-member-crashes", bounded: true } : undefined;
 }
 
-/** Waits until every member is a synced, ready voter. A rolling restart does this before each member, and so does an update before it ends. */
+/**
+ * Waits until every member is a synced, ready voter. A rolling restart does this before each member, and so does an
+ * update before it ends.
+ */
 export function awaitHealth(context: PlanContext, check: HealthCheck = {}): Step | undefined {
   return awaitSynced(context, check) ?? awaitMinReadySeconds(context, check.members);
 }
 
-/** Members that an earlier canary moved always follow, so that a revert takes them back. */
+/**
+ * Whether the member is to be restarted now. A member that an earlier canary has updated always is, so that a revert
+ * takes it back.
+ */
 function isDue(context: PlanContext, member: Member): boolean {
   if (!isOutdated(context, member)) return isMarkedForRestart(context, member);
   const { wanted, goal, record } = context;
   const updated = wanted.filter((other) => !isOutdated(context, other)).length;
-  // An order waits for one member to run the newest template.
+  // The canary does not hold up an order that replaces the data, which needs one member on the newest template.
   const canary = pendingFounding(context) ? Infinity : (goal.canary ?? Infinity);
   return updated < canary || (record.currentRevision !== undefined && member.pod?.revision !== record.currentRevision);
 }
@@ -104,7 +121,10 @@ function reasonToRestart(context: PlanContext, member: Member): string {
   return describeChange(member.changes ?? []);
 }
 
-/** The leader goes last and keeps its vote, so it can return to a successor that fails. */
+/**
+ * Restarts the next member. The leader goes last and keeps its vote, so it can return and elect a leader if its
+ * successor fails.
+ */
 export function roll(context: PlanContext, candidates = context.wanted): Step | undefined {
   const rank = ({ role, pod }: Member): number =>
     2 * Number(role === "leader") + Number(pod?.revision === context.record.currentRevision);
@@ -118,7 +138,10 @@ export function roll(context: PlanContext, candidates = context.wanted): Step | 
   return afterBackup(context, { do: "restart", member: next.ordinal, why });
 }
 
-/** A member that only a sidecar keeps unready would hold up the very roll that mends it, so it goes first. */
+/**
+ * A member that is unready only because of a sidecar goes first. It would otherwise hold up the very rolling restart
+ * that fixes the sidecar.
+ */
 export const replaceSidecar: Rule = (context) => {
   const stuck = context.wanted.filter((member) => hasBrokenSidecar(member) && isOutdated(context, member));
   const restart = roll(context, stuck);

@@ -1,10 +1,10 @@
-// Taking back a pod template that does not start.
+// Rolls back a pod template that does not start.
 //
 // 1. A member on the newest template fails for good or runs out of time, and no member works on that template.
 // 2. The steward puts the last good template back into the StatefulSet, and notes the failure there in the same patch.
-// 3. It restarts the members that are down on the failed template, waits for all to serve, and ends the update red.
-// 4. Pulumi erases the note whenever it applies the StatefulSet. If the next update still finds the note, its config has the
-//    same template, so its steward puts the failed template in place again.
+// 3. It restarts the members that are down on the failed template, waits for all to serve, and fails the update.
+// 4. Pulumi erases the note whenever it applies the StatefulSet. So if the next update still finds the note, its config
+//    has the same template, and its steward tries that template again.
 //
 // A repair takes steps 2 and 3 for a steward that was killed.
 import { TEMPLATE } from "../../../common/changes/pod-template";
@@ -32,7 +32,7 @@ import { addVoter, recordVoters } from "./voters";
 
 /** The keys that decide which nodes suit a pod. */
 const PLACING_KEYS = ["resources", "placement.", "zones", "storage.topologyKey", "priorityClass.", "podSpec", TEMPLATE];
-/** Leaves room for the rest of the steward's error in its termination log. */
+/** This leaves room for the rest of the steward's error in its termination log. */
 const LONGEST_MESSAGE = 2400;
 
 /** Whether the template could be at fault, and not the member's node or its disk. */
@@ -51,14 +51,14 @@ function pointsToTemplate(context: PlanContext, member: Member, { fault, mayPass
       return !member.pod || (movesPods && !mayPass);
     }
     case "volume":
-      // If the claim is as it should be, the pod mounts a Secret or a ConfigMap that does not exist.
+      // If nothing is wrong with the claim, the pod mounts a Secret or a ConfigMap that does not exist.
       return !mayPass && Boolean(member.claim?.capacity) && !isGrowing(context, member);
     default:
       return false;
   }
 }
 
-/** Why this member, which has the newest template, shows that template to have failed. */
+/** The failure of a member on the newest template, if it shows that template to be at fault. */
 function failureOf(context: PlanContext, member: Member, isOverdue: boolean): Explanation | undefined {
   const { pod, claim, cause, role } = member;
   if (pod?.terminating || member.isLost || claim?.terminating) return undefined;
@@ -78,11 +78,11 @@ function runningRevision(context: PlanContext): string | undefined {
   return lastGoodPod(context, running)?.revision;
 }
 
-/** Takes the newest template back if a member that passes the test `isWitness` has failed on it. */
+/** Rolls the newest template back if a member that passes the test `isWitness` has failed on it. */
 function rollBack(context: PlanContext, isWitness: (member: Member) => boolean): Step | undefined {
   const { statefulSet, record, members, leader, goal, quietSeconds } = context;
   const failed = statefulSet?.revision;
-  // An order that rebuilds the ensemble is the cure for members that are down.
+  // Nothing is rolled back while an order is rebuilding the ensemble, since that order is what brings the members back.
   const isRebuilding = record.founding ?? record.adopting ?? (!leader && pendingFounding(context));
   if (!failed || statefulSet.rollback || isRebuilding || failed === record.currentRevision) return undefined;
   const updated = members.filter((member) => !isOutdated(context, member) && !isSurplus(context, member));
@@ -90,7 +90,7 @@ function rollBack(context: PlanContext, isWitness: (member: Member) => boolean):
   if (updated.some((member) => isUp(member) || (member.role === "looking" && !leader))) return undefined;
   const running = runningRevision(context);
   const isOverdue = goal.run ? quietSeconds >= patienceSeconds(context) : context.isOverdue;
-  // A template that is only slow is not given up for one that no member is seen to run.
+  // A template that is only slow is rolled back only if some member is seen to run an older one.
   const cause = updated
     .filter(isWitness)
     .map((member) => failureOf(context, member, Boolean(running && isOverdue)))
@@ -101,10 +101,13 @@ function rollBack(context: PlanContext, isWitness: (member: Member) => boolean):
   return { do: "setTemplate", revision, rollback: { failed, cause, job: goal.run ?? record.holder?.job ?? "" }, why };
 }
 
-/** A member whose disk is to be replaced may be crashing because of that disk, so it is judged on its new one. */
+/** A member whose disk is to be replaced may be crashing because of that disk, so it is judged only on its new disk. */
 export const beginRollback: Rule = (context) => rollBack(context, (member) => !isBeingReplaced(context, member));
 
-/** An update that ends red replaces no more disks, so then every member's failure counts against the template. */
+/**
+ * Checks for a rollback once more before the update fails. No more disks will be replaced then, so every member's
+ * failure counts against the template.
+ */
 export const rollingBackBeforeRed =
   (policy: Rule): Rule =>
   (context) => {
@@ -135,7 +138,10 @@ export const tryFailedTemplateAgain: Rule = ({ statefulSet, record }) => {
   return { do: "setTemplate", revision: rollback.failed, why: "Trying the pod template again that was rolled back" };
 };
 
-/** Brings every member back after a rollback. Added members get their votes, since one without a vote spends the disruption budget. */
+/**
+ * Brings every member back after a rollback. New members get their votes, since a member without one is unready and
+ * blocks the PodDisruptionBudget.
+ */
 const bringMembersBack = firstOf(
   healMember,
   restartDownMembers,
@@ -157,7 +163,7 @@ export const finishRollback: Rule = (context) => {
   );
 };
 
-/** What a steward that has rolled back says first, whatever ends it. */
+/** If this steward has rolled back, these lines begin its error, whatever ends it. */
 export function rollbackWords({ statefulSet, record }: Observation): string[] {
   const { rollback } = statefulSet ?? {};
   const isOwn = rollback && rollback.job === record.holder?.job;

@@ -29,7 +29,9 @@ export interface Situation {
   readonly replacesAllData: boolean;
 }
 
-/** Where the new data comes from, for an order that replaces all of it. plan/replace-data.ts carries such an order out. */
+/**
+ * Where the new data comes from, for an order that replaces all of it. plan/replace-data.ts carries such an order out.
+ */
 export type DataSource<Own> =
   | {
       readonly from: "member";
@@ -60,7 +62,9 @@ export interface OrderRules {
   readonly whenHealthy?: Rule;
 }
 
-/** orders/kind.ts adds what the Pulumi program needs. Every member is required, and `undefined` means "does not apply". */
+/**
+ * orders/kind.ts adds what the Pulumi program needs. Every member is required, and `undefined` means "does not apply".
+ */
 export interface OrderPolicy<Own extends Order = Order> {
   /** What the order asks for, in a few words. The record stores it, to refuse a different order under a used id. */
   summary(order: Own): string;

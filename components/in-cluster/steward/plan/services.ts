@@ -1,5 +1,7 @@
-// A member's Service leads to its pod until a moment after the pod's network has gone, and a connection then hangs.
-// Pulumi removes the leavers' pods with no steward at hand, so prepare closes their Services first.
+// Closes the Services of members that are leaving, so that clients are refused at once and do not hang.
+//
+// A Service still selects its pod for a moment after the pod's network has gone. Pulumi removes these pods while no
+// steward is running. So prepare closes each Service beforehand, once its member has lost its vote.
 import { isVoter } from "./predicates";
 import type { Rule } from "./rule";
 import { bookkeeping } from "./step";
@@ -14,7 +16,7 @@ export const closeLeaversServices: Rule = (context) => {
   return leaver && bookkeeping({ do: "closeService", owner: leaver.ordinal });
 };
 
-/** A leaver's Service is opened again if the resize ended red and was then taken back. */
+/** Opens a Service again if the resize has failed, and the user has taken it back. */
 export const openServices: Rule = ({ wanted }) => {
   const closed = wanted.find(({ service }) => service === "closed");
   return closed && bookkeeping({ do: "openService", owner: closed.ordinal });

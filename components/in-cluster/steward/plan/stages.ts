@@ -1,6 +1,9 @@
-// TLS between members, and their login to each other, cannot be switched in one roll, which would split the members.
-// Each moves through the same stages instead: members first accept it, then use it, and then require it. Every stage
-// is one roll, and the two share their rolls when both move.
+// Turns TLS between members, and their login to each other, on or off. Doing that in one rolling restart would split
+// the members.
+//
+// 1. Move the record to the next stage. Members first accept the protection, then use it, and then require it.
+// 2. Restart every member, one at a time. Each reads its stage from the record.
+// 3. Repeat until the final stage. If both protections are moving, they share the restarts.
 import type { Goal } from "../../../common/contract/goal";
 import { type RecordCopy, type Stage, STAGES } from "../../../common/contract/record";
 import { isMarkedForRestart, isOutdated } from "./predicates";
@@ -16,14 +19,17 @@ export function finalStages({ tls }: Goal): Record<Protection, Stage> {
 
 const isInBetween = (stage: Stage): boolean => stage === "accept" || stage === "prefer";
 
-/** Whether some members may still run in the stage before the record's, and further stages are to come. */
+/** Whether a protection is half way, so that some members may still run in the stage before the record's. */
 export const isBetweenStages = (record: RecordCopy): boolean =>
   PROTECTIONS.some((protection) => isInBetween(record[protection]));
 
 export const hasStagesLeft = ({ record, goal }: PlanContext, protection: Protection): boolean =>
   record[protection] !== finalStages(goal)[protection];
 
-/** The first step suits either pod template, so it shares a roll with the change of template. */
+/**
+ * The first move suits the old and the new pod template alike, so it shares a rolling restart with the change of
+ * template. Later moves wait until every member has the new one.
+ */
 function nextStage(context: PlanContext, protection: Protection): Stage | undefined {
   const { record, goal, members } = context;
   const stage = record[protection];
@@ -40,7 +46,8 @@ export const advanceStages: Rule = (context) => {
   if (moves.length === 0) return undefined;
   const inWords = (verb: string): string =>
     moves.map(([protection, stage]) => `${NAMES[protection]} ${verb} the stage "${stage}"`).join(", and ");
-  // An older template may not suit the stages to come, so no rollback may go further back than this one.
+  // The current revision moves along, since an older template may not suit the next stages, and a rollback must not go
+  // back to it.
   const isRolledOut = !context.members.some((member) => isOutdated(context, member));
   const currentRevision = isRolledOut ? context.statefulSet?.revision : context.record.currentRevision;
   return {

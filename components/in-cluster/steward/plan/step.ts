@@ -56,7 +56,9 @@ export interface HelperPod {
   readonly isForOrder?: boolean;
 }
 
-/** `why` is the line that the user reads. Bookkeeping only records what has happened, so even a halted update does it. */
+/**
+ * `why` is the line that the user reads. Bookkeeping only records what has happened, so even a halted update does it.
+ */
 export type Action = ClusterChange &
   ({ readonly why: string; readonly isBookkeeping?: false } | { readonly why?: string; readonly isBookkeeping: true });
 

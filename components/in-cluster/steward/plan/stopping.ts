@@ -4,7 +4,8 @@
 // 2. A serving voter may stop if the other voters are a synced majority without it.
 // 3. There are two exceptions, and preview announces both as an outage: fewer than three voters, and a founding.
 //
-// A rule may wait for more than that, as a rolling restart waits for every member to be healthy. It cannot ask for less.
+// A rule may wait for more than that, as a rolling restart waits for every member to be healthy. It cannot ask for
+// less.
 import { majority } from "../../../common/contract/quorum";
 import type { Member } from "./observation";
 import { countSynced, hasBrokenSidecar, isHealthy, isReady, isServing, isSurplus, isVoter, nameOf } from "./predicates";
@@ -37,14 +38,19 @@ export function unlessQuorumIsAtRisk(context: PlanContext, step: Step): Step {
 export const budgetAllowsEviction = (context: PlanContext, member: Member): boolean =>
   !isReady(member) || context.wanted.every(isReady);
 
-/** Whether the PodDisruptionBudget will go on refusing evictions, because a member is not ready and is not about to be. */
+/**
+ * Whether the PodDisruptionBudget will go on refusing evictions, because a member is not ready and is not about to be.
+ */
 export function budgetStaysSpent(context: PlanContext): boolean {
   return context.members
     .filter((member) => member.pod && !isSurplus(context, member) && !isReady(member))
     .some((member) => hasBrokenSidecar(member) || !isHealthy(context, member));
 }
 
-/** Evicts the member, or deletes its pod if the budget would refuse. That is safe, since the budget then refuses a drain too. */
+/**
+ * Evicts the member, or deletes its pod if the budget would refuse. That is safe, since the budget then refuses a drain
+ * too.
+ */
 export function stopEvenIfBudgetIsSpent(context: PlanContext, member: Member, why: string): Action {
   return { do: budgetAllowsEviction(context, member) ? "restart" : "stop", member: member.ordinal, why };
 }

@@ -1,4 +1,5 @@
-// The record lists each tenant before it gets any access, so that a later update can end that access.
+// Keeps the record's list of tenants. Each tenant is listed before it gets any access, so that a later update can end
+// that access.
 import type { TenantGoal } from "../../../common/contract/goal";
 import type { EnsembleRecord } from "../../../common/contract/record";
 import type { Rule } from "./rule";
@@ -22,7 +23,7 @@ export function tenantsToClose(
     .map(([name, { auth }]) => ({ name, auth }));
 }
 
-/** The record's list, once these have been closed. */
+/** The record's list of tenants, once the access of these has been ended. */
 export function withClosed(
   { tenants, epoch }: EnsembleRecord,
   closed: readonly RemovedTenant[],

@@ -1,4 +1,8 @@
-// Voters change one at a time, and only to a set with a synced majority.
+// Changes the voters, one at a time, and only to a set that has a synced majority.
+//
+// 1. A new member gets its vote once it is synced and its DNS name works.
+// 2. Members that leave lose their votes afterwards: those that are down first, and the leader last.
+// 3. If the remaining voters have none to spare, the leaving member is stopped before it loses its vote.
 import { majority } from "../../../common/contract/quorum";
 import { copyOf } from "../../../common/contract/record";
 import { afterBackup } from "./backup";
@@ -20,7 +24,10 @@ import { bookkeeping, fail, remember, type Step } from "./step";
 import { budgetStaysSpent } from "./stopping";
 import { waitFor } from "./waiting";
 
-/** The claims get their copy at once, so that a record rebuilt after a red update has the right voters. */
+/**
+ * Writes the leader's voters into the record, and at once onto the claims. A record that is rebuilt after a failed
+ * update then has the right voters.
+ */
 export const recordVoters: Rule = (context) => {
   const { leader, record } = context;
   if (leader && leader.voters.join() !== record.voters.join()) return remember({ voters: leader.voters });
@@ -42,7 +49,10 @@ export function addVoter(context: PlanContext, candidates = context.wanted): Ste
   };
 }
 
-/** A leader that has moved takes any change of voters for the end of its lead, and hands over with no way back. */
+/**
+ * Restarts a leader whose Service was recreated. It would take any change of voters for a change of its own address,
+ * and hand over the lead with no way back.
+ */
 function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step | undefined {
   const leader = context.members.find(({ role, hasMoved }) => role === "leader" && hasMoved);
   const voters = context.members.filter((member) => isVoter(context, member));
@@ -55,8 +65,9 @@ function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step
 }
 
 /**
- * If the other voters have none to spare, the member is stopped before it loses its vote. That spends the disruption
- * budget, so no drain takes one of them, and leaves a late successor no election to stall.
+ * Takes the member's vote away. If the other voters have none to spare, the member is stopped first. The
+ * PodDisruptionBudget then keeps a drain from evicting one of them, and the election happens while the old voters can
+ * still complete it.
  */
 export function withoutVoter(context: PlanContext, member: Member, why: string): Step {
   const all = context.leader?.voters ?? [];
@@ -64,12 +75,12 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
   const synced = countSynced(context, voters);
   if (synced < majority(voters.length)) {
     const behind = context.members.filter(({ ordinal, synced }) => voters.includes(ordinal) && !synced);
-    // If they are split over their data, this member is the one that can break the tie.
+    // If the others are split over their data, this member is the one that can break the tie.
     const isTie = !member.synced && behind.some(({ differs }) => differs);
     return waitFor(context, isTie ? [...behind, member] : behind, "to catch up");
   }
   const isBudgetSpent = budgetStaysSpent(context);
-  // An eviction would be refused, and so would a drain's.
+  // If the budget is spent, it would refuse our eviction. It also refuses a drain's, so deleting the pod is safe.
   const how = isBudgetSpent ? "stop" : "restart";
   const hasNoSpare = synced === majority(voters.length) && synced >= majority(all.length);
   const isCounted = isServing(member) || isReady(member);
@@ -82,7 +93,7 @@ export function withoutVoter(context: PlanContext, member: Member, why: string):
   );
 }
 
-/** Those that are down go first, and the leader goes last, so that the lead changes hands once at most. */
+/** Members that are down go first, and the leader goes last, so that the leader changes at most once. */
 export function firstToGo(members: readonly Member[]): Member | undefined {
   const rank = ({ synced, role }: Member): number => 2 * Number(synced) + Number(role === "leader");
   return members.toSorted((a, b) => rank(a) - rank(b) || b.ordinal - a.ordinal)[0];

@@ -13,7 +13,9 @@ import { fail, type Step } from "./step";
 export interface Waiting {
   /** The runbook heading, if no member has a cause. */
   readonly topic?: Topic;
-  /** The cause that counts for this wait. By default it is the member's own, but a rule may already be fixing that one. */
+  /**
+   * The cause that counts for this wait. By default it is the member's own, but a rule may already be fixing that one.
+   */
   readonly causeOf?: (member: Member) => Cause | undefined;
 }
 

@@ -1,4 +1,11 @@
-// Gives each tenant its subtree, ends the access of removed ones, and keeps strangers from creating anywhere else.
+// Applies the tenants to the znodes.
+//
+// 1. Check every tenant, before the first is changed.
+// 2. Create each tenant's subtree, or give an existing one to the tenant's current password or principals.
+// 3. Set the quotas.
+// 4. Lock the root while there are tenants, so that no client can create a znode elsewhere.
+//
+// `closeTenant` ends the access of a tenant that has left the config.
 import { existsSync, readFileSync } from "node:fs";
 import type { Goal } from "../../../common/contract/goal";
 import type { EnsembleRecord } from "../../../common/contract/record";
@@ -22,13 +29,13 @@ import { walk } from "./subtree";
 
 type Tenant = Goal["tenants"][number];
 
-/** No password has this digest. It marks a lock as ours, so that one set by hand is never lifted. */
+/** This entry marks a lock as ours, so that a lock set by hand is never lifted. No password has this digest. */
 const OUR_MARK = { scheme: "digest", id: "steward:locked", perms: READ };
 const LOCKED: Acl[] = [{ ...ANYONE, perms: READ }, OUR_MARK];
-/** A new top znode has this ACL, so that nobody uses it before its copy is whole. */
+/** A new top znode has this ACL until its `copyFrom` is complete, so that no client uses it earlier. */
 const UNFINISHED: Acl[] = [OUR_MARK];
 const SHARED_PATHS = ["/", "/zookeeper", "/zookeeper/quota"];
-/** The report is an annotation, and has no room for a warning from each of 1,000 tenants. */
+/** The report is an annotation, which has no room for a warning from each of 1,000 tenants. */
 const MOST_WARNINGS = 10;
 
 function aclOf({ name, auth, principals }: Tenant): Acl[] {
@@ -40,16 +47,16 @@ function aclOf({ name, auth, principals }: Tenant): Acl[] {
 
 const isUnfinished = (acl: readonly Acl[]): boolean => aclText(acl) === aclText(UNFINISHED);
 
-/** HBase and Hive are open by default, and a default never opens a subtree that exists. */
+/** HBase and Hive are open by default, but a default never opens a subtree that already exists. */
 const staysPrivate = ({ auth, mayOpen }: Tenant, top: readonly Acl[]): boolean =>
   auth === "open" && !mayOpen && !isUnfinished(top) && aclText(reopened(top)) !== aclText(OPEN);
 
-/** Changes nothing. Throws a refusal, or resolves to the tenant's warnings. */
+/** Throws a refusal, or resolves to the tenant's warnings. It changes nothing. */
 async function checkTenant(session: Session, tenant: Tenant): Promise<string[]> {
   const { name } = tenant;
   const top = await session.acl(`/${name}`).catch(unless(CODES.NoNode));
   if (!top || isUnfinished(top.acl)) return checkCopy(session, tenant).then(() => []);
-  // A steward changes the ACL of every top that it makes.
+  // A steward changes the ACL of every top znode that it creates. So one at version 0 is not ours.
   const warnings = await checkSkippedCopy(session, tenant, top.version > 0);
   if (!staysPrivate(tenant, top.acl)) return warnings;
   const kept =
@@ -59,12 +66,16 @@ async function checkTenant(session: Session, tenant: Tenant): Promise<string[]> 
 }
 
 /**
- * After a rotation, clients go on naming the old password in new znodes until they get their new settings. So the next
- * update sweeps the subtree again, and so does each new `occasion`. This names the last sweep of each such tenant.
+ * The last sweep of each tenant whose password has been rotated. A sweep removes the old password from the subtree's
+ * ACLs. Clients go on putting it into new znodes until they get their new settings. So the next update sweeps again,
+ * and so does each new `sweepTrigger`.
  */
 export type Sweeps = Readonly<Record<string, string>>;
 
-/** The top changes last, so an interrupted run starts again. Resolves to the name of the sweep that it now has. */
+/**
+ * The top znode changes last, so that an interrupted run is repeated. Resolves to the name of the tenant's latest
+ * sweep.
+ */
 async function applyTenant(
   session: Session,
   tenant: Tenant,
@@ -76,7 +87,7 @@ async function applyTenant(
   if (!found) await session.create(top, Buffer.alloc(0), UNFINISHED);
   const current = found?.acl ?? UNFINISHED;
   if (staysPrivate(tenant, current)) return undefined;
-  // The first change of its ACL gave the top to the tenant.
+  // The first change of the top znode's ACL gave it to the tenant. Only a later change is a rotation.
   const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
   const hasChanged = aclText(current) !== aclText(wanted);
   const isOwner = (entry: Acl): boolean =>
@@ -94,7 +105,10 @@ async function applyTenant(
   return sweep;
 }
 
-/** Whether the top znode shows that the subtree is the tenant's. It may have stayed another owner's, or become one's since. */
+/**
+ * Whether the top znode shows that the subtree is this tenant's. It may have stayed with another owner, or have been
+ * given to one since.
+ */
 function belongsTo({ name, auth }: RemovedTenant, top: readonly Acl[]): boolean {
   if (isClosed(top) || top.some((entry) => isPasswordOf(name, entry))) return true;
   return auth === "open"
@@ -113,14 +127,17 @@ export async function closeTenant(session: Session, tenant: RemovedTenant): Prom
   });
 }
 
-/** Only an open ACL is replaced by our lock, since lifting the lock makes it open. One set by hand never gains a right. */
+/**
+ * The ACL for the root and the other shared znodes. Only an open ACL is replaced by our lock, since lifting the lock
+ * makes it open. An ACL that was set by hand never gains a right.
+ */
 function sharedAcl(acl: readonly Acl[], hasTenants: boolean): readonly Acl[] {
   if (!hasTenants) return aclText(acl) === aclText(LOCKED) ? OPEN : acl;
   if (aclText(acl) === aclText(OPEN)) return LOCKED;
   return acl.map((entry) => (entry.scheme === ANYONE.scheme ? { ...entry, perms: entry.perms & READ } : entry));
 }
 
-/** What the record keeps of it. */
+/** What the record keeps of the applied tenants. */
 type Applied = Required<Pick<EnsembleRecord, "sweeps" | "quotas">>;
 
 /** Every tenant is checked before the first one is changed. */

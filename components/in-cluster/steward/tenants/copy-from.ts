@@ -1,4 +1,5 @@
-// A tenant's `copyFrom`. The copy is made only into a new subtree, so it never overwrites a znode or brings back a deleted one.
+// Carries out a tenant's `copyFrom`. The copy is made only into a new subtree, so it never overwrites a znode or brings
+// back a deleted one.
 import { Failure } from "../../../common/contract/failure";
 import type { TenantGoal } from "../../../common/contract/goal";
 import { READ } from "../../../common/zookeeper/acl";
@@ -11,7 +12,10 @@ const exists = async (session: Session, path: string): Promise<boolean> =>
 const refusal = ({ name }: TenantGoal, message: string): Failure =>
   new Failure("a-change-is-refused", `tenants.${name}.copyFrom: ${message}`);
 
-/** For a tenant whose subtree is new. Throws if the copy cannot be made, or would publish private data. */
+/**
+ * Checks `copyFrom` for a tenant whose subtree is new. It throws if the copy cannot be made, or would make private data
+ * public.
+ */
 export async function checkCopy(session: Session, tenant: TenantGoal): Promise<void> {
   for (const path of tenant.copyFrom) {
     if (!(await exists(session, path))) throw refusal(tenant, `${path} does not exist. Correct or remove it.`);
@@ -29,8 +33,8 @@ export async function checkCopy(session: Session, tenant: TenantGoal): Promise<v
 }
 
 /**
- * For a tenant whose subtree exists. Throws if a path was certainly never copied, and resolves to a warning for each one
- * that may not have been. `mayBeOurs` is false for a top znode that no steward has made.
+ * Checks `copyFrom` for a tenant whose subtree exists. It throws if a path was certainly never copied, and resolves to
+ * a warning for each path that may not have been. `mayBeOurs` is false for a top znode that no steward has created.
  */
 export async function checkSkippedCopy(session: Session, tenant: TenantGoal, mayBeOurs: boolean): Promise<string[]> {
   const top = `/${tenant.name}`;

@@ -1,9 +1,9 @@
 // Sets the tenants' quotas. For znodes and for bytes alike, the limit is the first of these that there is:
 // 1. The config's.
 // 2. One that was set by hand with `setquota`.
-// 3. The default, which follows from the heap. A tenant that is already near it, or past it, keeps room to write.
-// A tenant with `quota: none`, or one that was removed, keeps a quota with no limits. Its use is then still counted, and
-// Prometheus sees the change: ZooKeeper would go on exporting the last figures of a quota that is deleted.
+// 3. The default, which follows from the heap. A tenant that is already near it, or past it, keeps room to write. A
+//    tenant with `quota: none`, or one that was removed, keeps a quota with no limits. Its use is then still counted,
+//    and Prometheus sees the change: ZooKeeper would go on exporting the last figures of a quota that is deleted.
 import type { TenantGoal } from "../../../common/contract/goal";
 import { type Amounts, defaultQuota, memoryWhere, NEARLY_FULL } from "../../../common/contract/heap";
 import { aboutBytes, fromBytes } from "../../../common/values/quantity";
@@ -14,13 +14,16 @@ const NO_LIMIT = -1;
 
 const UNITS = ["znodes", "bytes"] as const;
 
-/** As `setquota` writes them. The first two are limits that only warn. */
+/** Formats the fields as `setquota` does. `count` and `bytes` are soft limits, which only warn. */
 function spell({ count = NO_LIMIT, bytes = NO_LIMIT, ...rest }: Fields): Buffer {
   const hard = Object.entries(rest).map(([key, value]) => `;${key}=${value}`);
   return Buffer.from(`count=${count},bytes=${bytes}${hard[0] ? "=" : ""}${hard.sort().join("")}`);
 }
 
-/** It never rises above a limit that it has replaced, so a flood gains nothing from an update. */
+/**
+ * The default limit, or more if the tenant is already near it. It never rises above the previous limit, so a flooding
+ * tenant gains nothing from an update.
+ */
 function defaultWithRoom(usual: number, used: number, before: number): number {
   return Math.max(usual, Math.min(Math.ceil(used / NEARLY_FULL), before === NO_LIMIT ? Infinity : before));
 }
@@ -42,18 +45,18 @@ export interface QuotaSetting {
 }
 
 class Quotas {
-  /** `ours` is the ACL of the folders that the steward has made. */
+  /** `ours` is the ACL of the quota folders that the steward has created. */
   constructor(
     private readonly session: Session,
     private readonly ours: readonly Acl[],
     private readonly setting: QuotaSetting,
   ) {}
 
-  /** Makes what is missing of the folder, and resolves to the subtree's use. */
+  /** Creates whatever the quota's folder lacks, and resolves to the subtree's use. */
   private async count(folder: string): Promise<Amounts> {
     const { session, ours } = this;
     if (((await session.countChildren(folder).catch(unless(CODES.NoNode))) ?? 0) < 2) {
-      // Making the last of these has the server count what is there.
+      // Creating the last of these znodes makes the server count the subtree.
       const znodes = { "": "", [`/${LIMITS}`]: "count=-1,bytes=-1", [`/${STATS}`]: "count=0,bytes=0" };
       for (const [leaf, data] of Object.entries(znodes))
         await session.create(folder + leaf, Buffer.from(data), ours).catch(unless(CODES.NodeExists));
@@ -62,7 +65,7 @@ class Quotas {
     return { znodes: count, bytes };
   }
 
-  /** Resolves to the limits that the steward has set, unless the whole quota was made by hand. */
+  /** Resolves to the limits that the steward has set. It resolves to nothing if the whole quota was made by hand. */
   async apply(name: string, quota: TenantGoal["quota"] = {}): Promise<Amounts | undefined> {
     const { session, ours, setting } = this;
     const folder = `${QUOTAS}/${name}`;
@@ -73,7 +76,7 @@ class Quotas {
 
     const stored = (await readFields(session, `${folder}/${LIMITS}`)) ?? {};
     const before = (unit: keyof Amounts): number => stored[FIELDS[unit].limit] ?? NO_LIMIT;
-    // Earlier releases wrote no note.
+    // A limit with no note counts as ours if the steward has created the folder.
     const isByHand = (unit: keyof Amounts): boolean =>
       before(unit) !== NO_LIMIT && before(unit) !== (stored[FIELDS[unit].note] ?? (isOurs ? before(unit) : NO_LIMIT));
 

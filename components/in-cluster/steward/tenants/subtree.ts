@@ -1,6 +1,6 @@
 import { CODES, unless } from "../../../common/zookeeper/session";
 
-/** Requests in flight at once. Each may carry a megabyte. */
+/** How many requests are in flight at once. Each may carry a megabyte. */
 const BATCH = 32;
 
 /** Visits each path and then the children that the visit returns. Clients may delete znodes meanwhile. */

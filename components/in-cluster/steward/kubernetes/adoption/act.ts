@@ -10,7 +10,7 @@ import type { AdoptionAction } from "../../plan/old-ensemble";
 import type { ClusterState } from "../cluster-state";
 import { redirection } from "./selectors";
 
-/** As the controller would make it. The controller then takes it for its own. */
+/** A member's pod as the StatefulSet controller would create it. The controller then adopts it. */
 function memberPod(goal: Goal, { spec, status }: StatefulSet, ordinal: number): Pod {
   const name = podName(goal, ordinal);
   const { metadata, spec: pod = { containers: [] } } = spec?.template ?? {};

@@ -1,4 +1,4 @@
-// Reads how an old member runs from its own processes and files, since a chart makes its zoo.cfg only at start.
+// Reads an old member's settings from its own processes and files, since a chart writes its zoo.cfg only at start.
 import type { PersistentVolumeClaim, Pod } from "kubernetes-types/core/v1";
 import { PORTS } from "../../../../common/contract/names";
 import { ask } from "../../../../common/zookeeper/connection";
@@ -10,7 +10,7 @@ const MAIN_CLASS = "org.apache.zookeeper.server.quorum.QuorumPeerMain";
 const pairs = (text: string, pattern: RegExp): Record<string, string> =>
   Object.fromEntries([...text.matchAll(pattern)].map(([, key = "", value = ""]) => [key, value.trim()]));
 
-/** A flag does not override zoo.cfg. */
+/** A key in zoo.cfg wins over a JVM flag, as it does in ZooKeeper. */
 export function settingsIn(words: readonly string[], zooCfg: string): Record<string, string> {
   return {
     ...pairs(words.join("\n"), /^-D(?:zookeeper\.)?(.+?)=(.*)/gm),

@@ -16,13 +16,13 @@ import { Neighbourhood } from "./surroundings";
 
 type Named = { metadata?: ObjectMeta };
 const nameOf = ({ metadata }: Named): string => metadata?.name ?? "";
-/** Whether Pulumi has made or imported it for an adoption. */
+/** Whether Pulumi has created or imported this object for an adoption. */
 const isMarked = (object?: Named): boolean => Boolean(object?.metadata?.annotations?.[ADOPT_KEY]);
 
 type Found = Pick<Objects, "statefulSet" | "pods" | "claims">;
 
 export class Predecessor {
-  /** By the pod's uid. */
+  /** The members that have been inspected, by their pods' uids. */
   private readonly inspected = new Map<string, OldServer>();
 
   constructor(
@@ -36,7 +36,7 @@ export class Predecessor {
     return adopt !== undefined && !run && !done.includes(adopt.key);
   }
 
-  /** They need not have our labels. */
+  /** The members' pods are read by name, since old ones may not have our labels. */
   async pods(): Promise<Pod[]> {
     const { goal, kube } = this;
     const pods = await Promise.all(goal.disks.map((_, ordinal) => kube.get<Pod>("pods", podName(goal, ordinal))));
@@ -61,13 +61,16 @@ export class Predecessor {
       if (server.version) this.inspected.set(uid, server);
       return server;
     } catch (error) {
-      // A Role that was just made takes a moment to be honoured.
+      // An API error is retried, since a new Role takes a moment to be honoured.
       if (error instanceof ApiError) throw error;
       return (error as Error).message;
     }
   }
 
-  /** Pulumi makes the adoption's ConfigMap before any marked object, and deletes it after them. */
+  /**
+   * The objects of an earlier adoption that a destroy has left. Pulumi creates the adoption's ConfigMap before any
+   * marked object, and deletes it after them. So a marked object without that ConfigMap is not in Pulumi's state.
+   */
   private async leftBehind(
     ours: Named | undefined,
     budget: Named | undefined,

@@ -1,13 +1,13 @@
-// How a Service of the old ensemble comes to lead to new members too.
+// Changes a Service of the old ensemble so that it selects new members too.
 import type { Pod, Service, ServicePort } from "kubernetes-types/core/v1";
 import type { Goal } from "../../../../common/contract/goal";
 import { POD_NAME_LABEL, PORTS } from "../../../../common/contract/names";
 import { POD_INDEX_LABEL, serviceSelects } from "../../../../orders/adopt/labels";
 
-/** New pods have these labels as the old ones do. */
+/** Old and new pods both have these labels. */
 const SHARED = ["app", POD_NAME_LABEL, POD_INDEX_LABEL];
 
-/** The patch after which a Service leads to old and new members alike. Absent if it needs none. */
+/** The patch that makes the Service select old and new members alike. Absent if the Service needs none. */
 export function redirection(goal: Goal, { metadata, spec = {} }: Service, old: readonly Pod[]): object | undefined {
   const pod = old.find((one) => serviceSelects(spec.selector, one));
   const named = pod?.spec?.containers.flatMap(({ ports = [] }) => ports);
@@ -15,7 +15,8 @@ export function redirection(goal: Goal, { metadata, spec = {} }: Service, old: r
   const ports = (spec.ports ?? []).map(({ port, targetPort, name, nodePort }): ServicePort => ({
     port,
     targetPort: named?.find((one) => one.name === targetPort)?.containerPort ?? targetPort,
-    // Kubernetes keeps a NodePort that an update leaves out only under the same name.
+    // If an update leaves the NodePort out, Kubernetes keeps it only if the port's name stays the same. So the port
+    // gets our name now.
     name: isTwin && nodePort && port === PORTS.client ? "client" : name,
   }));
   const leadsToServer = ports.some(({ targetPort }) => targetPort === PORTS.client || targetPort === PORTS.peer);

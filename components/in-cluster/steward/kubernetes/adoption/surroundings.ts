@@ -20,7 +20,10 @@ function accepts(host: string, port: number): Promise<boolean> {
 }
 
 export class Neighbourhood {
-  /** Each port that has taken a connection, by its pod's uid. A server logs every such knock as an error. */
+  /**
+   * The ports that have accepted a connection, with their pods' uids. Each is tried only once, because a server logs
+   * every such try as an error.
+   */
   private readonly reached = new Set<string>();
 
   constructor(
@@ -40,7 +43,7 @@ export class Neighbourhood {
     return (await Promise.all(closed)).flat();
   }
 
-  /** By selector, since Hadoop may have thousands of pods in the namespace. */
+  /** Pods are listed by selector, since Hadoop may have thousands in the namespace. */
   private async otherPods(selectors: readonly (Record<string, string> | undefined)[]): Promise<Pod[]> {
     const { goal, kube } = this;
     const texts = selectors.map((labels = {}) =>
