@@ -33,7 +33,7 @@ export async function halt(kubectl: Kubectl): Promise<void> {
   for (let job; (job = await runningJob(kubectl)); await pause(POLL_MS)) {
     if (job === asked) continue;
     await kubectl.run(["annotate", "--overwrite", "configmap", recordName(kubectl.target), `${HALT_KEY}=${job}`]);
-    if (!asked) console.error("The steward finishes its present step, and then stops.");
+    if (!asked) console.error("The steward finishes its current step, and then stops.");
     asked = job;
   }
   if (!asked) {

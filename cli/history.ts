@@ -84,7 +84,7 @@ export async function history(kubectl: Kubectl, typed: string, { json, undoTo }:
   const [longest] = histories.flat().sort((a, b) => a.since.localeCompare(b.since));
   const reasons = answers.map(
     (answer, index) =>
-      `${names[index]}: ${(answer as { reason?: Error }).reason?.message ?? "it has no snapshot from which its logs are shown to be whole"}`,
+      `${names[index]}: ${(answer as { reason?: Error }).reason?.message ?? "it has no snapshot after which its logs are shown to be complete"}`,
   );
   if (!longest) throw new Error(["No member can be read. See pulumi-zookeeper status.", ...reasons].join("\n"));
   const found = { ...longest, bursts: await withClients(kubectl, running, longest.bursts) };

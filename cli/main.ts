@@ -48,7 +48,7 @@ command(
   .option("-w, --watch", "print it again whenever it changes")
   .action(async (stack: string | undefined, flags: Flags) => status(await connect(stack, flags), flags));
 
-command("doctor", "List what is nearing a limit, each with its cure. Exits 1 if there is anything")
+command("doctor", "List what is nearing a limit, each with its fix. Exits 1 if there is anything")
   .argument("[stack]", STACK)
   .option("--json", JSON_HELP)
   .action(async (stack: string | undefined, flags: Flags) => doctor(await connect(stack, flags), flags));
@@ -88,7 +88,7 @@ command("history", "List who changed what under a path, and when, to choose a mo
     history(await connect(second && first, flags), second ?? first, flags),
   );
 
-command("halt", "Stop the running update after its present step. The next pulumi up carries on")
+command("halt", "Stop the running update after its current step. The next pulumi up carries on")
   .argument("[stack]", STACK)
   .action(async (stack: string | undefined, flags: Flags) => halt(await connect(stack, flags)));
 

@@ -11,7 +11,7 @@ import type { Kubectl } from "./kubectl";
 export const POD_SECONDS = 4 * 3600;
 
 /** Why the pod has failed or will not start. Absent while it may still start. */
-export async function trouble(
+export async function whyPodFails(
   kubectl: Kubectl,
   pod: Pod | undefined,
   started: number,
@@ -46,7 +46,7 @@ export async function withPod<Result>(
     for (const started = Date.now(); ; await pause(300)) {
       const found = await kubectl.get<Pod>("pod", name);
       if (found?.status?.phase === "Running") return await work(name);
-      const message = found ? await trouble(kubectl, found, started) : "was deleted. Try again.";
+      const message = found ? await whyPodFails(kubectl, found, started) : "was deleted. Try again.";
       if (message) throw new Error(`The pod ${name} ${message}`);
     }
   } finally {

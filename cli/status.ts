@@ -8,7 +8,7 @@ import { type Report, report } from "./status/report";
 const WATCH_MS = 2000;
 
 /** The parts of a report whose change makes `--watch` print it again. Figures that change all the time are left out. */
-const essence = ({ state, members, steward, repair, findings }: Report): string =>
+const stablePartOf = ({ state, members, steward, repair, findings }: Report): string =>
   JSON.stringify([
     state,
     members.map(({ role, voter, revision, problem }) => [role, voter, revision, problem]),
@@ -27,10 +27,10 @@ async function follow(kubectl: Kubectl, json?: boolean): Promise<never> {
   const isScreen = process.stdout.isTTY && !json;
   for (let shown = ""; ; await pause(WATCH_MS)) {
     const found = await gather(kubectl).then(report, ({ message }: Error) => console.error(`error: ${message}`));
-    if (!found || (!isScreen && essence(found) === shown)) continue;
+    if (!found || (!isScreen && stablePartOf(found) === shown)) continue;
     if (isScreen) console.clear();
     console.log(json ? JSON.stringify(found) : `${new Date().toISOString()}\n${render(found)}\n`);
-    shown = essence(found);
+    shown = stablePartOf(found);
   }
 }
 

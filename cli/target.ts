@@ -89,7 +89,7 @@ export async function findTarget(folder: string, where: Where): Promise<Target> 
   const { name = found.name, namespace = found.namespace, context = found.context } = where;
   for (const [key, value] of Object.entries({ name, namespace })) {
     if (!/^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(value))
-      throw new Error(`${key}: ${value} is no name in Kubernetes. Use lower-case letters, digits and dashes.`);
+      throw new Error(`${key}: ${value} is not a valid name in Kubernetes. Use lower-case letters, digits and dashes.`);
   }
   const isChosen = Boolean(where.context ?? where.kubeconfig);
   const path = kubeconfigPath(found.kubeconfig);

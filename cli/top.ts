@@ -79,9 +79,11 @@ async function measure(kubectl: Kubectl, signal: AbortSignal): Promise<Top> {
     busiestClients(asked, ROWS).map(async (client) => ({ ...client, pod: await podAt(kubectl, client.address) })),
   );
 
-  if (unopened[0]) notes.push(`To spare the member, it did not look into: ${unopened.join(", ")}.`);
+  if (unopened[0]) notes.push(`To limit the load on the member, these were not examined: ${unopened.join(", ")}.`);
   if (uncounted > 0)
-    notes.push(`To spare the member, it did not count ${uncounted} subtrees. Those that are listed have a +.`);
+    notes.push(
+      `To limit the load on the member, ${uncounted} subtrees were not counted. A + after a count marks a lower bound.`,
+    );
   if (asked.some(({ wchc }) => wchc === undefined))
     notes.push(
       `Watches by client need wchc in settings.4lw.commands.whitelist, and at most ${MOST_LISTED_WATCHES} on a member.`,

@@ -13,7 +13,7 @@ import { backupName } from "../../components/common/contract/names";
 import { activeContainer } from "../../components/common/diagnosis/start-failure";
 import { needsUpgrade, stewardFilesOf } from "../ensemble";
 import type { Kubectl } from "../kubectl";
-import { POD_SECONDS, trouble, withPod } from "../pods";
+import { POD_SECONDS, whyPodFails, withPod } from "../pods";
 
 const RUNBOOK = "See docs/runbook.md#a-backup-fails";
 
@@ -64,7 +64,7 @@ export async function takeBackup(kubectl: Kubectl): Promise<string> {
       return (JSON.parse(activeContainer(pod)?.state?.terminated?.message ?? "") as Taken).name;
     const job = pod ? undefined : await kubectl.get<Job>("job", name);
     if (!pod && (!job || job.status?.failed)) throw new Error(`The Job ${name} was stopped.\n${RUNBOOK}`);
-    const message = await trouble(kubectl, pod, started, job);
+    const message = await whyPodFails(kubectl, pod, started, job);
     if (message) throw new Error(`The backup pod ${message}\n${RUNBOOK}`);
   }
 }

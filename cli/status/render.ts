@@ -64,7 +64,7 @@ const REPAIR_STATES = {
 
 function repairLines({ state, repairs, failure }: NonNullable<Report["repair"]>, members: Report["members"]): string[] {
   const done = repairs.slice(-LAST_STEPS).map(({ pod, reason, ageSeconds, isMended }) => {
-    return `${age(ageSeconds)} ago, ${isMended ? "mended" : "began on"} ${pod}: ${reason}`;
+    return `${age(ageSeconds)} ago, ${isMended ? "repaired" : "began to repair"} ${pod}: ${reason}`;
   });
   const cleared = members.flatMap(({ pod, cleared: last }) =>
     last ? `${age(last.ageSeconds)} ago, ${pod} deleted ${last.folder}: its disk was ${last.usedPercent}% full` : [],

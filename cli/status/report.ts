@@ -147,12 +147,12 @@ function votersOf({ members }: Facts, leader: MemberFacts): number[] {
 function adviceOnLostMajority(members: readonly MemberFacts[]): string | undefined {
   const isDamaged = (member: MemberFacts): boolean =>
     roleOf(member) === "down" && hasDamagedFiles(member.cannotLoad, member.cause);
-  const whole = members.filter((member) => !isDamaged(member) && !field(member, "Blank"));
-  if (!members.some(isDamaged) || whole.length >= majority(members.length)) return undefined;
-  if (whole.some((member) => roleOf(member) !== "looking")) return undefined;
-  if (whole.length <= 1) return rebuildAdvice(whole[0] && { name: whole[0].pod, ordinal: whole[0].ordinal });
-  const names = whole.map(({ pod }) => pod).join(", ");
-  return `Only ${names} have whole data. Run pulumi up with a new rollout.reconciledAt, which names the one to give to recovery.fromMember.`;
+  const intact = members.filter((member) => !isDamaged(member) && !field(member, "Blank"));
+  if (!members.some(isDamaged) || intact.length >= majority(members.length)) return undefined;
+  if (intact.some((member) => roleOf(member) !== "looking")) return undefined;
+  if (intact.length <= 1) return rebuildAdvice(intact[0] && { name: intact[0].pod, ordinal: intact[0].ordinal });
+  const names = intact.map(({ pod }) => pod).join(", ");
+  return `Only ${names} have intact data. To learn which has the newest, run: pulumi config set --path rollout.reconciledAt "$(date)" && pulumi up. That update fails, and names the member for recovery.fromMember.`;
 }
 
 function quotasOf({ quotasSet, vitals }: Facts, leader?: MemberFacts): Report["quotas"] {

@@ -21,7 +21,7 @@ export const adopt: OrderKind<Config, Order & Config> = {
     when(
       statefulSet !== name,
       "recovery.adopt.statefulSet",
-      `${statefulSet} names the pods that clients dial, so they must keep that name. Set name: ${statefulSet}.`,
+      `${statefulSet} differs from name. Clients dial the pods by the StatefulSet's name, so the two must be the same. Set name: ${statefulSet}.`,
       "name",
     ),
   ],
@@ -33,11 +33,11 @@ export const adopt: OrderKind<Config, Order & Config> = {
       .map(([key]) => key),
   previewProblems: ({ statefulSet }, { isNewStack, isAccessUndecided }) => [
     isNewStack && isAccessUndecided && ACCESS_UNDECIDED,
-    when(!isNewStack, "recovery.adopt", `${statefulSet} is this stack's already. Remove the order.`),
+    when(!isNewStack, "recovery.adopt", `${statefulSet} already belongs to this stack. Remove recovery.adopt.`),
   ],
 
   effects: ({ statefulSet }) => [
-    `the StatefulSet ${statefulSet} and its Services are TAKEN OVER by \`recovery.adopt\`, if they pass its checks: a rolling restart, and two more to shut the peer ports`,
+    `the StatefulSet ${statefulSet} and its Services are TAKEN OVER by \`recovery.adopt\`, if they pass its checks: a rolling restart, and two more to make the members log in to each other`,
   ],
   takesBackupFirst: false,
   bringsZnodes: true,

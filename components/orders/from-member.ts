@@ -32,15 +32,16 @@ function checkSurvivor(context: PlanContext, ordinal: number): Step | undefined 
   );
   if (!context.leader && loading.length > 0) return waitFor(context, loading, "to start");
   if (!context.leader && quietSeconds < goal.timers.settleSeconds) return ELECTION;
-  if (serving.length > 0) return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove the order.`);
+  if (serving.length > 0)
+    return refuse(`a quorum is serving (${namesOf(context, serving)}). Remove recovery.fromMember.`);
   const leftOut = adviceOnLeftOut(context);
-  if (leftOut) return refuse(`${leftOut}. The order then runs only if none forms.`);
+  if (leftOut) return refuse(`${leftOut}. recovery.fromMember then runs only if no quorum forms.`);
   const { order, previous } = record.founding ?? {};
   const isFirstFounding = record.founding && (!order || (previous?.epoch === 0 && !keepsMembersData(context, order)));
-  if (isFirstFounding) return refuse("the ensemble has yet to start. Remove the order.");
+  if (isFirstFounding) return refuse("the ensemble has never started. Remove recovery.fromMember.");
   const survivor = wanted[ordinal];
   if (survivor?.lastZxid === "blank" || !survivor?.claim?.capacity || survivor.claim.terminating) {
-    return refuse(`member ${ordinal} has no data, or its claim is being deleted. Name another.`);
+    return refuse(`member ${ordinal} has no data, or its PVC is being deleted. Name another.`);
   }
   // The named member need not be able to start in these cases. A founder that cannot reach its source keeps crashing,
   // although its own data is intact. And the user may choose one side of a tie, or a member that has lost some of its

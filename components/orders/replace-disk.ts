@@ -49,7 +49,7 @@ const replaceNextDisk: Rule = (context) => {
     if (wanted.length === 1) {
       return fail(
         "a-disk-cannot-be-used",
-        `${name}'s claim is being deleted, and it holds the only copy. Raise replicas now.`,
+        `${name}'s PVC is being deleted, and it holds the only copy of the data. Raise replicas now.`,
       );
     }
     const unhealthy = wanted.filter((other) => other !== member && !isHealthy(context, other));
@@ -73,7 +73,7 @@ const replaceNextDisk: Rule = (context) => {
     return { do: "restart", member: member.ordinal, why: `Stopping ${name}` };
   // A pod without a disk is expected to fail. Only a pod that does not stop is a reason to give up.
   const causeOf = ({ pod, cause }: Member): Cause | undefined => (pod?.terminating ? cause : undefined);
-  return waitFor(context, [member], "to let go of its disk", { causeOf });
+  return waitFor(context, [member], "to release its PVC", { causeOf });
 };
 
 const finishReplacement: Rule = (context) => {

@@ -32,7 +32,7 @@ export const restore: OrderKind<Config, Order & Config> = {
     ),
   ],
   problems: ({ backup }, { hasBackups }) => [
-    when(!hasBackups, "recovery.restore", `${backup} has no volume to come from. Set the backup section.`),
+    when(!hasBackups, "recovery.restore", `${backup} cannot be read, because backups are off. Set the backup section.`),
   ],
   conflictingKeys: () => [],
   previewProblems: () => [],

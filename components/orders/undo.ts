@@ -114,7 +114,7 @@ function problems({ to }: Own, { replacesAllData, hasBackups }: Situation): (Pro
     when(
       replacesAllData,
       key,
-      `${to} would be looked for in data that another order replaces. Remove one of the two orders.`,
+      `${to} refers to data that another recovery request in this config replaces. Remove one of the two requests.`,
     ),
     when(
       lacksZone(to),
@@ -124,7 +124,7 @@ function problems({ to }: Own, { replacesAllData, hasBackups }: Situation): (Pro
     when(
       isBackupName(to) && !hasBackups,
       key,
-      `${to} is no time or zxid, and as a backup it has no volume to come from. Correct it, or set the backup section.`,
+      `${to} is not a time or a zxid. If it is a backup's name, set the backup section. Otherwise correct it.`,
     ),
   ];
 }

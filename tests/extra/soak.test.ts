@@ -153,7 +153,7 @@ describe(`${MINUTES} minutes of faults and updates, from the seed ${SEED}`, func
     });
     console.log({
       ...figures,
-      repairs: (await zk.steps("Repair")).filter((step) => step.endsWith("is mended")).length,
+      repairs: (await zk.steps("Repair")).filter((step) => step.endsWith("is repaired")).length,
       writes: writers.reduce((sum, { acknowledged }) => sum + acknowledged.length, 0),
       counts: counter.acknowledged.size,
       longestGapSeconds: Math.max(...writers.flatMap((writer) => writer.gaps().filter((gap) => gap > 1)), 0),

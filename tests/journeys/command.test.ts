@@ -211,7 +211,7 @@ describe("the packed command and the update's steps, in another project, with te
     assert.equal(await kubectl("-n coded get cronjob zk-backup -o jsonpath={.spec.timeZone}"), "Asia/Kolkata");
   });
 
-  it("halts a cancelled roll after its present step, and the next update carries on, with a rename in it too", async () => {
+  it("halts a cancelled roll after its current step, and the next update carries on, with a rename in it too", async () => {
     const pods = ["zk-0", "zk-1", "zk-2"];
     const hold = (list: string) =>
       kubectl("-n coded patch pod --type=merge -p", `{"metadata":{"finalizers":${list}}}`, ...pods);
@@ -230,7 +230,7 @@ describe("the packed command and the update's steps, in another project, with te
 
     const [, advice = ""] = /Ctrl-C does not stop .* npx pulumi-zookeeper (halt [-\w ]+)/.exec(printed) ?? [];
     const halt = start(bin(), ...advice.trim().split(" "));
-    await until("the request to halt", () => halt.said.includes("finishes its present step"));
+    await until("the request to halt", () => halt.said.includes("finishes its current step"));
     await hold("null");
     assert.deepEqual(await halt.ended, [0, null]);
     assert.match(halt.printed, /The update is halted/);

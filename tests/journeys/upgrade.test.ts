@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
-import { listBackups, repair, takeBackup } from "../support/commands";
+import { command, listBackups, repair, takeBackup } from "../support/commands";
 import { damage, whileStopped } from "../support/faults";
 import { assertPeerPortsShut, leaderGreetsStranger } from "../support/peer-port";
 import { Authority, putTlsSecret } from "../support/pki";
 import { checkOut, FIRST_RELEASE, SECOND_RELEASE } from "../support/release";
-import { failure, kubectl } from "../support/shell";
+import { failure, kubectl, run } from "../support/shell";
 import { Stack, unquoted } from "../support/stack";
 import type { Writer } from "../support/writer";
 
@@ -49,16 +49,23 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
       rollout: dated(unquoted).rollout,
     });
     zk.clientOptions.tls = pair;
-    zk.useProgram(await checkOut(FIRST_RELEASE));
+    const release = await checkOut(FIRST_RELEASE);
+    zk.useProgram(release);
     await zk.up();
     await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
-    backup = await takeBackup(zk);
+    const take = ["run", "-s", "--prefix", release, "backups", "--", "upgrade", "take", "--json"];
+    backup = (JSON.parse(await run("npm", take, { cwd: zk.folder })) as { name: string }).name;
     await zk.up(dated(unquoted));
     writer = await zk.startWriter(hdfs().connectString, { ...asHdfs(), login: undefined });
   });
 
   // Its pods would slow the next ensemble down.
   after(() => kubectl("delete namespace upgrade --wait=false"));
+
+  it("is what this release's command asks for, where it would start a pod", async () => {
+    for (const attempt of [() => takeBackup(zk), () => listBackups(zk), () => command(zk, "top")])
+      assert.match(await failure(attempt()), /An earlier release deployed zookeeper.*Upgrade the stack first/);
+  });
 
   it("keeps the claims, the StatefulSet, the NodePort, the passwords and every write, and runs no order again", async () => {
     const before = await lasting(zk);
@@ -88,7 +95,7 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
   it("refuses in preview another order under an id that the first release ran, even after that has left the config", async () => {
     await zk.up({ recovery: undefined });
     const message = await failure(zk.preview({ recovery: { restore: { id: "2026-01-02", backup: "latest" } } }));
-    assert.match(message, /recovery\.restore\.id: 2026-01-02 has run already, as another order/);
+    assert.match(message, /recovery\.restore\.id: 2026-01-02 has run already, for a different request/);
     assert.doesNotMatch((await zk.preview(dated(String))).stdout, /Effect/);
   });
 
@@ -119,7 +126,7 @@ describe("an upgrade from the second release, with a tenant, a backup, an undo t
     await zk.up({ recovery: { undo: { id: "before-the-upgrade", tenant: "hdfs", to: backup } } });
     const [ordinal] = await zk.followers();
     await whileStopped(zk, ordinal, (disk) => damage(disk, "snapshot"));
-    assert.match(await repair(zk), /is mended/);
+    assert.match(await repair(zk), /is repaired/);
     await zk.untilReady();
     writer = await zk.startWriter(hdfs().connectString, { ...asHdfs(), login: undefined });
   });

@@ -116,7 +116,7 @@ describe("a member whose files are harmed", () => {
     await assertRecovered();
   }
 
-  it("remembers a snapshot that was deleted while it ran, and is mended by a repair", async () => {
+  it("remembers a snapshot that was deleted while it ran, and is repaired by a repair", async () => {
     const name = basename(newestSnapshot(member.disk));
     await until("its inventory", () => inventory().includes(name));
     fs.rmSync(newestSnapshot(member.disk));

@@ -24,7 +24,10 @@ describe("the package", () => {
     const cwd = fetched("projects", "packed");
     assert.equal(existsSync(join(cwd, "node_modules/esbuild")), false);
     const built = join(installed("packed"), "dist/components/pulumi-program/manifests/programs.js");
-    assert.match(await run("node", ["-p", "require(process.argv[1]).program('steward')", built]), /Founding a new/);
+    assert.match(
+      await run("node", ["-p", "require(process.argv[1]).program('steward')", built]),
+      /Bootstrapping a new/,
+    );
   });
 
   it("has types that bring none of zod's into a consumer's build", async () => {

@@ -20,7 +20,7 @@ describe("a stack whose state has fallen behind the cluster", () => {
   it("shows no drift after a repair has replaced a claim", async () => {
     const [ordinal] = await zk.followers();
     await zk.kubectl(`delete pvc zookeeper-data-zookeeper-${ordinal} --wait=false`);
-    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is mended`));
+    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is repaired`));
     await zk.untilReady();
     assert.match(await zk.pulumi("preview", "--refresh", "--expect-no-changes"), /unchanged/);
   });

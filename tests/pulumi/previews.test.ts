@@ -181,7 +181,7 @@ describe("an ensemble installed from a git URL", () => {
   it("comments on a StatefulSet that was deleted by hand", async () => {
     await kubectl(`-n ${NAME} delete statefulset zookeeper`);
     const text = await comment(stack, {});
-    assert.equal(text.split("\n")[0], `### ${NAME}: the StatefulSet is missing, and is made again`);
+    assert.equal(text.split("\n")[0], `### ${NAME}: the StatefulSet is missing, and is recreated`);
     assert.doesNotMatch(text, /refresh failed/);
   });
 });

@@ -42,7 +42,7 @@ describe("a pod template that does not start, under a client that writes through
     assert.match((await status(zk)).output, /rolled back/);
     const [follower] = await zk.followers();
     await zk.kubectl(`delete pvc zookeeper-data-zookeeper-${follower} --wait=false`);
-    assert.match(await repair(zk), new RegExp(`zookeeper-${follower} is mended`));
+    assert.match(await repair(zk), new RegExp(`zookeeper-${follower} is repaired`));
     await writer.assertIntact(zk.outputs.connectString);
   });
 

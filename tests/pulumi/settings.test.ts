@@ -52,7 +52,7 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
         failsSoon(second, { storage: { size: "1Gi", storageClassName: "no-such-class" } }),
       ]);
       assert.match(noNode, /zookeeper-1 cannot be scheduled: 0\/3 nodes are available/);
-      assert.match(noClass, /small-0 has an unbound claim .*"no-such-class" not found/);
+      assert.match(noClass, /small-0 has an unbound PVC .*"no-such-class" not found/);
       assert.deepEqual(await first.readOutputs(), {});
     });
 
@@ -87,7 +87,7 @@ describe("two ensembles in one namespace, on a cluster with another DNS domain",
         /^Failed: Failed to pull.* 503 /,
       ];
       assert.deepEqual(errors.map(times), [2, 2, 2]);
-      assert.match(stdout, /Waiting for .*small-0 has an unbound claim .*ResourceExhausted/);
+      assert.match(stdout, /Waiting for .*small-0 has an unbound PVC .*ResourceExhausted/);
       assert.match(stdout, /Waiting for .*small-0 cannot pull .* 503 /);
     });
 

@@ -47,15 +47,15 @@ describe("an ensemble with a damaged member", () => {
 
     const told = (await zk.steps()).length;
     await replace(first, second);
-    const steps = (await zk.steps()).slice(told).filter((step) => /^Repairing|is mended$|^Deleting/.test(step));
+    const steps = (await zk.steps()).slice(told).filter((step) => /^Repairing|is repaired$|^Deleting/.test(step));
     assert.match(
       steps.join("\n"),
-      new RegExp(`^Repairing zookeeper-${ordinal}: it holds other.*\n.* is mended\nDeleting`),
+      new RegExp(`^Repairing zookeeper-${ordinal}: it holds other.*\n.* is repaired\nDeleting`),
     );
     await writer.assertRecovered(zk.outputs.connectString);
   });
 
-  it("is mended by the repair after a failed update, in the pod and on the template that it has", async () => {
+  it("is repaired by the repair after a failed update, in the pod and on the template that it has", async () => {
     const [ordinal] = await zk.followers();
     await whileStopped(zk, ordinal, (disk) => rmSync(newestFile(disk, "log")));
     await untilCrashed(ordinal);
@@ -66,7 +66,7 @@ describe("an ensemble with a damaged member", () => {
       '{"spec":{"template":{"metadata":{"labels":{"pending":"yes"}}}}}',
     );
     await editRecord(zk, () => ({ green: undefined }));
-    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is mended`));
+    assert.match(await repair(zk), new RegExp(`zookeeper-${ordinal} is repaired`));
     assert.equal((await zk.pod(ordinal)).metadata!.uid, uid);
     await zk.kubectl(
       "patch statefulset zookeeper -p",
@@ -83,7 +83,7 @@ describe("an ensemble with a damaged member", () => {
     }
     await writer.stop();
     const advice = new RegExp(
-      `zookeeper-${survivor} .*holds the newest data.*fromMember: \\{id: <new id>, member: ${survivor}\\}`,
+      `zookeeper-${survivor} .*holds the newest intact data.*fromMember: \\{id: <new id>, member: ${survivor}\\}`,
     );
     await until("status to advise it", async () => advice.test((await status(zk)).output));
     for (const message of [await failure(repair(zk)), await failure(zk.reconcile())]) {

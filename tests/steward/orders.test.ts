@@ -80,7 +80,7 @@ describe("orders that go wrong", () => {
     await zk.up({ recovery: { replaceDisk: { id: "once", member: 1 } } });
     await writer.assertIntact(zk.outputs.connectString, { elections: 1 });
     const other = { recovery: { replaceDisk: { id: "once", member: 2 } } };
-    const refusal = /recovery\.replaceDisk\.id: once has run already, as another order/;
+    const refusal = /recovery\.replaceDisk\.id: once has run already, for a different request/;
     await assertRefused(other, refusal);
   });
 

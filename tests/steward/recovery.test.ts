@@ -84,7 +84,7 @@ describe("data that moves in, loses most of its disks, and outlives its stack", 
       assert.match(message, /Blank disks, which cannot vote: zookeeper-0, zookeeper-1/);
       assert.match(
         message,
-        /zookeeper-2 \(zxid \w+\) holds the newest data.*recovery.fromMember: \{id: <new id>, member: 2\}/s,
+        /zookeeper-2 \(zxid \w+\) holds the newest intact data.*recovery.fromMember: \{id: <new id>, member: 2\}/s,
       );
       assert.match(message, /Writes that it had not received are then lost.*runbook.md#no-quorum/s);
       const { output, exitCode } = await status(first);

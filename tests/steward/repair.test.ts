@@ -98,7 +98,7 @@ describe("an ensemble with nobody running Pulumi", () => {
     await editRecord(zk, ({ lostSince = {} }) => ({
       lostSince: Object.fromEntries(Object.entries(lostSince).map(([claim, time]) => [claim, time - 3600])),
     }));
-    assert.match(await repair(zk), /Deleting zookeeper-0's claim[^]*zookeeper-0 is mended/);
+    assert.match(await repair(zk), /Deleting zookeeper-0's PVC[^]*zookeeper-0 is repaired/);
     assert.deepEqual(changed(uids, await zk.uids()), [1]);
     await assertIntact(1);
   });
@@ -112,10 +112,10 @@ describe("an ensemble with nobody running Pulumi", () => {
     assert.equal(await zk.zoneOf(ordinal), ZONES[ordinal]);
     assert.equal((await zk.claim(ordinal)).metadata?.ownerReferences?.length, 2);
     await assertIntact(1);
-    assert.equal((await zk.steps("Repair")).at(-1), `zookeeper-${ordinal} is mended`);
+    assert.equal((await zk.steps("Repair")).at(-1), `zookeeper-${ordinal} is repaired`);
     assert.match(
       (await status(zk)).output,
-      new RegExp(`Repair: on[^]* ago, mended zookeeper-${ordinal}: its claim was deleted`),
+      new RegExp(`Repair: on[^]* ago, repaired zookeeper-${ordinal}: its PVC was deleted`),
     );
     const job = (await zk.list<Job>("jobs -l app.kubernetes.io/component=repair")).findLast(({ metadata }) =>
       metadata?.name?.startsWith("repair-"),

@@ -36,7 +36,7 @@ export function reusedIds(ran: OrderSummaries, given: OrderSummaries): Problem[]
     .filter(([key, order]) => ran[key] && ran[key] !== order)
     .map(([key, order]) => ({
       key: `recovery.${key.replace(/:.*/, "")}.id`,
-      message: `${key.replace(/^\w+:/, "")} has run already, as another order (${ran[key]}). Give this one (${order}) a new id.`,
+      message: `${key.replace(/^\w+:/, "")} has run already, for a different request (${ran[key]}). Give this one (${order}) a new id.`,
     }));
 }
 

@@ -30,5 +30,5 @@ export const suggestAdoption = (name: string): string =>
 
 export const ADOPTION_REMOVED = {
   key: "recovery.adopt",
-  message: "has begun, and has not ended. Put it back. To undo it, see docs/migration.md#the-way-back.",
+  message: "has begun, and has not ended. Put it back into the config. To undo it, see docs/migration.md#the-way-back.",
 };

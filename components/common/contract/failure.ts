@@ -71,7 +71,7 @@ export function newCause(fault: Fault, message: string, more?: Pick<Cause, "mayP
 }
 
 /** The first cause that will not pass by itself, or else the first cause. */
-export const gravest = (...causes: (Cause | undefined)[]): Cause | undefined =>
+export const mostSerious = (...causes: (Cause | undefined)[]): Cause | undefined =>
   causes.find((cause) => cause && !cause.mayPass) ?? causes.find(Boolean);
 
 /** An error that trying again will not fix. */

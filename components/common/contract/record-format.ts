@@ -44,7 +44,7 @@ export function decode(text: string | undefined): EnsembleRecord {
   } catch {
     throw new Failure(
       "damaged-record",
-      "The steward's record is not valid JSON. Delete its ConfigMap to have it rebuilt.",
+      "The steward's record is not valid JSON. Delete the ConfigMap <name>-record and run pulumi up --refresh, which rebuilds it from the PVCs.",
     );
   }
   const { format, ...record } = stored;

@@ -1,7 +1,7 @@
 // What a repair keeps in the record, for the next repair and for `status`.
 
 export const AILMENTS = {
-  claim: "its claim was deleted",
+  claim: "its PVC was deleted",
   lost: "its volume cannot come back",
   damaged: "it cannot load its data",
   differs: "it holds other data than the rest",

@@ -33,11 +33,11 @@ const DAMAGED: Crash = {
   now: newCause(
     "damagedData",
     "cannot load its data, because a snapshot or a log is damaged or missing. While the other members serve, a repair or an " +
-      "update syncs it afresh. If that has failed, give it a fresh disk with recovery.replaceDisk.",
+      "update syncs it from the leader. If that has failed, give it a fresh disk with recovery.replaceDisk.",
     { advisesNewDisk: true },
   ),
   // The safe fix for damaged data depends on the other members, so this message offers none.
-  earlier: "found a snapshot or a log damaged or missing. If it is still down, status names the cure.",
+  earlier: "found a snapshot or a log damaged or missing. If it is still down, pulumi-zookeeper status names the fix.",
 };
 
 /** The cause for a member that runs but does not serve, if its disk is full. */

@@ -4,9 +4,9 @@ const RESTORE = "restore a backup with recovery.restore: {id: <new id>, backup: 
 
 /** `survivor` is the member with the newest intact data. */
 export function rebuildAdvice(survivor?: { readonly name: string; readonly ordinal: number }): string {
-  if (!survivor) return `No member has whole data. If it cannot be brought back, ${RESTORE}`;
+  if (!survivor) return `No member has intact data. If no disk can be recovered, ${RESTORE}`;
   return (
-    `${survivor.name} holds the newest data that is whole. If the other members' data cannot be brought back, rebuild from it with ` +
+    `${survivor.name} holds the newest intact data. If the other members' disks cannot be recovered, rebuild from it with ` +
     `recovery.fromMember: {id: <new id>, member: ${survivor.ordinal}}. Writes that it had not received are then lost. Or ${RESTORE}`
   );
 }

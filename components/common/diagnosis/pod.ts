@@ -1,6 +1,6 @@
 // Tells a pod that will never start from one that is only slow.
 import type { Pod } from "kubernetes-types/core/v1";
-import { type Cause, gravest, newCause } from "../contract/failure";
+import { type Cause, mostSerious, newCause } from "../contract/failure";
 import { causeOfCrash } from "./crash";
 import {
   type Evidence,
@@ -46,7 +46,7 @@ function provisioning(evidence: Evidence): Cause | undefined {
     secondsWaited(evidence) > evidence.graceSeconds
   ) {
     const advice = "Set storage.provisioner, such as ebs.csi.aws.com, or storage.storageClassName.";
-    return ofDisk(`has an unbound claim ${metadata?.name}: the cluster has no default StorageClass. ${advice}`, false);
+    return ofDisk(`has an unbound PVC ${metadata?.name}: the cluster has no default StorageClass. ${advice}`, false);
   }
   // A provisioner that is not installed reports no failure. The claim then has only the Event that says it is waiting
   // for one.
@@ -56,7 +56,7 @@ function provisioning(evidence: Evidence): Cause | undefined {
   const { message = "" } = event;
   const hasNoClass = /storageclass.*not found/i.test(message);
   if (secondsWaited(evidence) <= (hasNoClass ? 3 : evidence.graceSeconds)) return undefined;
-  return ofDisk(`has an unbound claim ${metadata?.name}: ${message}`, !hasNoClass && !DRIVER_REFUSES.test(message));
+  return ofDisk(`has an unbound PVC ${metadata?.name}: ${message}`, !hasNoClass && !DRIVER_REFUSES.test(message));
 }
 
 function growth(evidence: Evidence): Cause | undefined {
@@ -90,5 +90,5 @@ export function diagnose(evidence: Evidence): Cause | undefined {
       ? newCause("crash", `failed: ${pod.status.message ?? pod.status.reason}`)
       : undefined;
   const ofDisks = [provisioning(evidence), growth(evidence), mounting(evidence)];
-  return gravest(startFailure(evidence), crash(pod), ...ofDisks, schedulingFailure(evidence), rejected);
+  return mostSerious(startFailure(evidence), crash(pod), ...ofDisks, schedulingFailure(evidence), rejected);
 }

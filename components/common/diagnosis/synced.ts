@@ -36,7 +36,7 @@ function areEqual(a: DataSample, b: DataSample): boolean {
  * The members whose data is not to be trusted. If a majority of the voters is shown equal to each other, these are the
  * members that differ from it. If members differ and there is no such majority, none of them is trusted.
  */
-export function dissenters(samples: readonly DataSample[], voters: readonly number[]): number[] {
+export function membersThatDiffer(samples: readonly DataSample[], voters: readonly number[]): number[] {
   if (samples.every(({ likeLeader }) => likeLeader)) return [];
   const groups = samples.map((sample) => samples.filter((other) => areEqual(sample, other)));
   const trusted = groups.find(
@@ -64,7 +64,7 @@ export interface SyncVerdict {
  */
 export function whoIsSynced(samples: readonly DataSample[], voters: readonly number[]): SyncVerdict {
   const compared = samples.filter(({ likeLeader }) => likeLeader !== undefined);
-  const differing = dissenters(compared, voters);
+  const differing = membersThatDiffer(compared, voters);
   const synced = samples.map(({ ordinal }) => ordinal).filter((ordinal) => !differing.includes(ordinal));
   return { synced, differing, isDisputed: differing.length > 0 && differing.length === compared.length };
 }

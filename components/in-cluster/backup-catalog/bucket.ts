@@ -6,7 +6,7 @@ import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { ARCHIVE, inBothPlaces, listBackups, MANIFEST, OWNER_FILE, type Remote } from "../../common/contract/backups";
 import { type Complaint, complaintsIn, withAdvice, withoutSecrets } from "./complaints";
-import { type Contents, type Owner, type StoredFile, whole } from "./policy";
+import { completeBackups, type Contents, type Owner, type StoredFile } from "./policy";
 import { rcloneSettings } from "./rclone";
 
 const DIRECTORY_NOT_FOUND = 3;
@@ -106,7 +106,7 @@ export class Bucket {
     const manifests = fs.readdirSync(copy).flatMap((name) => read(name, MANIFEST).map((one) => [name, one] as const));
     const unreadable = [...withheld].map(([path, reason]) => ({ name: dirname(path), unreadable: reason }));
     const [owner] = read(OWNER_FILE).map(parseOwner);
-    return { owner, files, backups: whole(inBothPlaces(listBackups(manifests), unreadable), files) };
+    return { owner, files, backups: completeBackups(inBothPlaces(listBackups(manifests), unreadable), files) };
   }
 
   /** Writes owner.json, after proving that the credentials may write, read and delete. */

@@ -103,7 +103,7 @@ export interface Contents {
  * The backups whose archive is there in full. One whose manifest is unreadable counts too, and is never deleted, since
  * its owner is unknown.
  */
-export const whole = (backups: readonly Listed[], files: readonly StoredFile[]): Listed[] =>
+export const completeBackups = (backups: readonly Listed[], files: readonly StoredFile[]): Listed[] =>
   backups.filter(({ name, bytes, unreadable }) =>
     files.some(({ Path, Size }) => Path === `${name}/${ARCHIVE}` && (unreadable ?? Size === bytes)),
   );

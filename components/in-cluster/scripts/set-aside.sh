@@ -102,7 +102,7 @@ set_aside_if_asked() {
   mapfile -t folders < <(deletable_folders | cut -d' ' -f2-)
   if may_delete; then room=$((room + $(total_freed_by /data/version-2 "${folders[@]}"))); fi
   if ((room < ${needed:=0})); then
-    say ERROR "Syncing afresh needs $needed bytes, and this disk has room for $room." | tee /dev/termination-log
+    say ERROR "Syncing from scratch needs $needed bytes, and this disk has room for $room." | tee /dev/termination-log
     exit "$EXIT_DISK_FULL"
   fi
   set_aside "that a repair found damaged"

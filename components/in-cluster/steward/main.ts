@@ -82,7 +82,7 @@ async function repair(): Promise<void> {
   const looking = await patiently(() => loadAccess(kube, goal)).catch(async (error: unknown) => {
     const record = decode((await kube.get<ConfigMap>("configmaps", recordName(goal)))?.data?.state);
     if (record.green === goal.update) throw error;
-    console.log("A later update has changed how members are reached. Repair waits for it to end green.");
+    console.log("A later update has changed how members are reached. Repair waits for that update to succeed.");
   });
   if (!looking) return;
   const observer = new Observer(goal, kube, new Servers(goal, looking), now);

@@ -27,7 +27,7 @@ import { refuseImpossible } from "./plan/refusals";
 import { repair } from "./plan/repair";
 import { checkOrder, removeOldSourcePod, startOrder } from "./plan/replace-data";
 import { awaitHealth, awaitRevision, replaceSidecar, restartDownMembers, roll } from "./plan/restarts";
-import { beginRollback, finishRollback, rollingBackBeforeRed, tryFailedTemplateAgain } from "./plan/rollback";
+import { beginRollback, finishRollback, tryFailedTemplateAgain, withRollbackBeforeFailing } from "./plan/rollback";
 import { firstOf, type OrderRules, type PlanContext, type Rule } from "./plan/rule";
 import { closeLeaversServices, openServices } from "./plan/services";
 import { advanceStages, hasStagesLeft } from "./plan/stages";
@@ -190,7 +190,7 @@ const POLICY: Record<JobGoal["phase"], Rule> = {
     tryFailedTemplateAgain,
     awaitRevision,
     finishRollback,
-    rollingBackBeforeRed(firstOf(recover, resize, restart, tidy)),
+    withRollbackBeforeFailing(firstOf(recover, resize, restart, tidy)),
   ),
   repair,
 };

@@ -75,8 +75,8 @@ export class UpdateRun implements Run<Report> {
       const warn = (warning: string): unknown => this.tenantWarnings.add(warning);
       const removed = tenantsToClose(record, goal.tenants);
       for (const tenant of removed) await closeTenant(session, tenant);
-      const occasion = `${epoch} ${goal.reconciledAt ?? ""}`;
-      const applied = await applyTenants(session, goal.tenants, occasion, sweeps, { heapBytes, warn });
+      const sweepTrigger = `${epoch} ${goal.reconciledAt ?? ""}`;
+      const applied = await applyTenants(session, goal.tenants, sweepTrigger, sweeps, { heapBytes, warn });
       if (removed.length > 0 || !isDeepStrictEqual(applied, { sweeps, quotas }))
         await actor.act(remember({ ...applied, tenants: withClosed(record, removed) }), cluster);
     });

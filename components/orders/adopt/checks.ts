@@ -14,7 +14,7 @@ import { refuse, type Step } from "../../in-cluster/steward/plan/step";
 import { ofConnections, ofPolicies } from "./network-checks";
 import { ofOurServices, ofSharedObjects } from "./object-checks";
 import { ofServers, peerProtection } from "./server-checks";
-import { obstacle, unfit, type Verdict } from "./verdicts";
+import { obstacle, unsupported, type Verdict } from "./verdicts";
 
 const readable = ({ old }: PlanContext): OldServer[] => (old?.servers ?? []).filter((one) => typeof one !== "string");
 
@@ -24,7 +24,7 @@ function verdict(context: PlanContext, verdicts: readonly Verdict[]): Step | und
   const servers = readable(context);
   const condition = servers[0] ? "" : ", if its members use neither TLS nor SASL between them";
   const copy = obstacle(
-    problems.some(({ isUnfit }) => isUnfit) && servers.every(({ id }) => !(Number(id) >= COPIER_SERVER_ID)),
+    problems.some(({ allowsCopy }) => allowsCopy) && servers.every(({ id }) => !(Number(id) >= COPIER_SERVER_ID)),
     `instead of adopting it, you can copy its data to a new ensemble with recovery.fromEnsemble${condition}.`,
   );
   return refuse(copy ? [...problems, copy] : problems);
@@ -88,7 +88,7 @@ function ofShape({ goal }: PlanContext, replicas: number, serviceName: string | 
     when(
       serviceName !== undefined && serviceName !== wanted,
       "serviceName",
-      `${wanted} would take away the names that clients dial. Set ${serviceName}.`,
+      `${wanted} would change the DNS names that clients dial. Set ${serviceName}.`,
     ),
   ];
 }
@@ -105,15 +105,15 @@ function ofStatefulSet(context: PlanContext): Verdict[] {
   const { replicas = 0, serviceName = "" } = statefulSet ?? {};
   const used = members.filter(({ claim }) => claim?.recordCopy?.epoch);
   return [
-    unfit(
+    unsupported(
       old?.statefulSet?.owner,
       `the StatefulSet belongs to ${old?.statefulSet?.owner}, which would recreate it. Stop that operator and remove the ownerReference first.`,
     ),
-    unfit(replicas < 3, `it has ${replicas} members, so it would stop with any of them. Grow it to 3 first.`),
+    unsupported(replicas < 3, `it has ${replicas} members, so it would stop with any of them. Grow it to 3 first.`),
     ...ofShape(context, replicas, serviceName),
-    unfit(
+    unsupported(
       used[0],
-      `the claims that ${namesOf(context, used)} would get hold another ensemble's data. Delete them, if that is not needed.`,
+      `the PVCs for ${namesOf(context, used)} exist already, and hold another ensemble's data. Delete them if that data is not needed.`,
     ),
   ];
 }
@@ -138,16 +138,16 @@ const checkSetup: Rule = (context) => {
 const checkHealth: Rule = (context) => {
   const { old, wanted, leader } = context;
   const unread = (old?.servers ?? []).map((server, ordinal) =>
-    unfit(
+    unsupported(
       typeof server === "string",
-      `${nameOf(context, { ordinal })} cannot be read: ${server as string}. Mend that first.`,
+      `${nameOf(context, { ordinal })} cannot be read: ${server as string}. Fix that first.`,
     ),
   );
   const down = wanted.filter((member) => !isServing(member) || (leader && !member.synced));
   if (leader && !down[0]) return verdict(context, unread);
   const what = leader ? `${namesOf(context, down)} must be serving and synced` : "it has no quorum";
   return waitOrRefuse(context, "the old members to serve", [
-    obstacle(true, `${what}. Mend the old ensemble first.`),
+    obstacle(true, `${what}. Repair the old ensemble first.`),
     ...unread,
   ]);
 };

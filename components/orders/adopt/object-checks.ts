@@ -7,7 +7,7 @@ import { when } from "../../common/values/problems";
 import type { OldEnsemble, Surroundings } from "../../in-cluster/steward/plan/old-ensemble";
 import type { PlanContext } from "../../in-cluster/steward/plan/rule";
 import { labelled, newMembers, selects, serviceSelects } from "./labels";
-import { obstacle, unfit, type Verdict } from "./verdicts";
+import { obstacle, unsupported, type Verdict } from "./verdicts";
 
 /** Checks a Service that has one of our names. Pulumi will import it, and then change it to match the config. */
 function ofService({ metadata, spec = {} }: Service, wanted: Service | undefined): Verdict[] {
@@ -24,7 +24,7 @@ function ofService({ metadata, spec = {} }: Service, wanted: Service | undefined
   const [ranges, wantedRanges] = [spec, wanted?.spec].map((of) => of?.loadBalancerSourceRanges?.toSorted().join(", "));
   const isBalancer = type === "LoadBalancer" && type === wantedType;
   return [
-    unfit(
+    unsupported(
       isHeadless !== (wanted?.spec?.clusterIP === "None") ||
         (type !== wantedType && !isOutside) ||
         (!port && !isHeadless),
@@ -54,11 +54,12 @@ function ofService({ metadata, spec = {} }: Service, wanted: Service | undefined
  * The config may change between the tries of one adoption, so every try is checked until Pulumi has imported the
  * Service.
  */
-export function ofOurServices({ goal }: PlanContext, { twins, statefulSet }: OldEnsemble): Verdict[] {
+export function ofOurServices({ goal }: PlanContext, { sameNamedServices, statefulSet }: OldEnsemble): Verdict[] {
   return (goal.adopt?.services ?? []).flatMap((wanted) => {
     const { name } = wanted.metadata ?? {};
-    const twin = twins.find(({ metadata }) => metadata?.name === name);
-    if (twin) return statefulSet || !twin.metadata?.annotations?.[ADOPT_KEY] ? ofService(twin, wanted) : [];
+    const sameNamed = sameNamedServices.find(({ metadata }) => metadata?.name === name);
+    if (sameNamed)
+      return statefulSet || !sameNamed.metadata?.annotations?.[ADOPT_KEY] ? ofService(sameNamed, wanted) : [];
     const { type = "ClusterIP" } = wanted.spec ?? {};
     return when(
       type !== "ClusterIP" && !goal.adopt?.mayExpose,
@@ -78,7 +79,7 @@ function ofSharedService({ goal }: PlanContext, around: Surroundings, { metadata
   if (other)
     return obstacle(
       true,
-      `${its} also leads to the pod ${other}, which it would lose. Narrow its selector to the members.`,
+      `${its} also selects the pod ${other}, which it would no longer select afterwards. Narrow its selector to the members.`,
     );
   return obstacle(
     !members.some((pod) => serviceSelects(spec?.selector, pod)),
@@ -112,7 +113,7 @@ function ofBudget({ goal, old }: PlanContext, around: Surroundings, budget: PodD
     );
   return obstacle(
     members.some((pod) => selects(budget.spec?.selector, pod)),
-    `${its} selects members, old or new, and may protect other pods too, so it is not deleted. A pod under two budgets cannot be evicted. ` +
+    `${its} selects members, old or new, and may protect other pods too, so it is not deleted. A pod under two PodDisruptionBudgets cannot be evicted. ` +
       `Narrow its selector to those other pods. If there are none, run: kubectl -n ${goal.namespace} delete pdb ${name}`,
   );
 }

@@ -46,7 +46,7 @@ const begin: Rule = (context) => {
   const { old, record, goal, statefulSet, members } = context;
   const theirs = old?.statefulSet;
   if (theirs && goal.phase === "converge")
-    return fail(topic, `Something else has made the StatefulSet ${goal.name} again, in the middle of its adoption.`);
+    return fail(topic, `Something else has recreated the StatefulSet ${goal.name}, in the middle of its adoption.`);
   if (theirs && theirs.uid !== record.adopting)
     return checkOldEnsemble(context) ?? noteBeginning(context, theirs.uid, `${goal.name} can be taken over`);
   if (record.adopting) return undefined;
@@ -54,8 +54,8 @@ const begin: Rule = (context) => {
     return checkLeftBehind(context) ?? noteBeginning(context, "gone", "Taking up the adoption again");
   return refuseOrder(
     statefulSet || record.epoch > 0
-      ? `${goal.name} is this stack's already. Remove the order.`
-      : `there is no StatefulSet ${goal.name} in ${goal.namespace}. Correct name or namespace, or remove the order to start a new ensemble.`,
+      ? `${goal.name} already belongs to this stack. Remove recovery.adopt.`
+      : `there is no StatefulSet ${goal.name} in ${goal.namespace}. Correct name or namespace, or remove recovery.adopt to start a new ensemble.`,
   );
 };
 
@@ -65,11 +65,15 @@ const clearWay: Rule = (context) => {
   const [[member], [service], [budget]] = [old?.unlabelled ?? [], old?.services ?? [], old?.budgets ?? []];
   if (member !== undefined) return bookkeeping({ do: "labelPod", member });
   if (service)
-    return { do: "redirectService", name: service, why: `Letting the Service ${service} lead to new members too` };
-  // A pod under two budgets cannot be evicted.
+    return { do: "redirectService", name: service, why: `Changing the Service ${service} to select new members too` };
+  // A pod under two PodDisruptionBudgets cannot be evicted.
   if (budget)
-    return { do: "deleteBudget", name: budget, why: `Deleting the disruption budget ${budget}, to make way for ours` };
-  if (old?.statefulSet?.terminating) return { do: "wait", why: "the old StatefulSet to let go of its pods", topic };
+    return {
+      do: "deleteBudget",
+      name: budget,
+      why: `Deleting the PodDisruptionBudget ${budget}, to make way for ours`,
+    };
+  if (old?.statefulSet?.terminating) return { do: "wait", why: "the old StatefulSet to orphan its pods", topic };
   if (old?.statefulSet) return { do: "orphanPods", why: "Deleting the old StatefulSet, and leaving its pods" };
   return undefined;
 };
@@ -85,13 +89,13 @@ const handOverToPulumi: Rule = ({ goal, old }) => {
     return {
       do: "deleteBudget",
       name: budget,
-      why: `Deleting the disruption budget ${budget}, which a destroy has left`,
+      why: `Deleting the PodDisruptionBudget ${budget}, which a destroy has left`,
     };
-  if (statefulSet?.terminating) return { do: "wait", why: "the StatefulSet to let go of its pods", topic };
+  if (statefulSet?.terminating) return { do: "wait", why: "the StatefulSet to orphan its pods", topic };
   if (statefulSet)
     return { do: "orphanPods", why: "Deleting the StatefulSet that a destroy has left, and leaving its pods" };
   const names = [
-    ...(old?.twins ?? []).map(({ metadata }) => metadata?.name),
+    ...(old?.sameNamedServices ?? []).map(({ metadata }) => metadata?.name),
     ...(old?.hasPeerSecret ? [peerSecretName(goal)] : []),
   ];
   return { do: "finish", existing: names.map((name) => `${goal.namespace}/${name}`) };
@@ -102,8 +106,8 @@ const end: Rule = (context) => {
   if (members.some(isOld) || !leader?.configVersion || !goal.adopt) return undefined;
   const done = withDone(context, goal.adopt.key);
   const note =
-    "Clients that dial the pods' names can lose their sessions in a quick roll. Move them to connectString, " +
-    "and then remove recovery.adopt, which slows rolls down. Until the next update, a destroy leaves the members running.";
+    "Clients that dial the pods' names can lose their sessions in a quick rolling restart. Move them to connectString, " +
+    "and then remove recovery.adopt, which slows restarts down. Until the next update, a destroy leaves the members running.";
   return (
     claims.stampClaims(context, copyOf({ ...record, ...done })) ?? {
       do: "writeRecord",
@@ -146,7 +150,7 @@ function releaseDeletedClaim(context: PlanContext, members: readonly Member[]): 
     return holdsIt && othersAreSyncedMajority(context, member) && budgetAllowsEviction(context, member);
   });
   if (!holder) return undefined;
-  const why = `Restarting ${nameOf(context, holder)}: its claim is being deleted`;
+  const why = `Restarting ${nameOf(context, holder)}: its PVC is being deleted`;
   return { do: "restart", member: holder.ordinal, why };
 }
 
@@ -221,7 +225,7 @@ const carryOut = firstOf(
 function withAdvice({ leader }: PlanContext, step: Step | undefined): Step | undefined {
   if (step?.do !== "fail" || !step.advisesNewDisk) return step;
   const instead = leader
-    ? "Instead, delete the claim and then the pod of a new member that is down."
+    ? "Instead, delete the PVC and then the pod of a new member that is down."
     : "Stop no old member.";
   return fail(topic, `${step.message}\nUntil the adoption has ended, recovery.replaceDisk cannot run. ${instead}`);
 }

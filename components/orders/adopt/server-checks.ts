@@ -6,7 +6,7 @@ import { MiB, toBytes } from "../../common/values/quantity";
 import type { OldServer } from "../../in-cluster/steward/plan/old-ensemble";
 import { nameOf } from "../../in-cluster/steward/plan/predicates";
 import type { PlanContext } from "../../in-cluster/steward/plan/rule";
-import { unfit, type Verdict } from "./verdicts";
+import { unsupported, type Verdict } from "./verdicts";
 
 const OLDEST_MINOR = 8;
 /** ZooKeeper preallocates 64Mi for each transaction log, and two may exist at once. */
@@ -25,21 +25,23 @@ function ofMembership({ goal }: PlanContext, name: string, ordinal: number, { id
   const odd = lines.find((key) => !new RegExp(`^[^|;]+${ports}(:participant)?(;.*)?$`).test(settings[key] ?? ""));
   const clientPort = settings.clientPort ?? /;(?:.*:)?(\d+)$/.exec(settings[`server.${id}`] ?? "")?.[1];
   if (isOn(settings.reconfigEnabled) || settings.dynamicConfigFile)
-    return [unfit(true, "its membership is dynamic. List the servers in zoo.cfg, and set reconfigEnabled=false.")];
+    return [
+      unsupported(true, "its membership is dynamic. List the servers in zoo.cfg, and set reconfigEnabled=false."),
+    ];
   return [
-    unfit(
+    unsupported(
       id !== `${serverId(ordinal)}`,
       `${name} has the id ${id}, and needs ${serverId(ordinal)}, its ordinal plus one.`,
     ),
-    unfit(
+    unsupported(
       lines.toSorted().join() !== ids.join(),
       `its zoo.cfg has ${lines.join(", ") || "no server"}, and needs ${ids.join(", ")}.`,
     ),
-    unfit(
+    unsupported(
       odd,
       `its ${odd} is ${settings[odd ?? ""]}, and needs to be a participant at one address, ending in ${ports}.`,
     ),
-    unfit(
+    unsupported(
       clientPort !== `${PORTS.client}`,
       `its client port is ${clientPort ?? "not set"}, and needs to be ${PORTS.client}.`,
     ),
@@ -53,7 +55,7 @@ function ofSecurity({ goal }: PlanContext, { settings }: OldServer): Verdict[] {
     ([key, value]) => key === "java.security.auth.login.config" || value?.endsWith("SASLAuthenticationProvider"),
   );
   return [
-    unfit(
+    unsupported(
       isOn(settings["quorum.auth.enableSasl"]),
       "it has quorum.auth.enableSasl=true, and new members have another password than its servers. Turn that off first.",
     ),
@@ -63,12 +65,15 @@ function ofSecurity({ goal }: PlanContext, { settings }: OldServer): Verdict[] {
       `is not true, so the new members would let in clients that have not logged in. The old ones refuse them, by ${demandsLogin}=true. ` +
         "Set it to true. If your clients have no Kerberos tickets, turn that setting off in the old ensemble first.",
     ),
-    unfit(hasTls, "it serves clients over TLS, which new members cannot until they are all new. Turn that off first."),
-    unfit(
+    unsupported(
+      hasTls,
+      "it serves clients over TLS, which new members cannot until they are all new. Turn that off first.",
+    ),
+    unsupported(
       hasSasl && !goal.kerberos,
       "its clients may log in by SASL. Set the kerberos section if they use Kerberos. New members know no password of theirs, so otherwise turn SASL off.",
     ),
-    unfit(isOn(settings.skipACL), "it has skipACL, and new members enforce ACLs. Turn that off first."),
+    unsupported(isOn(settings.skipACL), "it has skipACL, and new members enforce ACLs. Turn that off first."),
   ];
 }
 
@@ -80,7 +85,7 @@ function ofSettings({ goal }: PlanContext, { version, settings }: OldServer): Ve
   );
   const leastSyncLimit = Math.ceil(Number(settings.tickTime ?? 3000) / Number(ours.tickTime));
   return [
-    unfit(minor < OLDEST_MINOR, `it runs ZooKeeper ${version}. Upgrade it to 3.${OLDEST_MINOR} or later first.`),
+    unsupported(minor < OLDEST_MINOR, `it runs ZooKeeper ${version}. Upgrade it to 3.${OLDEST_MINOR} or later first.`),
     when(
       minor > minorVersion,
       "image",
@@ -109,9 +114,9 @@ function ofDisk({ goal }: PlanContext, name: string, ordinal: number, { claim, s
   const disk = goal.disks[ordinal];
   if (!claim || !disk)
     return [
-      unfit(
+      unsupported(
         true,
-        `its dataDir ${settings.dataDir} is on no claim, so its data cannot be set aside. Give it one first.`,
+        `its dataDir ${settings.dataDir} is not on a PVC, so its data cannot be set aside. Move it to a PVC first.`,
       ),
     ];
   const isKept = claim.name === claimName(goal, ordinal);
@@ -121,17 +126,17 @@ function ofDisk({ goal }: PlanContext, name: string, ordinal: number, { claim, s
     when(
       isKept ? spare : spare < 0,
       "storage.size",
-      `${disk.size} is not the size of the old claims. Set ${claim.size}, and grow them afterwards.`,
+      `${disk.size} is not the size of the old PVCs. Set ${claim.size}, and grow them afterwards.`,
     ),
     when(
       isKept && disk.storageClass && disk.storageClass !== claim.storageClass,
       "storage",
-      `the old claims are of another class. Set storage.storageClassName: ${claim.storageClass}, with no provisioner and no zones. ` +
+      `the old PVCs have another StorageClass. Set storage.storageClassName: ${claim.storageClass}, with no provisioner and no zones. ` +
         "Afterwards recovery.replaceDisk moves members to other classes and zones.",
     ),
-    unfit(
+    unsupported(
       isKept && claim.freeBytes < needed,
-      `${name} has ${Math.round(claim.freeBytes / MiB)}Mi free, and needs ${Math.round(needed / MiB)}Mi beside its old data. Make room first.`,
+      `${name} has ${Math.round(claim.freeBytes / MiB)}Mi free, and needs ${Math.round(needed / MiB)}Mi beside its old data. Free some space first.`,
     ),
   ];
 }
@@ -147,7 +152,7 @@ export function ofServers(context: PlanContext, servers: readonly OldServer[]): 
         ...ofSecurity(context, server),
         ...ofSettings(context, server),
         ...ofDisk(context, name, ordinal, server),
-        unfit(
+        unsupported(
           (server.app ?? goal.name) !== goal.name,
           `its pods have the label app=${server.app}, and ours need app=${goal.name}.`,
         ),

@@ -2,13 +2,13 @@
 import { type Problem, when } from "../../common/values/problems";
 
 /**
- * A problem, or false. `isUnfit` marks a problem of the old ensemble that only stops an adoption, so that
+ * A problem, or false. `allowsCopy` marks a problem of the old ensemble that only stops an adoption, so that
  * recovery.fromEnsemble would still work.
  */
-export type Verdict = (Problem & { readonly isUnfit?: boolean }) | false;
+export type Verdict = (Problem & { readonly allowsCopy?: boolean }) | false;
 
 /** A problem that the user must fix outside the config. */
 export const obstacle = (broken: unknown, message: string): Verdict => when(broken, "recovery.adopt", message);
 
-export const unfit = (broken: unknown, message: string): Verdict =>
-  Boolean(broken) && { key: "recovery.adopt", message, isUnfit: true };
+export const unsupported = (broken: unknown, message: string): Verdict =>
+  Boolean(broken) && { key: "recovery.adopt", message, allowsCopy: true };

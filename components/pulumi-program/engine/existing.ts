@@ -124,11 +124,11 @@ export class ExistingObjects {
   private async judgePolicy(): Promise<void> {
     const { spec } = this;
     // During an adoption, the usual advice to delete a policy of the same name would leave the old members unprotected.
-    const [members, twin] = await Promise.all([
+    const [members, sameNamed] = await Promise.all([
       this.find("StatefulSet", spec.name),
       this.find("NetworkPolicy", spec.name),
     ]);
-    if (twin && spec.recovery.adopt && members && !(await this.hasOurs("StatefulSet", spec.name)))
+    if (sameNamed && spec.recovery.adopt && members && !(await this.hasOurs("StatefulSet", spec.name)))
       stop(conflictProblem("networkPolicy", "adopt"));
     if (!(await this.find("NetworkPolicy", membersPolicyName(spec)))) return;
     const warning =
@@ -142,8 +142,8 @@ export class ExistingObjects {
     const { kind, metadata } = revealed.inputs;
     const all = await (this.found ??= this.lookUp());
     if (kind === "NetworkPolicy") await this.judgePolicy();
-    const twin = await this.find(kind, metadata.name);
-    if (!twin || twin.metadata.deletionTimestamp || isOurs(this.spec, twin, all)) return;
+    const sameNamed = await this.find(kind, metadata.name);
+    if (!sameNamed || sameNamed.metadata.deletionTimestamp || isOurs(this.spec, sameNamed, all)) return;
     // If the ensemble is already running, the advice to use another name would not help. The real cause is a changed
     // serviceName.
     const has = all.find((one) => one.kind === "StatefulSet")?.spec?.serviceName;

@@ -24,7 +24,7 @@ export function refuseReplacement(child: Child, name: string, { isCreated, exist
     if (!(pulumi.runtime.isDryRun() && isCreated() && (metadata?.resourceVersion ?? (await exists())))) return;
     throw withoutStack(
       new pulumi.RunError(
-        `${name} cannot be replaced, since the quorum would go with it. Run the update without --replace, and restart ` +
+        `${name} cannot be replaced, because that would end the quorum. Run the update without --replace, and restart ` +
           "members with rollout.restartedAt. If Pulumi has only lost track of the object, add --skip-preview.",
       ),
     );

@@ -91,11 +91,11 @@ const places = new WeakMap<object, Place[]>();
 export function claimPlace(place: Place, run = hasEngine() ? pulumi.runtime.getMonitor() : undefined): void {
   if (!run) return;
   const others = places.get(run) ?? [];
-  const twin = others.find((other) =>
+  const sameNamed = others.find((other) =>
     (["provider", "name", "namespace"] as const).every((key) => other[key] === place[key]),
   );
-  if (twin) {
-    const message = `${place.name} is also the name of "${twin.subject}", in the same namespace. Give one of them another name or namespace.`;
+  if (sameNamed) {
+    const message = `${place.name} is also the name of "${sameNamed.subject}", in the same namespace. Give one of them another name or namespace.`;
     refuse(place.subject, [{ key: "name", message }]);
   }
   places.set(run, [...others, place]);

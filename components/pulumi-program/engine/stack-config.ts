@@ -27,7 +27,7 @@ export function argsFromConfig(project = pulumi.getProject()): ZooKeeperEnsemble
   const entries = Object.entries(pulumi.runtime.allConfig())
     .filter(([key]) => key.startsWith(prefix))
     .map(([key, text]) => [key.slice(prefix.length), decode(text)] as const);
-  const message = `is set as a secret, but it would stand in plain manifests. Set it with --plaintext. Only ${Object.keys(SECRET_KEYS).join(" and ")} hold secrets.`;
+  const message = `is set as a secret, but it would appear as plain text in manifests. Set it with --plaintext. Only ${Object.keys(SECRET_KEYS).join(" and ")} hold secrets.`;
   const exposed = entries.filter(([key]) => !(key in SECRET_KEYS) && secretKeys().includes(prefix + key));
   if (exposed.length > 0)
     refuse(

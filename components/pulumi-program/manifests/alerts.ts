@@ -193,7 +193,7 @@ function repairAlerts(spec: Spec): Draft[] {
       alert: "ZooKeeperRepairFails",
       expr: staleness(spec, repairName(spec), WATCH_SECONDS).isStale,
       for: "15m",
-      summary: "The repair cannot mend a member, or does not run.",
+      summary: "The repair cannot fix a member, or does not run.",
       topic: "a-repair-holds-back",
     },
   ];

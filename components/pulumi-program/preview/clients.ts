@@ -39,7 +39,7 @@ export function byTemplate(old: Summary, next: Summary): string[] {
       old.kerberos !== next.kerberos &&
       lockout(next.kerberos ? "kerberos.principal" : "kerberos", "clients that log in to the old principal"),
     old.localSessions !== next.localSessions &&
-      "until the roll ends, `settings.localSessionsEnabled` may end sessions that have made no ephemeral znode",
+      "until the rolling restart ends, `settings.localSessionsEnabled` may end sessions that have made no ephemeral znode",
   ]);
 }
 
@@ -120,7 +120,7 @@ function byBalancer({ balancer: old }: External, { balancer: next, nodePort }: E
   if (!next) return [Boolean(old) && lockout("external.type", balancers)];
   if (!old)
     return [
-      "the outside addresses become the balancers'",
+      "the external addresses become those of the load balancers",
       // A new class recreates the Service, which then gets another NodePort.
       Boolean(next.loadBalancerClass) && !nodePort && lockout("external.loadBalancerClass", "clients of the NodePort"),
     ];

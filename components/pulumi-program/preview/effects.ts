@@ -88,7 +88,7 @@ export function effects(old: Applied | undefined, next: Applied, update?: Templa
     from !== to && `${to > from ? "grow" : "shrink"} ${from} → ${to}${restart ? "" : ", no restart"}`,
     oldSize !== newSize && `disks ${oldSize} → ${newSize}${costOfGrowth(old, next)}`,
     ...orderEffects(old, next, true),
-    update?.isCreated && "the StatefulSet is missing, and is made again",
+    update?.isCreated && "the StatefulSet is missing, and is recreated",
     restart ?? heldBack(old, next, update),
     ...(pair ? [...downgrade(...pair), ...byTemplate(...pair)] : []),
     ...byTenants(old, next),

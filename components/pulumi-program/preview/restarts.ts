@@ -23,10 +23,10 @@ function whoRestarts(old: Applied, next: Applied, fresh: boolean, unfinished: bo
   // A new member starts on the new template, and so counts toward the canary.
   const due = Math.min(outdated, (next.canary ?? size) - (size - outdated));
   if ((old.paused?.turnsTls || old.paused?.startsPeerLogin) && (outdated === 0 || due === outdated))
-    return `a paused roll goes on: restart of ${plural(staying, "member")}`;
+    return `a paused rollout goes on: restart of ${plural(staying, "member")}`;
   if (due <= 0) return undefined;
   if (due < outdated) return `canary: restart of ${due} of ${size} members, then a pause`;
-  return `${fresh ? "rolling" : "a paused roll goes on:"} restart of ${plural(due, "member")}`;
+  return `${fresh ? "rolling" : "a paused rollout goes on:"} restart of ${plural(due, "member")}`;
 }
 
 export function restarts(old: Applied, next: Applied, update?: TemplateUpdate): string | undefined {

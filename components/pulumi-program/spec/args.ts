@@ -32,9 +32,9 @@ export interface ZooKeeperEnsembleArgs {
   readonly priorityClass?: PriorityClassArgs;
   /** Which nodes the members and the Jobs may use. A change restarts the members one at a time. */
   readonly placement?: PlacementArgs;
-  /** On every object, pods and claims included. A change restarts the members one at a time. */
+  /** On every object, pods and PVCs included. A change restarts the members one at a time. */
   readonly labels?: Record<string, pulumi.Input<string>>;
-  /** On every object, pods and claims included. A change restarts the members one at a time. */
+  /** On every object, pods and PVCs included. A change restarts the members one at a time. */
   readonly annotations?: Record<string, string>;
   /** Further labels on the members. A change restarts the members one at a time. */
   readonly podLabels?: Record<string, pulumi.Input<string>>;
@@ -66,9 +66,9 @@ export interface ZooKeeperEnsembleArgs {
   readonly protect?: boolean;
   /** How changes reach the members. */
   readonly rollout?: RolloutArgs;
-  /** Orders. Each runs once per `id`, and may then stay or go. */
+  /** Recovery requests, also called orders. Each runs once per `id`, and may then stay in the config or be removed. */
   readonly recovery?: RecoveryArgs;
-  /** Mends a broken member between updates. A change restarts nothing. */
+  /** Repairs a broken member between updates. A change restarts nothing. */
   readonly repair?: RepairArgs;
   /** Turns backups on. A change restarts nothing. */
   readonly backup?: BackupArgs;
@@ -227,9 +227,9 @@ export interface BucketAccountArgs {
 export interface BackupStorageArgs {
   /** By default `storage.size`. It grows in place. */
   readonly size?: string;
-  /** By default, member 0's class. Used when the claim is made. */
+  /** By default, member 0's class. Used when the PVC is created. */
   readonly storageClassName?: pulumi.Input<string>;
-  /** A claim of your own, in place of `<name>-backup`. */
+  /** A PVC of your own, in place of `<name>-backup`. */
   readonly existingClaim?: pulumi.Input<string>;
 }
 
@@ -238,7 +238,7 @@ export interface RepairArgs {
   readonly enabled?: boolean;
   /** A cron schedule, in UTC. @default "*\/5 * * * *" */
   readonly schedule?: string;
-  /** Deletes a claim whose volume, or whose volume's only node, has been gone for this long. Off unless set. */
+  /** Deletes a PVC whose volume, or whose volume's only node, has been gone for this long. Off unless set. */
   readonly replaceLostDisksAfterMinutes?: number;
   /** Lets a member delete set-aside data when its disk is filling, or when it cannot start otherwise. @default true */
   readonly clearSetAside?: boolean;
@@ -260,7 +260,7 @@ export interface RecoveryArgs {
 }
 
 export interface UndoArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** The subtree's top, from the root. */
   readonly path?: string;
@@ -271,14 +271,14 @@ export interface UndoArgs {
 }
 
 export interface AdoptArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** Its name, which `name` must be too. */
   readonly statefulSet: string;
 }
 
 export interface FromEnsembleArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** The other ensemble's `server.N` lines, as N: `host:2888:3888`. */
   readonly servers: Record<string, string>;
@@ -287,14 +287,14 @@ export interface FromEnsembleArgs {
 }
 
 export interface FromMemberArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** The ordinal of the member whose data is kept. */
   readonly member: number;
 }
 
 export interface RestoreArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** A backup's name, or `latest`. */
   readonly backup: string;
@@ -303,7 +303,7 @@ export interface RestoreArgs {
 }
 
 export interface ReplaceDiskArgs {
-  /** Any text that this order has not had before, such as a date. */
+  /** Any text that you have not used as an id for this kind of request, such as a date. */
   readonly id: string;
   /** The member's ordinal. */
   readonly member?: number;

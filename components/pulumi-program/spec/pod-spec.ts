@@ -35,7 +35,8 @@ const PATHS: Refusals = Object.entries({
   "initContainers\\.zookeeper": "has the member's own name. Use another.",
   [`${SERVER}\\.image`]: "has a key of its own. Use image.",
   [`${SERVER}\\.(command|args|workingDir|lifecycle)`]: "would change the command. Use jvmFlags, env or settings.",
-  [`${SERVER}\\.\\w+Probe`]: "would change the probes, which rolls rest on. For more time, use rollout.timeoutSeconds.",
+  [`${SERVER}\\.\\w+Probe`]:
+    "would change the probes, which rolling restarts depend on. For more time, use rollout.timeoutSeconds.",
   [`${SERVER}\\.ports`]: "would change the ports. Use the external or metrics section.",
   [`${SERVER}\\.envFrom`]: "would set variables that cannot be checked. List each under env, with valueFrom.",
   [`${SERVER}\\.(?!(name|env|volumeMounts|imagePullPolicy|securityContext)$)[^.]+`]:

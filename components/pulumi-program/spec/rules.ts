@@ -202,7 +202,7 @@ const orders: Rule = (spec) => {
     when(
       foundings.length > 1,
       "recovery",
-      `${foundings.join(" and ")} each replace all data. Keep only the newest order.`,
+      `${foundings.join(" and ")} each replace all data. Keep only the newest request.`,
     ),
   ];
 };

@@ -48,9 +48,7 @@ export const repair = v.section("Repair", {
   replaceLostDisksAfterMinutes: v
     .wholeNumber(1, 43_200)
     .optional()
-    .describe(
-      "Deletes a claim whose volume, or whose volume's only node, has been gone for this long. Off unless set.",
-    ),
+    .describe("Deletes a PVC whose volume, or whose volume's only node, has been gone for this long. Off unless set."),
   clearSetAside: v.flag
     .default(true)
     .describe("Lets a member delete set-aside data when its disk is filling, or when it cannot start otherwise."),
@@ -75,8 +73,8 @@ export const backup = v.section("Backup", {
   storage: v
     .section("BackupStorage", {
       size: v.size.optional().describe("By default `storage.size`. It grows in place."),
-      storageClassName: v.objectName.optional().describe("By default, member 0's class. Used when the claim is made."),
-      existingClaim: v.objectName.optional().describe("A claim of your own, in place of `<name>-backup`."),
+      storageClassName: v.objectName.optional().describe("By default, member 0's class. Used when the PVC is created."),
+      existingClaim: v.objectName.optional().describe("A PVC of your own, in place of `<name>-backup`."),
     })
     .prefault({})
     .describe("The backup volume. It outlives the stack, unless its namespace is deleted."),

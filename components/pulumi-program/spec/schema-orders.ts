@@ -5,7 +5,7 @@ import { KIND_NAMES, KINDS, type Recovery } from "../../orders/table";
 import { ORDER_VALUES } from "./order-values";
 import * as v from "./values";
 
-const id = v.token.describe("Any text that this order has not had before, such as a date.");
+const id = v.token.describe("Any text that you have not used as an id for this kind of request, such as a date.");
 
 function sectionOf(name: string, kind: OrderKind): z.ZodType {
   const title = name.charAt(0).toUpperCase() + name.slice(1);

@@ -112,8 +112,8 @@ export const schema = v.section("ZooKeeperEnsemble", {
   external: platform.external.prefault({}).describe("Access from outside the cluster. A change restarts nothing."),
   priorityClass: priorityClass.prefault({}).describe("The pods' priority."),
   placement: placement.prefault({}).describe(`Which nodes the members and the Jobs may use. ${ROLLS}`),
-  labels: v.labels.default({}).describe(`On every object, pods and claims included. ${ROLLS}`),
-  annotations: platform.annotations.default({}).describe(`On every object, pods and claims included. ${ROLLS}`),
+  labels: v.labels.default({}).describe(`On every object, pods and PVCs included. ${ROLLS}`),
+  annotations: platform.annotations.default({}).describe(`On every object, pods and PVCs included. ${ROLLS}`),
   podLabels: v.labels.default({}).describe(`Further labels on the members. ${ROLLS}`),
   podAnnotations: platform.annotations.default({}).describe(`Further annotations on the members. ${ROLLS}`),
   env: platform.env.default({}).describe(`Further variables for the members. ${ROLLS}`),
@@ -140,8 +140,12 @@ export const schema = v.section("ZooKeeperEnsemble", {
   clusterDomain: v.objectName.default("cluster.local").describe(`The cluster's DNS domain. ${FIXED}`),
   protect: v.flag.default(false).describe("Makes Pulumi refuse to delete the namespace and the StatefulSet."),
   rollout: rollout.prefault({}).describe("How changes reach the members."),
-  recovery: recovery.prefault({}).describe("Orders. Each runs once per `id`, and may then stay or go."),
-  repair: repair.prefault({}).describe("Mends a broken member between updates. A change restarts nothing."),
+  recovery: recovery
+    .prefault({})
+    .describe(
+      "Recovery requests, also called orders. Each runs once per `id`, and may then stay in the config or be removed.",
+    ),
+  repair: repair.prefault({}).describe("Repairs a broken member between updates. A change restarts nothing."),
   backup: backup.optional().describe("Turns backups on. A change restarts nothing."),
   allowAnonymous: v.flag
     .optional()

@@ -10,7 +10,7 @@ export const subtree = z.preprocess(
       (path) => /^(\/(?!\.\.?(\/|$))[^/]+)*\/?$/.test(path),
       "is not a znode's path. Write it like /yarn/rmstore.",
     )
-    .refine((path) => path !== "/", "is every tenant's. Name a subtree, or use recovery.restore.")
+    .refine((path) => path !== "/", "holds every tenant's data. Name a subtree, or use recovery.restore.")
     .refine((path) => !/^\/zookeeper(\/|$)/.test(path), "belongs to ZooKeeper. Name another subtree."),
 );
 

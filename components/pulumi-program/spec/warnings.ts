@@ -45,7 +45,7 @@ export function specWarnings(spec: Spec): string[] {
         when(
           readinessProbe,
           "podSpec",
-          `while ${name} fails its readinessProbe, the member gets no outside clients and no disruption budget. Remove the probe.`,
+          `while ${name} fails its readinessProbe, the member gets no outside clients and no protection from the PodDisruptionBudget. Remove the probe.`,
         ),
     ),
     when(crowded, "backup.schedule", crowded ?? ""),

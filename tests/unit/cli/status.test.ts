@@ -95,7 +95,7 @@ describe("the status command", () => {
   it("names the only member with whole data, and how to rebuild from it, once the others are known to be damaged", () => {
     const damaged = { ...down, cannotLoad: true, cause: causeOfCrash({ exitCode: EXIT_CODES.DATA_LOST }) };
     const text = render(report(facts(damaged, { answer: LOOKING }, damaged)));
-    assert.match(text, /zk-1 holds the newest data.*recovery\.fromMember: \{id: <new id>, member: 1\}/);
+    assert.match(text, /zk-1 holds the newest intact data.*recovery\.fromMember: \{id: <new id>, member: 1\}/);
     assert.doesNotMatch(text, /replaceDisk/);
     assert.doesNotMatch(render(report(facts(damaged, { answer: LOOKING }, down))), /fromMember/);
   });

@@ -116,7 +116,11 @@ describe("preview, on the keys for a company's cluster", () => {
 
   it("names what a balancer or a quota does to clients", () => {
     const cases: [object, object, RegExp][] = [
-      [{}, balancer(), /^the outside addresses become the balancers'; OPENING by `external.type` of a load balancer/],
+      [
+        {},
+        balancer(),
+        /^the external addresses become those of the load balancers; OPENING by `external.type` of a load balancer/,
+      ],
       [
         {},
         balancer({ loadBalancerClass: "a/b" }),

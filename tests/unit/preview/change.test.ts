@@ -25,7 +25,7 @@ describe("a change of spec", () => {
   it("may not rename the headless Service, nor adopt what is its own", () => {
     const adopt = (id: number) => ({ recovery: { adopt: { id, statefulSet: "zookeeper" } } });
     assert.match(refusals({ serviceName: "other" }), /^serviceName: other would replace the StatefulSet/);
-    assert.match(refusals(adopt(2), adopt(1)), /^recovery.adopt: zookeeper is this stack's already/);
+    assert.match(refusals(adopt(2), adopt(1)), /^recovery.adopt: zookeeper already belongs to this stack/);
     assert.equal(refusals({ serviceName: "zookeeper", ...adopt(1) }, adopt(1)), "");
   });
 
@@ -53,7 +53,7 @@ describe("a change of spec", () => {
   it("may not give another order the id of one that has run, however that is spelt", () => {
     assert.match(
       refusals(replace(1, 1), replace(1, 2)),
-      /^recovery.replaceDisk.id: 1 has run already, as another order \(member 2\)/m,
+      /^recovery.replaceDisk.id: 1 has run already, for a different request \(member 2\)/m,
     );
     const restore = (id: string, backup: string) => ({ backup: {}, recovery: { restore: { id, backup } } });
     assert.match(

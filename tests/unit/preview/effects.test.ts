@@ -187,7 +187,7 @@ describe("a change's effect in words", () => {
   it("names the rest of a paused roll", () => {
     const paused = stateOf(upgraded, { canary: 1, paused: { behind: [0, 1], keys: ["image"] } });
     assert.deepEqual(effects(paused, stateOf(upgraded)), [
-      "a paused roll goes on: restart of 2 members, because `image` changed",
+      "a paused rollout goes on: restart of 2 members, because `image` changed",
     ]);
   });
 

@@ -26,7 +26,7 @@ describe("recovery.undo", () => {
 
   it("refuses the root, ZooKeeper's own subtree, and a moment that is not certain", () => {
     const cases: [object, RegExp][] = [
-      [{ path: "/" }, /^path: \/ is every tenant's/],
+      [{ path: "/" }, /^path: \/ holds every tenant's data/],
       [{ path: "/zookeeper/" }, /^path: \/zookeeper belongs to ZooKeeper/],
       [{ path: "yarn/rmstore" }, /is not a znode's path/],
       [{ path: "/yarn/../zookeeper" }, /is not a znode's path/],
@@ -78,9 +78,9 @@ describe("recovery.undo", () => {
       changeProblems(stateOf(specOf(from)), stateOf(specOf(to)))[0]?.message ?? "";
     assert.match(
       refusal({}, { ...order({}, { restore: { id: 1, backup: "a" } }), backup: {} }),
-      /Remove one of the two orders/,
+      /Remove one of the two requests/,
     );
-    assert.match(refusal({}, order({ to: "yesterday" })), /is no time or zxid/);
+    assert.match(refusal({}, order({ to: "yesterday" })), /is not a time or a zxid/);
     assert.match(refusal(order({}), order({ to: "0x2" })), /has run already/);
   });
 });

@@ -50,7 +50,14 @@ function firstStep({ config, settings, server, claim, member, twin, seen, phase 
     const own = { settings: { ...suited.settings, ...settings }, claim: { ...suited.claim!, ...claim } };
     return typeof server === "string" ? server : { ...suited, ...own, ...server };
   });
-  const old = { statefulSet: THEIRS, servers, twins: twin ? [twin] : [], unlabelled: [], services: [], budgets: [] };
+  const old = {
+    statefulSet: THEIRS,
+    servers,
+    sameNamedServices: twin ? [twin] : [],
+    unlabelled: [],
+    services: [],
+    budgets: [],
+  };
   const leader = { ordinal: 0, epoch: 1, voters: [0, 1, 2], configVersion: 0n };
   const observation = {
     record: EMPTY_RECORD,
@@ -99,7 +106,7 @@ describe("the checks before an adoption", () => {
     it(`let ${what} pass`, () => assert.equal((firstStep(given) as { why?: string }).why, "zk can be taken over"));
 
   const refused: [Case, RegExp][] = [
-    [{ seen: { leader: undefined } }, /it has no quorum. Mend/],
+    [{ seen: { leader: undefined } }, /it has no quorum. Repair/],
     [{ member: { role: "looking", synced: false } }, /zk-2 must be serving and synced/],
     [{ server: "exec is forbidden" }, /zk-0 cannot be read: exec is forbidden/],
     [{ server: { id: "0" } }, /zk-0 has the id 0, and needs 1.*\n(.*\n)*.* copy its data .* recovery.fromEnsemble/],
@@ -126,7 +133,7 @@ describe("the checks before an adoption", () => {
     [{ settings: { "jute.maxbuffer": "0x400000" } }, /^settings.jute.maxbuffer: .* Set 4194304/],
     [{ settings: { extendedTypesEnabled: "true" } }, /^settings.extendedTypesEnabled: /],
     [{ settings: { tickTime: "6000" } }, /^settings.syncLimit: 6 .* Set 12/],
-    [{ server: { claim: undefined } }, /dataDir \/data is on no claim/],
+    [{ server: { claim: undefined } }, /dataDir \/data is not on a PVC/],
     [{ claim: { size: "500Mi" } }, /^storage.size: 1Gi .* Set 500Mi/],
     [{ claim: { name: "data-zk", size: "8Gi" } }, /^storage.size: 1Gi .* Set 8Gi/],
     [{ config: { storage: { size: "1Gi", storageClassName: "fast" } } }, /Set storage.storageClassName: standard/],
@@ -158,7 +165,7 @@ describe("the checks before an adoption", () => {
   it("offer no copy of an operator's ensemble with TLS between its members, and leave the operator alone", () => {
     const servers = [0, 1, 2].map((ordinal) => ({ id: `${ordinal + 1}`, settings: { sslQuorum: "true" } }));
     const statefulSet = { ...THEIRS, owner: "ZookeeperCluster zk" };
-    const old = { statefulSet, servers, twins: [], unlabelled: [], services: [], budgets: [] };
+    const old = { statefulSet, servers, sameNamedServices: [], unlabelled: [], services: [], budgets: [] };
     const step = firstStep({ seen: { old } });
     assert.match(
       step.do === "fail" ? step.message : step.do,
@@ -181,7 +188,7 @@ describe("the checks before an adoption", () => {
       ...{ config: { backup: { storage: { existingClaim: "mine" } } }, phase: "converge" },
       seen: {
         record: { ...EMPTY_RECORD, epoch: 1, voters: [0, 1, 2], adopting: "old" },
-        old: { servers: [], twins: [], unlabelled: [], services: [], budgets: [] },
+        old: { servers: [], sameNamedServices: [], unlabelled: [], services: [], budgets: [] },
         statefulSet: { ...STATEFUL_SET, isForeign: false, revision: "new" },
         helpers: {
           [BACKUP_POD.name]: {
@@ -199,7 +206,7 @@ describe("the checks before an adoption", () => {
   });
 
   it("found no empty ensemble when there is nothing to take over", () => {
-    const old = { servers: [], twins: [], unlabelled: [], services: [], budgets: [] };
+    const old = { servers: [], sameNamedServices: [], unlabelled: [], services: [], budgets: [] };
     const step = firstStep({ seen: { old, statefulSet: undefined, members: [], leader: undefined } });
     assert.match(step.do === "fail" ? step.message : step.do, /there is no StatefulSet zk in hadoop/);
   });

@@ -114,10 +114,10 @@ describe("the budgets and Services around an old ensemble", () => {
       { poddisruptionbudgets: [budget(INSTANCE)] },
       /shared .* not deleted/,
     ],
-    "a budget for the whole namespace": [{ poddisruptionbudgets: [budget({})] }, /shared .* two budgets/],
+    "a budget for the whole namespace": [{ poddisruptionbudgets: [budget({})] }, /shared .* two PodDisruptionBudgets/],
     "a budget that would cover new members": [
       { poddisruptionbudgets: [budget({ app: NAME })] },
-      /shared .* two budgets/,
+      /shared .* two PodDisruptionBudgets/,
     ],
     "another's budget under our name": [
       { poddisruptionbudgets: [budget({ app: "hdfs" }, `${NAME}-pdb`)] },
@@ -125,7 +125,7 @@ describe("the budgets and Services around an old ensemble", () => {
     ],
     "a Service that also leads to another pod": [
       { services: [service("all", INSTANCE)], pods: [kafka] },
-      /all also leads to the pod kafka-0/,
+      /all also selects the pod kafka-0/,
     ],
     "another's Service under our name": [{ services: [service(NAME, { app: "hdfs" })] }, /does not select the members/],
     "a pod that our Services would select": [{ pods: [pod("exporter", { app: NAME })] }, /exporter is no member/],
@@ -249,7 +249,7 @@ describe("what a destroy has left of an adoption", () => {
       const services = [headless];
       assert.match(
         await firstStep({ ...scene, objects: { services, poddisruptionbudgets } }),
-        /^Deleting the disruption budget/,
+        /^Deleting the PodDisruptionBudget/,
       );
       assert.match(
         await firstStep({ ...scene, objects: { services } }),

@@ -107,8 +107,8 @@ describe("diagnosing a member that is not up", () => {
       events: [event("claim", reason, message)],
     });
     assert.equal(after(10, said("ProvisioningFailed", "throttled")), undefined);
-    assert.equal(after(500, said("ProvisioningFailed", "throttled")), "for now has an unbound claim claim: throttled");
-    assert.match(after(500, said("ExternalProvisioning", "waiting"))!, /^for now has an unbound claim/);
+    assert.equal(after(500, said("ProvisioningFailed", "throttled")), "for now has an unbound PVC claim: throttled");
+    assert.match(after(500, said("ExternalProvisioning", "waiting"))!, /^for now has an unbound PVC/);
     assert.match(after(20, said("ProvisioningFailed", "rpc error: code = InvalidArgument"))!, /^has an unbound/);
     assert.match(after(4, said("ProvisioningFailed", 'storageclass.storage.k8s.io "x" not found'))!, /^has an unbound/);
   });
@@ -120,7 +120,7 @@ describe("diagnosing a member that is not up", () => {
       { reason: "Unschedulable", message: "0/3 nodes are available: pod has unbound immediate PersistentVolumeClaims" },
     ]) {
       const pod = { ...unschedulable, status: { conditions: [{ type: "PodScheduled", status: "False", ...said }] } };
-      assert.match(after(500, { pod, claim, events })!, /^for now has an unbound claim/);
+      assert.match(after(500, { pod, claim, events })!, /^for now has an unbound PVC/);
     }
     assert.match(after(20, { pod: unschedulable, claim, events })!, /^cannot be scheduled/);
   });

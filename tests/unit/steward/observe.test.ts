@@ -11,7 +11,7 @@ import {
   podName,
 } from "../../../components/common/contract/names";
 import { causeInLog } from "../../../components/common/diagnosis/crash";
-import { digestsIn, dissenters } from "../../../components/common/diagnosis/synced";
+import { digestsIn, membersThatDiffer } from "../../../components/common/diagnosis/synced";
 import { growthOf } from "../../../components/in-cluster/steward/kubernetes/objects";
 import { Observer } from "../../../components/in-cluster/steward/kubernetes/observe";
 import {
@@ -146,7 +146,7 @@ describe("observing", () => {
       "the-heap-is-nearly-full",
       /full heap/,
     ],
-    [{ exitCode: EXIT_CODES.DATA_LOST }, "a-member-crashes", /syncs it afresh/],
+    [{ exitCode: EXIT_CODES.DATA_LOST }, "a-member-crashes", /syncs it from the leader/],
     [{ exitCode: 137, reason: "OOMKilled" }, "the-heap-is-nearly-full", /memory limit/],
     [
       { exitCode: 1, message: "Unreasonable length = 9\nNot able to find valid snapshots" },
@@ -202,16 +202,16 @@ describe("a disk that is to grow", () => {
   });
 
   it("asks for no mount after another error, which would keep the new pod from starting", () => {
-    const broken = { trouble: "cannot grow data: resize2fs failed" };
+    const broken = { problem: "cannot grow data: resize2fs failed" };
     assert.deepEqual(growth([pending, nodeError("resize2fs failed")]), broken);
     assert.deepEqual(growth([pending], [event("pod", "VolumeResizeFailed", "resize2fs failed")]), broken);
   });
 
   it("asks for no second mount, and gives up if the driver refused the first too", () => {
-    const trouble = "cannot grow data: a new mount has not helped";
+    const problem = "cannot grow data: a new mount has not helped";
     assert.equal(growth([pending, nodeError(IN_USE)], [], LATER), undefined);
-    assert.deepEqual(growth([pending], [], LATER, { running: {} }), { needsDetach: false, trouble });
-    assert.deepEqual(growth([pending, nodeError(IN_USE)], [], LATER, { running: {} }), { needsDetach: true, trouble });
+    assert.deepEqual(growth([pending], [], LATER, { running: {} }), { needsDetach: false, problem });
+    assert.deepEqual(growth([pending, nodeError(IN_USE)], [], LATER, { running: {} }), { needsDetach: true, problem });
   });
 
   it("tells the resizer's refusal of a volume in use from an error that may pass, and from one that has", () => {
@@ -228,7 +228,7 @@ describe("a disk that is to grow", () => {
 describe("comparing the members' data", () => {
   /** Each member is like the leader, or else has these digests. */
   const odd = (voters: number[], ...members: (true | string)[]) =>
-    dissenters(
+    membersThatDiffer(
       members.map((hash, ordinal) => ({ ordinal, likeLeader: hash === true, digests: digestsIn(String(hash)) })),
       voters,
     );

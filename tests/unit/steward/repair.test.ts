@@ -29,7 +29,7 @@ describe("a repair", () => {
     it(`mends any member in one run if ${AILMENTS[ailment]}`, () => {
       for (const member of [1, 2, 3]) {
         const [night = ""] = live([{ replicas: 5 }], [{ ailments: [[ailment, member]] }], member);
-        assert.match(night, new RegExp(`Repairing zk-${member}: ${AILMENTS[ailment]}[^]*zk-${member} is mended`));
+        assert.match(night, new RegExp(`Repairing zk-${member}: ${AILMENTS[ailment]}[^]*zk-${member} is repaired`));
       }
     });
   }
@@ -37,7 +37,7 @@ describe("a repair", () => {
   it("replaces a lost volume only once it has been lost for the time allowed", () => {
     const [first = "", ...later] = live([], [{ ailments: [["lost", 1]] }, {}, {}]);
     assert.match(first, /The volume of zk-1 is lost[^]*"fail"/);
-    assert.match(later.join(), /Deleting zk-1's claim[^]*zk-1 is mended/);
+    assert.match(later.join(), /Deleting zk-1's PVC[^]*zk-1 is repaired/);
   });
 
   it("takes two broken members in two runs", () => {
@@ -54,7 +54,7 @@ describe("a repair", () => {
       ],
     );
     assert.deepEqual(
-      nights.map((night) => night.match(/zk-\d(?= is mended)/g)),
+      nights.map((night) => night.match(/zk-\d(?= is repaired)/g)),
       [["zk-1"], ["zk-3"]],
     );
   });
@@ -65,7 +65,7 @@ describe("a repair", () => {
       const nights = live([{ replicas: 5 }, { founding: "restore" }, { template: "good" }], [{ ailments }, {}, {}, {}]);
       return nights
         .join()
-        .match(/\d(?= is mended)/g)!
+        .match(/\d(?= is repaired)/g)!
         .join("")
         .replace(`${holed}`, "x");
     });
@@ -76,7 +76,7 @@ describe("a repair", () => {
   it("backs off from a member that keeps breaking, and not from another", () => {
     const nights = live([{ replicas: 5 }], [damaged(1), damaged(1), damaged(1), damaged(2)]);
     assert.deepEqual(
-      nights.map((night) => night.includes("is mended")),
+      nights.map((night) => night.includes("is repaired")),
       [true, true, false, true],
     );
     assert.match(nights[2]!, /zk-1 has had 2 repairs in a day, so the next waits 15 minutes/);
@@ -95,7 +95,7 @@ describe("a repair", () => {
     it(`mends a member that has nothing to do with ${standing} that stands`, () => {
       for (const ailment of ["damaged", "differs", "claim"] as const) {
         const [night = ""] = live([update], [{ ailments: [[ailment, 0]] }]);
-        assert.match(night, /zk-0 is mended/);
+        assert.match(night, /zk-0 is repaired/);
       }
     });
   }
@@ -105,13 +105,13 @@ describe("a repair", () => {
 
   it("mends a damaged member in the pod that it has, if a new one would get a template that has not started", () => {
     const [night = ""] = live([{ replicas: 5 }, unproved], [damaged(0)]);
-    assert.match(night, /zk-0 is mended/);
+    assert.match(night, /zk-0 is repaired/);
     assert.doesNotMatch(night, /"restart"/);
   });
 
   it("leaves a member to the next update if its cure needs a pod from a template that has not started", () => {
     const [night = ""] = live([{ replicas: 5 }, unproved], [{ ailments: [["differs", 0]] }]);
-    assert.match(night, /"a-repair-holds-back".*Repair waits for a green pulumi up/);
+    assert.match(night, /"a-repair-holds-back".*Repair waits for pulumi up to succeed/);
     assert.doesNotMatch(night, ACTS);
   });
 
@@ -130,7 +130,7 @@ describe("a repair", () => {
     const nights = [2, 3, 4, 5, 6, 7, 8].flatMap((killedAt) =>
       live([{ replicas: 5 }, { replicas: 4, killedAt }], [{}]),
     );
-    assert.match(nights.join(), /Repairing zk-4: it has no vote[^]*zk-4 is mended/);
+    assert.match(nights.join(), /Repairing zk-4: it has no vote[^]*zk-4 is repaired/);
   });
 });
 
@@ -196,7 +196,7 @@ describe("an update", () => {
       for (const pace of [1, 2, 3]) {
         const story = steps(update, pace);
         assert.match(story, GREEN);
-        if (!update.nights) assert.match(story, /Repairing zk-0[^]*zk-0 is mended/);
+        if (!update.nights) assert.match(story, /Repairing zk-0[^]*zk-0 is repaired/);
       }
     });
   }

@@ -157,7 +157,7 @@ describe("the steward, against a simulated ensemble", () => {
       nextStep,
       {
         rules: {
-          dissenters(samples, voters) {
+          membersThatDiffer(samples, voters) {
             const count = (side?: boolean) =>
               samples.filter(({ ordinal, likeLeader }) => voters.includes(ordinal) && likeLeader === side).length;
             return samples.flatMap(({ ordinal, likeLeader }) =>

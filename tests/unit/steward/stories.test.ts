@@ -154,7 +154,7 @@ describe("a first founding that a destroy cut short", () => {
   it("is begun again on the same member, which keeps its writes", () => {
     const updates: Update[] = [{ template: "bad" }, { template: "good", founding: "restore typo", thenDestroy: true }];
     for (const pace of PACES)
-      assert.match(live(updates, "in use", pace).at(-1)!, /Founding a new ensemble on zk-0[^]*Stopping zk-0/);
+      assert.match(live(updates, "in use", pace).at(-1)!, /Bootstrapping a new ensemble on zk-0[^]*Stopping zk-0/);
   });
 });
 
@@ -165,7 +165,7 @@ describe("a restore that is removed when it has already replaced the data", () =
     );
     const late = stories.filter(([, , removed]) => removed!.includes("had replaced the data before it was removed"));
     assert.ok(late.length > 0);
-    for (const [, , , reused] of late) assert.match(reused!, /has run already, as another order/);
+    for (const [, , , reused] of late) assert.match(reused!, /has run already, for a different request/);
   });
 });
 
@@ -177,7 +177,7 @@ describe("a restore whose founder loses its volume", () => {
       const [, lost, again, ...rest] = live([{}, { founding: "restore", faults }, { keepOrders }]);
       for (const log of [lost!, again!]) assert.match(log, /"fail".*zk-0 has no node.*a new id/);
       assert.doesNotMatch(again!, /Stopping every member/);
-      assert.match(rest.join(), /Founding the ensemble anew on zk-1[^]*Deleting zk-0's disk/);
+      assert.match(rest.join(), /Bootstrapping the ensemble again on zk-1[^]*Deleting zk-0's disk/);
     });
   }
 });
@@ -228,7 +228,7 @@ describe("several faults at once", () => {
 
   it("goes on with an adoption whose crashing new member has a claim that is being deleted", () => {
     const updates: Update[] = [{ template: "bad" }, { faults: atOnce("delete claim", 0) }];
-    assert.match(atEachPace({ rounds: [{ updates }], adopts }), /Restarting zk-0: its claim is being deleted/);
+    assert.match(atEachPace({ rounds: [{ updates }], adopts }), /Restarting zk-0: its PVC is being deleted/);
   });
 
   it("takes over an old member that never rejoins, though a sidecar has spent the disruption budget", () => {

@@ -17,7 +17,7 @@ export async function balancerAddresses(kube: Kube, goal: Goal): Promise<string[
     if (hosts[0]) continue;
     const events = await kube.list<Event>("events", { fieldSelector: `involvedObject.uid=${metadata?.uid}` });
     const [last] = events.sort((a, b) => timeOf(b) - timeOf(a));
-    return `the Service ${name} to get an address. ${last?.message ?? "No controller has taken it up"}`;
+    return `the Service ${name} to get an address. ${last?.message ?? "No load balancer controller has handled it"}`;
   }
   return addresses;
 }

@@ -78,7 +78,7 @@ export function growthOf(evidence: Evidence): Growth | undefined {
       latest(evidence, claim?.metadata?.uid, reason),
     );
     if (!failed || (retried && timeOf(retried) > timeOf(failed))) return undefined;
-    return { needsDetach: IN_USE.test(failed.message ?? ""), trouble: cannotGrow(failed.message) };
+    return { needsDetach: IN_USE.test(failed.message ?? ""), problem: cannotGrow(failed.message) };
   }
   if (!pod) return undefined;
   // An older kubelet does not set this condition. It reports an error in an Event, and does not report a refusal to
@@ -87,9 +87,9 @@ export function growthOf(evidence: Evidence): Growth | undefined {
     condition("NodeResizeError")?.message ?? latest(evidence, pod.metadata?.uid, "VolumeResizeFailed")?.message;
   const isInUse = IN_USE.test(error ?? "");
   // A restart is not suggested, because the same error at a new mount would keep the member from starting.
-  if (error && !isInUse) return { trouble: cannotGrow(error) };
+  if (error && !isInUse) return { problem: cannotGrow(error) };
   if ((pod.metadata?.creationTimestamp ?? "") <= (pending.lastTransitionTime ?? ""))
     return { awaitsMountSeconds: isInUse ? Infinity : secondsSince(evidence, pending.lastTransitionTime) };
   const isMounted = Boolean(containerOf(pod)?.state?.running);
-  return isMounted ? { needsDetach: isInUse, trouble: cannotGrow("a new mount has not helped") } : undefined;
+  return isMounted ? { needsDetach: isInUse, problem: cannotGrow("a new mount has not helped") } : undefined;
 }

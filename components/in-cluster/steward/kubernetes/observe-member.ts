@@ -62,14 +62,14 @@ export class MemberObserver {
     if (!state?.running || addressable || seconds <= DNS_PATIENCE_SECONDS) return undefined;
     const host = memberHost(this.goal, this.ordinal);
     const noAnswer: NameTrouble = { reason: "DNS does not answer", isWrongName: false };
-    const trouble = synced
+    const problem = synced
       ? server.nameTrouble
       : await Promise.race([lookUp(host).then(() => undefined, nameTroubleOf), pause(LOOK_UP_MS, noAnswer)]);
-    if (!trouble) return undefined;
+    if (!problem) return undefined;
     // Only an answer can show that the name is wrong. A DNS server that gives none may be back in a minute.
-    const advice = trouble.isWrongName ? "Check clusterDomain." : "Check the cluster's DNS and network.";
-    const message = `cannot be reached as ${host}: ${trouble.reason}. ${advice}`;
-    return newCause("unreachable", message, { mayPass: !trouble.isWrongName });
+    const advice = problem.isWrongName ? "Check clusterDomain." : "Check the cluster's DNS and network.";
+    const message = `cannot be reached as ${host}: ${problem.reason}. ${advice}`;
+    return newCause("unreachable", message, { mayPass: !problem.isWrongName });
   }
 
   private log(): Promise<string> {

@@ -53,7 +53,7 @@ export function causeOfDifference(
   if (!own?.differs || (!rest && voters.some((voter) => !servers[voter]?.differs))) return undefined;
   const message = rest
     ? `holds other data than the rest (${own.znodes} znodes against ${rest.znodes}). ` +
-      `If a repair does not mend it, give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
+      `If a repair does not fix it, give it a fresh disk with recovery.replaceDisk: {id: <new id>, member: ${ordinal}}.`
     : `holds ${own.znodes} znodes. No majority of the voters holds the same data, so nothing tells which member is right.`;
   return newCause("differs", message, { advisesNewDisk: Boolean(rest) });
 }

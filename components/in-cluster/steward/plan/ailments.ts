@@ -86,13 +86,13 @@ export function reasonToHoldBack(context: PlanContext, member: Member, ailment: 
   if (context.record.green === context.goal.update)
     return "The StatefulSet was changed by hand. Repair waits for pulumi up --refresh.";
   if (!isPartOfChange(context, member, ailment)) return undefined;
-  return `The last update failed or is paused, and its change may concern ${nameOf(context, member)}. Repair waits for a green pulumi up.`;
+  return `The last update failed or is paused, and its change may concern ${nameOf(context, member)}. Repair waits for pulumi up to succeed.`;
 }
 
 export const isWrongLeader = ({ differs, role }: Member): boolean => Boolean(differs) && role === "leader";
 
 /**
- * A member that syncs afresh copies the leader. So a leader that differs is stopped even while the PodDisruptionBudget
+ * A member that syncs from scratch copies the leader. So a leader that differs is stopped even while the PodDisruptionBudget
  * is spent.
  */
 export const mayStopToHeal = (context: PlanContext, member: Member): boolean =>

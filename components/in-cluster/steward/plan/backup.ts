@@ -69,5 +69,5 @@ export function takeBackup(context: PlanContext, howToGoWithout: string): Step |
 /** The steps of this update's backup, if the config asks for one, and then `step`. */
 export function afterBackup<Then extends Step | undefined>(context: PlanContext, step: Then): Step | Then {
   if (!context.goal.backup?.beforeUpdates) return step;
-  return takeBackup(context, "Mend that, or set backup.beforeUpdates: false.") ?? step;
+  return takeBackup(context, "Fix that, or set backup.beforeUpdates: false.") ?? step;
 }

@@ -65,7 +65,7 @@ export function freeStuckPod(context: PlanContext, members = context.wanted): St
     stuck && {
       do: "restart",
       member: stuck.ordinal,
-      why: `Restarting ${nameOf(context, stuck)}: its claim was swapped`,
+      why: `Restarting ${nameOf(context, stuck)}: its PVC was replaced`,
     }
   );
 }
@@ -90,7 +90,7 @@ export function provideClaims(context: PlanContext, members = context.wanted): S
         owner,
         disk,
         recordCopy,
-        why: `Making ${name}'s claim${disk.zone ? ` in ${disk.zone}` : ""}`,
+        why: `Creating ${name}'s PVC${disk.zone ? ` in ${disk.zone}` : ""}`,
       };
     }
     if (claim.capacity && isSmaller(claim.disk.size, disk) && !isBeingReplaced(context, member)) {
@@ -108,7 +108,7 @@ export const provideBackupClaim: Rule = ({ goal, backupClaim }) => {
     !backupClaim ||
     (isUnbound && (backupClaim.disk.storageClass !== disk.storageClass || backupClaim.disk.size !== disk.size))
   ) {
-    return { do: "createClaim", owner: "backup", disk, why: "Making the backup claim" };
+    return { do: "createClaim", owner: "backup", disk, why: "Creating the backup PVC" };
   }
   if (!backupClaim.capacity || !isSmaller(backupClaim.disk.size, disk)) return undefined;
   return { do: "growClaim", owner: "backup", size: disk.size, why: `Growing the backup volume to ${disk.size}` };

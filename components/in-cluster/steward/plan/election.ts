@@ -116,7 +116,7 @@ export const awaitLeader: Rule = (context) => {
   if (absent.length > 0) {
     return fail(
       "no-quorum",
-      `There is no leader, and ${namesOf(context, absent)} still vote. Raise replicas to include them.`,
+      `There is no leader, and ${namesOf(context, absent)} still count as voters. Raise replicas to include them.`,
     );
   }
   // A voter that has failed for good ends the update only if the others cannot elect a leader without it.

@@ -44,7 +44,7 @@ export const begin: Rule = (context) => {
     // do not say which.
     const restartsAll = newest.founding ?? goal.adopt ?? isBetweenStages(newest);
     const restarts = restartsAll && ({ podsToRestart: "all", restartReason: "the record was rebuilt" } as const);
-    return { do: "writeRecord", change: { ...newest, ...restarts }, why: "Rebuilding the record from the claims" };
+    return { do: "writeRecord", change: { ...newest, ...restarts }, why: "Rebuilding the record from the PVCs" };
   }
   const foreign = members.filter(({ claim }) => claim && !claim.placeholder && !claim.recordCopy);
   const order = pendingFounding(context);
@@ -52,7 +52,7 @@ export const begin: Rule = (context) => {
   if (foreign.length > 0) {
     return fail(
       "claims-of-another-ensemble",
-      `The claims of ${namesOf(context, foreign)} were made by something else and may hold data, though not always all of it. ` +
+      `The PVCs of ${namesOf(context, foreign)} were created by something else. They may hold another ensemble's data, or only part of it. ` +
         "If that ensemble runs elsewhere, deploy under another name or namespace, and copy its data with recovery.fromEnsemble.",
     );
   }
@@ -68,8 +68,10 @@ export const begin: Rule = (context) => {
       podsToRestart: announced ? [] : "all",
       founding: { founder: 0, previous: { epoch: 0, voters: [] }, announced },
     },
-    why: `Founding a new ensemble on ${nameOf(context, { ordinal: 0 })}`,
-    note: needless[0] && `The ensemble is new, so there was nothing to do for the orders ${needless.join(" and ")}.`,
+    why: `Bootstrapping a new ensemble on ${nameOf(context, { ordinal: 0 })}`,
+    note:
+      needless[0] &&
+      `The ensemble is new, so there was nothing to do for the recovery requests ${needless.join(" and ")}.`,
   };
 };
 
@@ -81,7 +83,7 @@ function goBack(context: PlanContext, { founder, previous }: Founding): Step | u
   const pod = context.wanted[founder]?.pod;
   if (pod?.exitCode !== EXIT_CODES.NOT_FOUNDED) return undefined;
   const change = { ...previous, founding: undefined, podsToRestart: [pod.uid] };
-  const why = "The order is withdrawn: starting the members on their own data";
+  const why = "The recovery request was removed: starting the members on their own data";
   return stampClaims(context, copyOf({ ...context.record, ...change })) ?? { do: "writeRecord", change, why };
 }
 
@@ -135,7 +137,7 @@ export const carryOnFounding: Rule = (context) => {
   if (!founding.announced) {
     const why = withdrawn
       ? undefined
-      : `Founding the ensemble anew on ${nameOf(context, { ordinal: founding.founder })}`;
+      : `Bootstrapping the ensemble again on ${nameOf(context, { ordinal: founding.founder })}`;
     const announced = { ...founding, source, withdrawn, announced: true };
     return stampClaims(context, copyOf(record)) ?? remember({ founding: announced }, why);
   }

@@ -62,9 +62,9 @@ function refuseDetaching(context: PlanContext, members: readonly Member[]): Step
 /** Waits for the disks to grow. A full disk is no reason to give up meanwhile. */
 function awaitLarger(context: PlanContext, members: readonly Member[]): Step {
   const causeOf = (member: Member): Cause | undefined => {
-    const trouble = member.growth?.trouble;
+    const problem = member.growth?.problem;
     const own = isFull(member) ? undefined : member.cause;
-    return own ?? (trouble ? newCause("volume", trouble, { mayPass: true }) : undefined);
+    return own ?? (problem ? newCause("volume", problem, { mayPass: true }) : undefined);
   };
   return waitFor(context, members, "to have a larger disk", { topic: "a-disk-cannot-be-used", causeOf });
 }

@@ -19,7 +19,7 @@ import { stopEvenIfBudgetIsSpent } from "./stopping";
 /** How many repairs the record keeps. That is enough for the back-off of several members at once. */
 const REMEMBERED = 40;
 
-/** A member that syncs afresh copies the leader, so a leader that differs goes first. Members that serve go last. */
+/** A member that syncs from scratch copies the leader, so a leader that differs goes first. Members that serve go last. */
 export function inHealingOrder(members: readonly Member[]): Member[] {
   const turnOf = (member: Member): number => (isWrongLeader(member) ? -1 : Number(member.synced));
   return members.toSorted((a, b) => turnOf(a) - turnOf(b));
@@ -43,7 +43,7 @@ export function beginRepair(context: PlanContext, member: Member, ailment: Ailme
 
 export function endRepair(context: PlanContext, repair: Repair): Step {
   const repairs = context.record.repairs?.map((one) => (one === repair ? { ...one, isMended: true } : one));
-  const why = `${nameOf(context, { ordinal: repair.member })} is mended`;
+  const why = `${nameOf(context, { ordinal: repair.member })} is repaired`;
   return { do: "writeRecord", change: { repairs, setAside: undefined }, why };
 }
 
@@ -57,14 +57,14 @@ export function restartToHeal(context: PlanContext, member: Member): Step {
     const why = `Restarting ${nameOf(context, rival)}, which differs too, so that it is not elected next`;
     return stopEvenIfBudgetIsSpent(context, rival, why);
   }
-  const why = `Restarting ${nameOf(context, member)}${context.record.setAside ? ", which sets its data aside and syncs afresh" : ""}`;
+  const why = `Restarting ${nameOf(context, member)}${context.record.setAside ? ", which sets its data aside and syncs from the leader" : ""}`;
   return stopEvenIfBudgetIsSpent(context, member, why);
 }
 
 export function deleteLostClaim(context: PlanContext, member: Member, { subject }: Repair): Step | undefined {
   const { isLost, claim, ordinal } = member;
   if (!isLost || claim?.uid !== subject || claim?.terminating) return undefined;
-  return { do: "deleteClaim", owner: ordinal, why: `Deleting ${nameOf(context, member)}'s claim` };
+  return { do: "deleteClaim", owner: ordinal, why: `Deleting ${nameOf(context, member)}'s PVC` };
 }
 
 function mayHealNow(context: PlanContext, member: Member): boolean {
@@ -80,8 +80,8 @@ export const healMember: Rule = (context) => {
   const { wanted, record } = context;
   const open = repairsOfJob(context).filter(({ isMended }) => !isMended);
   const patientOf = (repair: Repair): Member | undefined => wanted[repair.member];
-  const mended = open.find((repair) => patientOf(repair)?.synced);
-  if (mended) return endRepair(context, mended);
+  const repaired = open.find((repair) => patientOf(repair)?.synced);
+  if (repaired) return endRepair(context, repaired);
   for (const member of inHealingOrder(wanted)) {
     if (!awaitsHealing(context, member) || isBeingReplaced(context, member) || !mayHealNow(context, member)) continue;
     const [ailment, begun] = [ailmentOf(context, member), open.find((repair) => patientOf(repair) === member)];

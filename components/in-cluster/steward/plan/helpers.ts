@@ -41,7 +41,10 @@ export function removeUnwanted({ helpers }: PlanContext, helper: Helper, task: s
   const isWanted = task !== undefined && pod.task === task;
   if (isWanted && !(pod.predatesJob && (pod.cause ?? !helper.outlivesJob))) return undefined;
   const isCutShort = helper.writesData && !isWanted && !pod.succeeded && !pod.cause;
-  return deletion(helper, isCutShort ? `Stopping the ${helper.name} pod, whose order has left the config` : undefined);
+  return deletion(
+    helper,
+    isCutShort ? `Stopping the ${helper.name} pod, since its recovery request was removed from the config` : undefined,
+  );
 }
 
 export interface HelperRun<Outcome> {

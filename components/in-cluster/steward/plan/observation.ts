@@ -55,7 +55,7 @@ export interface Growth {
   readonly awaitsMountSeconds?: number;
   /** Whether the driver refuses to grow the volume for as long as a pod uses it. */
   readonly needsDetach?: boolean;
-  readonly trouble?: string;
+  readonly problem?: string;
 }
 
 export interface Member {
@@ -101,7 +101,7 @@ export interface Leader {
   readonly unlisted?: readonly number[];
   readonly configVersion: bigint;
   /**
-   * The free space that a copy of the leader's data needs. This is read only while a member may have to sync afresh.
+   * The free space that a copy of the leader's data needs. This is read only while a member may have to sync from scratch.
    */
   readonly snapshotBytes?: number;
 }

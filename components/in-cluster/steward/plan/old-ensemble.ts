@@ -41,7 +41,7 @@ export interface OldEnsemble {
   /** The old members by ordinal, until the checks have passed. A string says why that member could not be read. */
   readonly servers: readonly (OldServer | string)[];
   /** The Services that exist under our names. */
-  readonly twins: readonly Service[];
+  readonly sameNamedServices: readonly Service[];
   /** Whether the Secret with the new members' password exists. Only prepare reads this. */
   readonly hasPeerSecret?: boolean;
   /** The ordinals of the old pods that our Services would not select. */

@@ -23,7 +23,12 @@ function interruptedFounding(context: PlanContext): Problem[] {
   const { order, previous } = founding;
   const source = order && context.kindOf(order).founding;
   if (source?.from !== "pod" || !source.needsConfig || previous || pendingFounding(context)) return [];
-  return [{ key: `recovery.${order?.kind}`, message: "has stopped the members, and has not ended. Put it back." }];
+  return [
+    {
+      key: `recovery.${order?.kind}`,
+      message: "has stopped the members, and has not ended. Put it back into the config, and run pulumi up.",
+    },
+  ];
 }
 
 export const refuseImpossible: Rule = (context) => {

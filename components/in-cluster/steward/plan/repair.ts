@@ -4,7 +4,7 @@
 // 2. Give a member that is not well some time to come back by itself.
 // 3. Choose at most one member that may be repaired, note that in the record, and see its repair through.
 // 4. If no member can be repaired, fail with the reason, so that an alert fires.
-import { type Cause, gravest } from "../../../common/contract/failure";
+import { type Cause, mostSerious } from "../../../common/contract/failure";
 import { AILMENTS, type Repair } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import * as ailments from "./ailments";
@@ -84,7 +84,7 @@ function report(context: PlanContext, troubled: readonly Member[]): Step {
   const lines = [...causes.map(({ message }) => message), ...told];
   if (!context.leader) return fail("no-quorum", ["There is no quorum, so nothing is repaired.", ...lines].join("\n"));
   const reasons = [...new Set(troubled.flatMap((member) => reasonToWait(context, member) ?? []))];
-  const topic = reasons[0] ? "a-repair-holds-back" : (gravest(...causes)?.topic ?? "no-spare-member");
+  const topic = reasons[0] ? "a-repair-holds-back" : (mostSerious(...causes)?.topic ?? "no-spare-member");
   return fail(topic, [...reasons, ...lines].join("\n"));
 }
 

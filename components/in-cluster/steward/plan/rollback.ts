@@ -108,12 +108,12 @@ export const beginRollback: Rule = (context) => rollBack(context, (member) => !i
  * Checks for a rollback once more before the update fails. No more disks will be replaced then, so every member's
  * failure counts against the template.
  */
-export const rollingBackBeforeRed =
+export const withRollbackBeforeFailing =
   (policy: Rule): Rule =>
   (context) => {
     const step = policy(context);
-    const endsRed = step?.do === "fail" || (step?.do === "wait" && context.isOverdue && !step.bounded);
-    return (endsRed ? rollBack(context, () => true) : undefined) ?? step;
+    const updateFails = step?.do === "fail" || (step?.do === "wait" && context.isOverdue && !step.bounded);
+    return (updateFails ? rollBack(context, () => true) : undefined) ?? step;
   };
 
 export const restartOnGoodTemplate: Rule = (context) => {

@@ -60,7 +60,7 @@ function restartMovedLeader(context: PlanContext, how: "stop" | "restart"): Step
   return {
     do: how,
     member: leader.ordinal,
-    why: `Restarting ${nameOf(context, leader)}: its Service was made again`,
+    why: `Restarting ${nameOf(context, leader)}: its Service was recreated`,
   };
 }
 

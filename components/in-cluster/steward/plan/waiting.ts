@@ -4,7 +4,7 @@
 // 2. If any cause is final, fail with all of them. But first give a member that has just restarted time to show its own
 //    cause, or one member's cause would hide the other's in every update.
 // 3. Otherwise wait, and name the causes that may pass.
-import { type Cause, gravest, type Topic } from "../../../common/contract/failure";
+import { type Cause, mostSerious, type Topic } from "../../../common/contract/failure";
 import type { Member } from "./observation";
 import { awaitsHealing, hasSyncedMajority, isBeingReplaced, nameOf, namesOf } from "./predicates";
 import type { PlanContext } from "./rule";
@@ -53,7 +53,7 @@ export function waitFor(
   { topic = "a-member-does-not-answer", causeOf = ownCause }: Waiting = {},
 ): Step {
   const causes = causesOf(context, members, causeOf);
-  const cause = gravest(...causes);
+  const cause = mostSerious(...causes);
   const lines = causes.map(({ message }) => message);
   if (cause && !cause.mayPass && !members.some((member) => !causeOf(member) && isStarting(context, member)))
     return { ...fail(cause.topic, lines.join("\n")), advisesNewDisk: causes.some((one) => one.advisesNewDisk) };

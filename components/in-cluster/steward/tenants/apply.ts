@@ -79,7 +79,7 @@ export type Sweeps = Readonly<Record<string, string>>;
 async function applyTenant(
   session: Session,
   tenant: Tenant,
-  occasion: string,
+  sweepTrigger: string,
   swept?: string,
 ): Promise<string | undefined> {
   const [top, wanted] = [`/${tenant.name}`, aclOf(tenant)];
@@ -88,7 +88,7 @@ async function applyTenant(
   const current = found?.acl ?? UNFINISHED;
   if (staysPrivate(tenant, current)) return undefined;
   // The first change of the top znode's ACL gave it to the tenant. Only a later change is a rotation.
-  const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${occasion}` : undefined;
+  const sweep = tenant.auth === "digest" && found && found.version > 1 ? `${found.version} ${sweepTrigger}` : undefined;
   const hasChanged = aclText(current) !== aclText(wanted);
   const isOwner = (entry: Acl): boolean =>
     reopened(current).some((owner) => sameId(owner, entry)) || isPasswordOf(tenant.name, entry);
@@ -144,7 +144,7 @@ type Applied = Required<Pick<EnsembleRecord, "sweeps" | "quotas">>;
 export async function applyTenants(
   session: Session,
   tenants: Goal["tenants"],
-  occasion: string,
+  sweepTrigger: string,
   before: Sweeps,
   { heapBytes, warn }: QuotaSetting,
 ): Promise<Applied> {
@@ -152,7 +152,7 @@ export async function applyTenants(
   for (const tenant of tenants) warnings.push(...(await checkTenant(session, tenant)));
   const sweeps: Record<string, string> = {};
   for (const tenant of tenants) {
-    const sweep = await applyTenant(session, tenant, occasion, before[tenant.name]);
+    const sweep = await applyTenant(session, tenant, sweepTrigger, before[tenant.name]);
     if (sweep) sweeps[tenant.name] = sweep;
   }
   const quotas = await applyQuotas(session, tenants, LOCKED, { heapBytes, warn: (one) => warnings.push(one) });

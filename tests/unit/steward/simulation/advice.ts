@@ -13,7 +13,7 @@ export function followAdvice(cluster: Cluster, file: StackFile, message: string)
   if (/cannot share an update/.test(message)) file.tls = file.replaceDisk = file.founding = file.undo = undefined;
   if (/^storage\.size: .* Set 1Gi/m.test(message)) file.gibibytes = 1;
   const size = /^replicas: .* (?:Set|Keep) (\d)(?:, and resize| until)/m.exec(message)?.[1];
-  if (message.includes("Instead, delete the claim")) {
+  if (message.includes("Instead, delete the PVC")) {
     const down = cluster.pods.findIndex((pod) => pod && !pod.isForeign && !pod.server);
     cluster.claims[down]!.terminating = cluster.pods[down]!.terminating = true;
     return;

@@ -54,7 +54,7 @@ const UNDO_SECONDS = 15;
 const BACK_OFF_SECONDS = 20;
 const MULTI_ATTACH = newCause("volume", "cannot attach", { mayPass: true });
 export const isTight = (claim?: Claim) => Boolean(claim?.capacity && claim.tightAt === claim.capacity);
-/** A damaged member can be cured in the pod that it has, unless its claim is being deleted too. */
+/** A damaged member can be cured in the pod that it has, unless its PVC is being deleted too. */
 export const isOnlyDamaged = (claim?: Claim) => Boolean(claim?.data.isDamaged && !claim.terminating);
 /** In the name of a revision whose members know no login. */
 export const EARLIER_RELEASE = "earlier release";

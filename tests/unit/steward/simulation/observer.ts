@@ -3,7 +3,7 @@ import { newCause } from "../../../../components/common/contract/failure";
 import type { JobGoal } from "../../../../components/common/contract/goal";
 import { EXIT_CODES } from "../../../../components/common/contract/names";
 import { causeOfCrash } from "../../../../components/common/diagnosis/crash";
-import { dissenters } from "../../../../components/common/diagnosis/synced";
+import { membersThatDiffer } from "../../../../components/common/diagnosis/synced";
 import { causeOfDifference } from "../../../../components/in-cluster/steward/members/servers";
 import type { HelperState, Member, Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import { type Cluster, hasDeadSidecar, isBad, isTight, ORDINALS, type Pod } from "./cluster";
@@ -31,7 +31,7 @@ export class Observer {
   constructor(
     private readonly cluster: Cluster,
     private readonly goal: JobGoal,
-    private readonly verdict = dissenters,
+    private readonly verdict = membersThatDiffer,
   ) {
     this.born = ++cluster.time;
   }

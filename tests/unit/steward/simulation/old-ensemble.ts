@@ -89,7 +89,7 @@ export class OldEnsemble {
     return {
       statefulSet: statefulSet?.isForeign ? { uid: "old", terminating: false } : undefined,
       servers: this.voters.map((ordinal) => (pods[ordinal] ? suitedServer(ordinal, this.layout) : "it is not running")),
-      twins: [],
+      sameNamedServices: [],
       unlabelled: this.unlabelled,
       services: this.services,
       budgets: this.budgets,

@@ -81,7 +81,7 @@ const update = fc.record({
 
 const round = fc.record({
   updates: fc.array(update, { minLength: 1, maxLength: 3 }),
-  /** Once all is mended. */
+  /** Once all is repaired. */
   then: sometimes(5, fc.constantFrom("lose the record", "lose most disks", "damage most disks")),
   /** Before that, this must be mended with no update. */
   unattended: sometimes(3, night),

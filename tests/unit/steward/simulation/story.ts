@@ -5,7 +5,7 @@ import type { Goal, JobGoal } from "../../../../components/common/contract/goal"
 import type { Order } from "../../../../components/common/contract/orders";
 import { EMPTY_RECORD, updateBegins } from "../../../../components/common/contract/record";
 import { TIMERS } from "../../../../components/common/contract/timers";
-import type { dissenters } from "../../../../components/common/diagnosis/synced";
+import type { membersThatDiffer } from "../../../../components/common/diagnosis/synced";
 import { handOverFor } from "../../../../components/common/undo/owners";
 import type { Observation } from "../../../../components/in-cluster/steward/plan/observation";
 import { fail, type Step } from "../../../../components/in-cluster/steward/plan/step";
@@ -26,7 +26,7 @@ export interface Rules {
   readonly policy: (observation: Observation, goal: JobGoal) => Step;
   /** Whether deleting the record under Retain lets go of the claims. */
   readonly recordOrphans: boolean;
-  readonly dissenters?: typeof dissenters;
+  readonly membersThatDiffer?: typeof membersThatDiffer;
   readonly handOverFor?: typeof handOverFor;
 }
 
@@ -104,7 +104,7 @@ export class Story {
   private job(goal: JobGoal): Step | undefined {
     const { cluster } = this;
     const { blurred, killedAt = Infinity, haltedAt = Infinity, began } = this.current;
-    const [observer, judge] = [new Observer(cluster, goal, this.rules.dissenters), new Judge(cluster, goal)];
+    const [observer, judge] = [new Observer(cluster, goal, this.rules.membersThatDiffer), new Judge(cluster, goal)];
     // The lease makes a new steward outwait the last one's call.
     this.tick();
     this.callInFlight?.();
@@ -152,7 +152,7 @@ export class Story {
     this.job({ ...scheduled, run: `repair-${cluster.time}` });
   }
 
-  /** Whatever leaves a quorum, and needs no change of spec, is mended by repairs alone. */
+  /** Whatever leaves a quorum, and needs no change of spec, is repaired by repairs alone. */
   private leaveUnattended(night: Night) {
     const { cluster, file } = this;
     const faults = night.faults?.filter(({ kind }) => !["full disk", "backups fail", "store down"].includes(kind));

@@ -30,13 +30,13 @@ export async function inspect(
   pod: Pod,
   claims: ReadonlyMap<string | undefined, PersistentVolumeClaim>,
 ): Promise<OldServer> {
-  let trouble = "no container runs ZooKeeper";
+  let problem = "no container runs ZooKeeper";
   for (const { name: container } of pod.spec?.containers ?? []) {
     const run = (script: string, path = "sh"): Promise<string> =>
       kube.exec({ pod: pod.metadata?.name ?? "", container }, "sh", "-c", script, path);
     // A sidecar may have no shell.
     const processes = await run("cat /proc/[0-9]*/cmdline; true").catch(
-      (error: Error) => void (trouble = error.message),
+      (error: Error) => void (problem = error.message),
     );
     const words = processes?.split("\0") ?? [];
     if (!words.includes(MAIN_CLASS)) continue;
@@ -63,5 +63,5 @@ export async function inspect(
       },
     };
   }
-  throw new Error(trouble);
+  throw new Error(problem);
 }

@@ -74,10 +74,10 @@ export class Predecessor {
   private async leftBehind(
     ours: Named | undefined,
     budget: Named | undefined,
-    twins: Named[],
+    sameNamedServices: Named[],
   ): Promise<OldEnsemble["leftBehind"]> {
     const { goal, kube } = this;
-    if (goal.phase !== "prepare" || ![ours, budget, ...twins].some(isMarked)) return undefined;
+    if (goal.phase !== "prepare" || ![ours, budget, ...sameNamedServices].some(isMarked)) return undefined;
     if (await kube.get<ConfigMap>("configmaps", adoptionName(goal))) return undefined;
     return {
       statefulSet: isMarked(ours) ? { terminating: Boolean(ours?.metadata?.deletionTimestamp) } : undefined,
@@ -96,14 +96,14 @@ export class Predecessor {
       kube.list<PodDisruptionBudget>("poddisruptionbudgets"),
       Promise.all(uid && uid !== record.adopting ? pods.map((pod) => this.server(pod, objects)) : []),
     ]);
-    const twins = services.filter((service) => goal.adopt?.services.map(nameOf).includes(nameOf(service)));
+    const sameNamedServices = services.filter((service) => goal.adopt?.services.map(nameOf).includes(nameOf(service)));
     const redirected = services.filter((service) => redirection(goal, service, old));
     const ourBudget = budgets.find((budget) => nameOf(budget) === budgetName(goal) && isMarked(budget));
     const inTheWay = budgets.filter((one) => one !== ourBudget && old.some((pod) => selects(one.spec?.selector, pod)));
     const around = {
       oldPods: old,
       selector: theirs && objects.statefulSet?.spec?.selector,
-      services: [...new Set([...twins, ...redirected])],
+      services: [...new Set([...sameNamedServices, ...redirected])],
       budgets,
     };
     const mayChangeObjects = goal.phase === "prepare" || redirected.length + inTheWay.length > 0;
@@ -112,13 +112,13 @@ export class Predecessor {
         ? { uid, owner: owner && `${owner.kind} ${owner.name}`, terminating: Boolean(deletionTimestamp) }
         : undefined,
       servers,
-      twins,
+      sameNamedServices,
       hasPeerSecret: goal.phase === "prepare" && Boolean(await kube.get("secrets", peerSecretName(goal))),
       unlabelled: pods.flatMap((pod, ordinal) => (isForeign(pod) && !pod?.metadata?.labels?.app ? ordinal : [])),
       services: redirected.map(nameOf),
       budgets: inTheWay.map(nameOf),
       surroundings: mayChangeObjects ? await this.neighbourhood.observe(around) : undefined,
-      leftBehind: await this.leftBehind(theirs ? undefined : objects.statefulSet, ourBudget, twins),
+      leftBehind: await this.leftBehind(theirs ? undefined : objects.statefulSet, ourBudget, sameNamedServices),
     };
   }
 }

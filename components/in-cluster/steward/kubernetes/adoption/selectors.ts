@@ -11,13 +11,13 @@ const SHARED = ["app", POD_NAME_LABEL, POD_INDEX_LABEL];
 export function redirection(goal: Goal, { metadata, spec = {} }: Service, old: readonly Pod[]): object | undefined {
   const pod = old.find((one) => serviceSelects(spec.selector, one));
   const named = pod?.spec?.containers.flatMap(({ ports = [] }) => ports);
-  const isTwin = goal.adopt?.services.some((ours) => ours.metadata?.name === metadata?.name);
+  const hasOurName = goal.adopt?.services.some((ours) => ours.metadata?.name === metadata?.name);
   const ports = (spec.ports ?? []).map(({ port, targetPort, name, nodePort }): ServicePort => ({
     port,
     targetPort: named?.find((one) => one.name === targetPort)?.containerPort ?? targetPort,
     // If an update leaves the NodePort out, Kubernetes keeps it only if the port's name stays the same. So the port
     // gets our name now.
-    name: isTwin && nodePort && port === PORTS.client ? "client" : name,
+    name: hasOurName && nodePort && port === PORTS.client ? "client" : name,
   }));
   const leadsToServer = ports.some(({ targetPort }) => targetPort === PORTS.client || targetPort === PORTS.peer);
   const dropped = Object.keys(spec.selector ?? {}).filter((key) => !SHARED.includes(key));
