@@ -4,15 +4,18 @@ import { EMPTY_RECORD } from "../../../components/common/contract/record";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import type { Member } from "../../../components/in-cluster/steward/plan/observation";
 import type { OrderRules } from "../../../components/in-cluster/steward/plan/rule";
+import type { Step } from "../../../components/in-cluster/steward/plan/step";
 import { ORDER_KINDS } from "../../../components/orders/table";
 import { goalOf } from "../../support/fake-kube";
 
 describe("a rule that asks to stop a member", () => {
-  afterEach(() => mock.restoreAll());
+  let request: Step;
+  before(() => mock.method(ORDER_KINDS.adopt.rules as Required<OrderRules>, "alone", () => request));
+  after(() => mock.restoreAll());
 
   /** What becomes of the request of an order's own rule, when only these members are synced. */
   function outcome(how: "restart" | "stop", member: number, synced: number[], voters = [0, 1, 2]) {
-    mock.method(ORDER_KINDS.adopt.rules as Required<OrderRules>, "alone", () => ({ do: how, member, why: "" }));
+    request = { do: how, member, why: "" };
     const members = voters.map((ordinal): Member => {
       return {
         ordinal,
