@@ -34,7 +34,7 @@ describe("the package", () => {
     const types = join(installed("packed"), "dist/components/index.d.ts");
     const flags = ["--listFilesOnly", "--module", "nodenext", types];
     const files = await run("npx", ["--no", "--", "tsc", ...flags], { cwd: fetched("projects", "packed") });
-    assert.match(files, /dist\/components\/spec\/args\.d\.ts/);
+    assert.match(files, /dist\/components\/pulumi-program\/spec\/args\.d\.ts/);
     assert.doesNotMatch(files, /node_modules\/(zod|kubernetes-types)\//);
   });
 
