@@ -126,7 +126,8 @@ describe("an upgrade from the second release, with a tenant, a backup, an undo t
     await zk.up({ recovery: { undo: { id: "before-the-upgrade", tenant: "hdfs", to: backup } } });
     const [ordinal] = await zk.followers();
     await whileStopped(zk, ordinal, (disk) => damage(disk, "snapshot"));
-    assert.match(await repair(zk), /is repaired/);
+    // These are the second release's words.
+    assert.match(await repair(zk), /is mended/);
     await zk.untilReady();
     writer = await zk.startWriter(hdfs().connectString, { ...asHdfs(), login: undefined });
   });
