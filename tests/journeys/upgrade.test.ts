@@ -11,7 +11,9 @@ import type { Writer } from "../support/writer";
 
 /** What no upgrade may change. The outputs name the nodes that the members are on, which it may. */
 async function lasting(zk: Stack) {
-  const secrets = await zk.kubectl("get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data}");
+  const secrets = await zk.kubectl(
+    "get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data.password}",
+  );
   const isNew = (key: string) => key === "login" || key === "hadoop.security.sensitive-config-keys";
   const all = { uids: await zk.uids(), outputs: zk.outputs, secrets };
   return JSON.stringify(all, (key, value: unknown) => (isNew(key) ? undefined : value)).replace(

@@ -55,10 +55,10 @@ describe("Tenants", () => {
       assert.equal(await app.read("/app/old"), "was /app/old");
     });
 
-    it("puts each password in a Secret, and hands out no settings that lack one", async () => {
+    it("puts each name and password in a Secret, and hands out no settings that lack one", async () => {
       const { tenants: access, hadoopConfig } = ensemble.outputs;
-      const stored = await ensemble.kubectl(`get secret ${access.hdfs?.secretName} -o jsonpath={.data.password}`);
-      assert.equal(atob(stored), access.hdfs?.password);
+      const stored = await ensemble.kubectl(`get secret ${access.hdfs?.secretName} -o jsonpath={.data}`);
+      assert.deepEqual(JSON.parse(stored), { username: btoa("hdfs"), password: btoa(access.hdfs?.password ?? "") });
       assert.equal(access.app?.password, OWN_PASSWORD);
       assert.deepEqual(Object.values(hadoopConfig).flatMap(Object.keys), []);
     });

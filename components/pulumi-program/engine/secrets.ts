@@ -68,8 +68,8 @@ export function secrets(
   // `data` is used, since the provider turns `stringData` into `data` once it is known, which breaks an update plan.
   const secret = (suffix: string, name: string, texts: pulumi.Output<Texts>): k8s.core.v1.Secret =>
     children.add(Secret, suffix, { metadata: metadata(spec, name), data: texts.apply(encoded) });
-  const withPrevious = (passwords: PasswordPair): pulumi.Output<Texts> =>
-    accepted(passwords).apply(([password, previous]): Texts => ({ password, "previous-password": previous }));
+  const withPrevious = (passwords: PasswordPair, username?: string): pulumi.Output<Texts> =>
+    accepted(passwords).apply(([password, previous]): Texts => ({ username, password, "previous-password": previous }));
   const ofLogin = (version: number, password: string): Texts => {
     const { username, jaasConf } = login(spec, version, password);
     return { username, password, [JAAS_FILE]: jaasConf };
@@ -92,7 +92,7 @@ export function secrets(
       ),
     ),
     ...Object.entries(tenants).map(([name, passwords]) =>
-      secret(`tenant-${name}`, tenantSecretName(spec, name), withPrevious(passwords)),
+      secret(`tenant-${name}`, tenantSecretName(spec, name), withPrevious(passwords, name)),
     ),
   ];
 }
