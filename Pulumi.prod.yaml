@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=./docs/stack.schema.json
+# A closed, encrypted, backed-up and monitored ensemble. docs/install.md lists what must exist first, and what to edit here.
 config:
   kubernetes:context: prod
   zookeeper:namespace: hadoop
@@ -13,9 +14,23 @@ config:
   zookeeper:tenants:
     hdfs: {}
     yarn: {}
+  # cert-manager issues and renews the certificate. Clients must use TLS, and must also log in.
+  zookeeper:tls:
+    issuer: { name: zookeeper-ca, kind: Issuer }
+  # The name by which clients outside the cluster reach the NodePort. The certificate has it too.
+  zookeeper:external:
+    hosts: [zookeeper.example.com]
+  # Each change of a znode is logged, with its user and address.
+  zookeeper:audit: true
   zookeeper:backup:
     schedule: "0 */6 * * *"
     keep: 8
+    # A copy outside the cluster. Give the bucket a default encryption key, and block public access to it.
+    remote:
+      url: s3://my-bucket/zookeeper/prod
+      region: us-west-2
+      secretName: zookeeper-bucket
+      keep: 60
   # The alerts need the Prometheus Operator, kube-state-metrics and the kubelet's metrics, as kube-prometheus-stack installs them.
   zookeeper:metrics:
     podMonitor: true

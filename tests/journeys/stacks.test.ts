@@ -1,14 +1,17 @@
 import assert from "node:assert/strict";
 import type { PersistentVolume } from "kubernetes-types/core/v1";
-import { Client, withClient } from "../support/client";
+import { installCertificateKind, issueWhenAsked } from "../support/cert-manager";
+import { Client, fourLetters, withClient } from "../support/client";
 import { apartFromHostDisk } from "../support/commands";
 import { ZONES } from "../support/ensemble";
 import { installPrometheusKinds } from "../support/kinds";
-import { failure, kubectl, ROOT, run, until } from "../support/shell";
+import { Authority } from "../support/pki";
+import { failure, kubectl, POD_FACING, ROOT, run, until } from "../support/shell";
 import { committed, Stack } from "../support/stack";
+import { KEYS, Store } from "../support/store";
 
 describe("the committed dev and prod stacks, side by side", () => {
-  let dev: Stack, prod: Stack;
+  let dev: Stack, prod: Stack, store: Store;
   const clusterScoped = () => kubectl("get storageclasses,priorityclasses,namespaces,persistentvolumes -o name");
   const asHdfs = () => {
     const { password, externalConnectString = "" } = prod.outputs.tenants.hdfs!;
@@ -16,11 +19,25 @@ describe("the committed dev and prod stacks, side by side", () => {
   };
 
   before(async () => {
-    await installPrometheusKinds();
+    const authority = await Authority.create();
+    [store] = await Promise.all([Store.start(POD_FACING), installPrometheusKinds(), installCertificateKind()]);
+    // As docs/install.md says, the namespace and the bucket's Secret are made first, and the bucket and hosts are edited.
+    const { backup } = committed("prod") as { backup: { remote: { secretName: string } } };
+    const { secretName } = backup.remote;
+    await store.putSecret("hadoop", { ...KEYS, ...store.gateway.trust }, secretName);
+    const remote = { ...backup.remote, url: store.remote("prod").url, endpoint: store.gateway.endpoint };
     dev = await Stack.create("dev", {}, committed("dev"));
-    prod = await Stack.create("prod", {}, committed("prod"));
-    await Promise.all([dev.up(), prod.up()]);
+    const hosts = [await kubectl("get node node-1 -o jsonpath={.status.addresses[0].address}")];
+    prod = await Stack.create("prod", { backup: { ...backup, remote }, external: { hosts } }, committed("prod"));
+    prod.clientOptions.tls = { ca: authority.cert };
+    await Promise.all([
+      dev.up(),
+      prod.up(),
+      issueWhenAsked(authority, "hadoop", "zookeeper-0.hadoop.svc.cluster.local"),
+    ]);
   });
+
+  after(() => store.stop());
 
   it("take writes through their NodePorts, and keep them apart", async () => {
     const { connectString, options } = asHdfs();
@@ -33,15 +50,27 @@ describe("the committed dev and prod stacks, side by side", () => {
   });
 
   it("refuse a client without their login, and the other stack's", async () => {
-    for (const [{ outputs }, other] of [
+    for (const [{ outputs, clientOptions }, other] of [
       [dev, prod],
       [prod, dev],
     ] as const) {
       const list = (options: object) =>
-        withClient(outputs.externalConnectString, options, (client) => client.children("/"));
+        withClient(outputs.externalConnectString, { ...options, tls: clientOptions.tls }, (client) =>
+          client.children("/"),
+        );
       assert.match(await failure(list({})), /LOGIN_REQUIRED/);
       assert.match(await failure(list(other.clientOptions)), /LOGIN_REFUSED/);
     }
+  });
+
+  it("answer no prod client in plain text, and log who wrote", async () => {
+    const [address = ""] = prod.outputs.externalConnectString.split(",");
+    assert.equal(await fourLetters(address, "ruok", prod.clientOptions.tls), "imok");
+    assert.notEqual(await fourLetters(address, "ruok").catch(() => ""), "imok");
+    assert.match(
+      await prod.kubectl("logs -l app=zookeeper --tail=-1"),
+      /user=.*hdfs.*operation=create\s+znode=\/hdfs\/where/,
+    );
   });
 
   it("pass the check that npm start ends with", async () => {
@@ -88,7 +117,8 @@ describe("the committed dev and prod stacks, side by side", () => {
     const npmRun = (stack: Stack, ...args: string[]) =>
       run("npm", ["run", "-s", "--prefix", ROOT, ...args], { cwd: stack.folder });
     assert.match(apartFromHostDisk(await npmRun(dev, "status", "--", "dev")), /State: healthy/);
-    assert.match(await npmRun(prod, "backups", "--", "prod", "list"), /^(There are no backups yet|NAME)/i);
+    const { name } = JSON.parse(await npmRun(prod, "backups", "--", "prod", "take", "--json")) as { name: string };
+    assert.ok((await store.files("prod")).includes(`${name}/manifest.json`));
   });
 
   it("grant HBase's 90 s session", async () => {

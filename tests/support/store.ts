@@ -114,11 +114,11 @@ export class Store {
   }
 
   /** In a namespace that admits only `restricted` pods. */
-  putSecret(namespace: string, stringData: Record<string, string> = KEYS) {
+  putSecret(namespace: string, stringData: Record<string, string> = KEYS, name = "store") {
     const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
     return apply(
       { apiVersion: "v1", kind: "Namespace", metadata: { name: namespace, labels } },
-      { apiVersion: "v1", kind: "Secret", metadata: { name: "store", namespace }, stringData },
+      { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, stringData },
     );
   }
 
