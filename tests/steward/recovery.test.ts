@@ -5,6 +5,7 @@ import { type Client, withClient } from "../support/client";
 import { backups, status, takeBackup } from "../support/commands";
 import { Direct } from "../support/direct";
 import { CHART, deployHandWritten } from "../support/hand-written";
+import { startOldestEnsemble } from "../support/oldest-zookeeper";
 import { apply, failure, kubectl, until } from "../support/shell";
 import { Writer } from "../support/writer";
 
@@ -159,5 +160,26 @@ describe("an ensemble whose ids start at 0, as those of CloudPirates' chart do",
     const zk = new Direct("copy", { replicas: 1, recovery: { fromEnsemble: { id: "move-in", servers } } });
     await zk.up();
     assert.equal(await zk.withClient((client) => client.read("/kept")), "data");
+  });
+});
+
+describe("an ensemble of ZooKeeper 3.4.6 outside the cluster, as an old Hadoop distribution has", () => {
+  it("is copied by recovery.fromEnsemble, with its ACLs and sequence counters", async () => {
+    const enqueue = (client: Client) => client.create("/queue/item-", "", "PERSISTENT_SEQUENTIAL");
+    const { connectString, servers, stop } = await startOldestEnsemble();
+    const writer = await Writer.start(connectString);
+    await withClient(connectString, OWNER, async (client) => {
+      await client.createPrivate("/private", "for the owner");
+      await client.create("/queue");
+      await client.remove(await enqueue(client));
+    });
+    await writer.stop();
+
+    const zk = new Direct("oldest", { replicas: 1, recovery: { fromEnsemble: { id: "move-in", servers } } });
+    await zk.up().finally(stop);
+    assert.deepEqual(await writer.lostWrites(zk.outputs.connectString, zk.clientOptions), []);
+    assert.equal(await zk.withClient((client) => client.read("/private"), OWNER), "for the owner");
+    assert.match(await failure(zk.withClient((client) => client.read("/private"))), /NO_AUTH/);
+    assert.equal(await zk.withClient(enqueue), "/queue/item-0000000001");
   });
 });

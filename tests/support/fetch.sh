@@ -8,12 +8,23 @@ checkout=$(realpath "$here/../..")
 package_files=(cli components index.ts package{,-lock}.json tsconfig{,.build}.json tools/build.ts
   Pulumi{,Plugin}.yaml .gitignore)
 
-fetch_jars() {
+# copy_jars POM_FOLDER PROFILE...: each profile's jars go into a folder of its name.
+copy_jars() {
   local profile
-  for profile in hadoop hbase hive; do
-    mvn --batch-mode --quiet --file "$here/hadoop/pom.xml" --activate-profiles $profile \
+  for profile in "${@:2}"; do
+    mvn --batch-mode --quiet --file "$here/$1/pom.xml" --activate-profiles "$profile" \
       -DincludeScope=runtime -DoutputDirectory="$PWD/$profile" -DmarkersDirectory="$PWD/markers"
   done
+}
+
+fetch_jars() { copy_jars hadoop hadoop hbase hive; }
+
+fetch_oldest() { copy_jars clients oldest; }
+
+fetch_clients() {
+  copy_jars clients curator solr kafka
+  need pip3 "install Python and pip, for kazoo"
+  pip3 install --quiet --target kazoo 'kazoo[sasl]==2.11.0'
 }
 
 fetch_actionlint() {
@@ -83,13 +94,14 @@ part() {
 }
 
 mkdir -p "$SANDBOX_CACHE/tests"
-(($#)) || set -- jars actionlint node store projects
+(($#)) || set -- jars oldest actionlint node store projects
 for name; do
   case $name in
     jars) part jars "$here/hadoop/pom.xml" ;;
+    oldest | clients) part "$name" "$here/clients/pom.xml" ;;
     actionlint | node | store | yaml) part "$name" ;;
     enforcer) part enforcer "$checkout/tests/extra/enforcer.sh" ;;
     projects) part projects <(cd "$checkout" && pwd && find "${package_files[@]}" -type f | sort | xargs sha256sum) ;;
-    *) die "usage: fetch.sh [jars] [actionlint] [node] [store] [projects] [yaml] [enforcer]" ;;
+    *) die "usage: fetch.sh [jars] [oldest] [actionlint] [node] [store] [projects] [clients] [yaml] [enforcer]" ;;
   esac
 done

@@ -6,7 +6,7 @@ import { run } from "./shell";
 const { SANDBOX_CACHE, XDG_CACHE_HOME } = process.env;
 export const CACHE = SANDBOX_CACHE ?? join(XDG_CACHE_HOME ?? join(homedir(), ".cache"), "pulumi-zookeeper");
 
-type Part = "jars" | "actionlint" | "node" | "store" | "projects" | "yaml" | "enforcer";
+type Part = "jars" | "oldest" | "actionlint" | "node" | "store" | "projects" | "clients" | "yaml" | "enforcer";
 
 /** Only outside the sandbox, which has no route to a registry. */
 export const fetchParts = (...parts: Part[]) => run("bash", [join(__dirname, "fetch.sh"), ...parts]);
