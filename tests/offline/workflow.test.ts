@@ -15,9 +15,12 @@ const FILE = ".github/workflows/pulumi.yml";
 const { jobs, ...workflow } = parse(readFileSync(join(ROOT, FILE), "utf8")) as Workflow;
 
 describe("the GitHub workflow", () => {
-  it("passes actionlint", async () => {
+  it("passes actionlint, as the one for kind does", async () => {
     await fetchParts("actionlint");
-    assert.equal(await run(fetched("actionlint", "conda/bin/actionlint"), [FILE], { cwd: ROOT }), "");
+    assert.equal(
+      await run(fetched("actionlint", "conda/bin/actionlint"), [FILE, ".github/workflows/kind.yml"], { cwd: ROOT }),
+      "",
+    );
   });
 
   it("gives secrets only to jobs that a fork's pull request cannot start", () => {

@@ -36,9 +36,13 @@ export function run(command: string, args: string[], { input, cwd, env }: RunOpt
   });
 }
 
-/** Anywhere else, kubectl and pulumi would reach the developer's own cluster and stacks. */
+/**
+ * Anywhere else, kubectl and pulumi would reach the developer's own cluster and stacks. tests/on-context.sh sets
+ * TEST_CONTEXT, once it has confined them to the cluster that the developer named and to a scratch backend.
+ */
 export function assertInSandbox() {
-  if (!process.env.SANDBOX_VOLUMES) throw new Error("Cluster tests need a sandbox. Run: npm test -- FILE");
+  if (!process.env.SANDBOX_VOLUMES && !process.env.TEST_CONTEXT)
+    throw new Error("Cluster tests need a sandbox. Run: npm test -- FILE");
 }
 
 function runKubectl(args: string[], input?: string) {
