@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // The command `pulumi-zookeeper`. Any error is printed as one message, with exit code 2.
+import { readFileSync } from "node:fs";
 import { Command, type CommanderError } from "commander";
 import { backups, BACKUPS_HELP, splitWords } from "./backups";
 import { bundle } from "./bundle";
@@ -24,8 +25,14 @@ async function connect(stack: string | undefined, flags: Flags): Promise<Kubectl
   return kubectl;
 }
 
+// The package's own name leads to its package.json, from the source and from dist/.
+const { version } = JSON.parse(readFileSync(require.resolve("pulumi-zookeeper/package.json"), "utf8")) as {
+  version: string;
+};
+
 const program = new Command("pulumi-zookeeper")
-  .description("Looks into and after a ZooKeeper ensemble that Pulumi deployed. It needs kubectl.")
+  .description("Inspects and operates a ZooKeeper ensemble that Pulumi deployed. It needs kubectl.")
+  .version(version)
   .exitOverride(({ exitCode }: CommanderError) => process.exit(exitCode && 2));
 
 function command(name: string, description: string): Command {

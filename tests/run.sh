@@ -26,7 +26,7 @@ on_fresh_sandbox() {
   [[ $1 =~ $ON_FIVE_NODES ]] || export SANDBOX_NODES=3
   # These two run their programs as a user does, from source on the machine's own Node.
   [[ $1 =~ /(stacks|package)\.test ]] || export QUICK_START=1
-  [[ ! $1 =~ extra/(enforcer|yaml)\. ]] || bash tests/support/fetch.sh "${BASH_REMATCH[1]}" || return
+  [[ ! $1 =~ extra/(clients|enforcer|yaml)\. ]] || bash tests/support/fetch.sh "${BASH_REMATCH[1]}" || return
   # With every core busy, a second thread in each Go program only adds the cost of waking it.
   export GOMAXPROCS=1
   bash sandbox/sandbox.sh down 2>/dev/null

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ComponentProvider } from "@pulumi/pulumi/provider/experimental";
 import { ZooKeeperEnsemble } from "../../components";
+import { sectionsOf } from "../support/docs";
 import { fetched, fetchParts } from "../support/fetched";
 import { failure, ROOT, run } from "../support/shell";
 
@@ -46,6 +47,12 @@ describe("the package", () => {
     }
     assert.match(await failure(command("stats")), /unknown command 'stats'\n\(Did you mean status\?\)/);
     assert.match(await failure(command("status")), /\nerror: Name a stack, or give --namespace\.\n/);
+  });
+
+  it("has a command that prints the version of the changelog's newest entry", async () => {
+    const cwd = fetched("projects", "packed");
+    const [newest] = sectionsOf("CHANGELOG.md").keys();
+    assert.equal(await run("npx", ["--no", "--", "pulumi-zookeeper", "--version"], { cwd }), newest);
   });
 
   it("registers nothing when it is imported, as an ES module too", async () => {

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { fourLetters } from "../support/client";
 import { command } from "../support/commands";
 import { Direct } from "../support/direct";
+import { blocksOf } from "../support/docs";
 import { ADOPT, adopting, deployHandWritten } from "../support/hand-written";
-import { failure, kubectl, ROOT, run } from "../support/shell";
+import { failure, kubectl, run } from "../support/shell";
 import { Writer } from "../support/writer";
 
 async function start(namespace: string) {
@@ -49,9 +48,7 @@ describe("an adoption that meets a fault", () => {
     assert.match(await failure(zk.up({ backup: undefined })), /an election[^]*runbook.md#an-adoption-stalls/);
     assert.equal((await zk.lives())[leader], lives[leader]);
 
-    const [, command = ""] = /## An adoption stalls[^]*?```sh\n([^]*?)```/.exec(
-      readFileSync(join(ROOT, "docs/runbook.md"), "utf8"),
-    )!;
+    const command = blocksOf("docs/runbook.md", "An adoption stalls", "sh").at(-1)!;
     await run("bash", ["-c", command.replaceAll("-n hadoop", `-n ${zk.namespace}`).replaceAll("-N", `-${lost[0]}`)]);
     await zk.up();
     await writer.assertWritesOn(zk.addresses);

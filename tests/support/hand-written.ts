@@ -6,6 +6,7 @@ import type { Pod } from "kubernetes-types/core/v1";
 import { parseAllDocuments } from "yaml";
 import { read } from "./api";
 import { fourLetters } from "./client";
+import { blocksOf } from "./docs";
 import { type Ensemble, RARELY } from "./ensemble";
 import { apply, kubectl, ROOT, run, until } from "./shell";
 
@@ -78,8 +79,6 @@ export const podNames = (namespace: string, service = "zookeeper") =>
 export async function goBack({ namespace, folder }: Ensemble) {
   const items = deployed.get(namespace);
   writeFileSync(join(folder, "old.yaml"), JSON.stringify({ apiVersion: "v1", kind: "List", items }));
-  const script = /## The way back[^]*?```sh\n([^]*?)```/.exec(
-    readFileSync(join(ROOT, "docs/migration.md"), "utf8"),
-  )![1]!;
+  const [script] = blocksOf("docs/migration.md", "The way back", "sh");
   await run("bash", ["-ec", script.replaceAll("-n hadoop", `-n ${namespace}`)], { cwd: folder });
 }

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { TOPICS } from "../../components/common/contract/failure";
 import { generated } from "../../tools/generate";
-import { ROOT, run, scratchFolder } from "../support/shell";
+import { blocksIn, commandsOf, PAGES, readPage, sectionsOf } from "../support/docs";
+import { ROOT } from "../support/shell";
 
 const read = (path: string) => readFileSync(path, "utf8");
-const pages = ["README.md", "CHANGELOG.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter(
-  (name) => name.endsWith(".md"),
-);
 const anchors = (path: string) =>
   [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
     heading
@@ -31,28 +29,31 @@ describe("the docs", () => {
   });
 
   it("have no command that destroys data when it is pasted as it stands, beside a healthy ensemble", async () => {
-    // No program runs. Each command is only printed, and kubectl answers as for three members.
-    const prelude = `PATH=/nowhere; exec 3>&1
-      command_not_found_handle() {
-        echo "$*" >&3
-        case "$*" in *"get pods"*) echo pod/zookeeper-{0,1,2} ;; *spec.replicas*) echo 3 ;; esac
-      }`;
     const DESTRUCTIVE = [
       /^kubectl .*exec .*zookeeper-\d.* (rm|mv|touch) .*/m,
-      /^kubectl .*delete (pvc|pods?|statefulset|namespace)\b(?! zookeeper-N).*/m,
+      /^kubectl .*delete (pvc|pods?|statefulset|namespace)\b(?! (zookeeper-N|RESOURCE_MANAGER)).*/m,
       /^pulumi config set .*recovery\.\w+\.members?\S* \d.*/m,
     ];
-    const blocks = pages.flatMap((page) => [...read(join(ROOT, page)).matchAll(/```sh\n([^]*?)```/g)]);
+    const blocks = PAGES.flatMap((page) => blocksIn(readPage(page))).filter(({ language }) => language === "sh");
     assert.ok(blocks.length > 10);
-    const cwd = scratchFolder("docs");
-    for (const [, block] of blocks) {
-      const commands = await run("bash", ["-c", `${prelude}\n${block}\ntrue`], { cwd });
+    for (const { text } of blocks) {
+      const commands = (await commandsOf(text)).map((words) => words.join(" ")).join("\n");
       for (const pattern of DESTRUCTIVE) assert.equal(pattern.exec(commands)?.[0], undefined);
     }
   });
 
+  it("have four parts in each runbook entry, with a command to check and a command to fix", () => {
+    const parts = /^\*\*Data at risk:[^]*^\*\*Check:[^]*```sh[^]*^\*\*Fix:[^]*```sh[^]*^\*\*Success:/m;
+    const entries = [...sectionsOf("docs/runbook.md")];
+    assert.ok(entries.length >= TOPICS.length);
+    assert.deepEqual(
+      entries.flatMap(([heading, text]) => (parts.test(text) ? [] : heading)),
+      [],
+    );
+  });
+
   it("have no broken link, and the README leads to every page", () => {
-    for (const page of pages) {
+    for (const page of PAGES) {
       assert.ok(
         page === "README.md" || read(join(ROOT, "README.md")).includes(`(${page})`),
         `the README does not list ${page}`,

@@ -199,15 +199,15 @@ export interface BackupArgs {
 }
 
 export interface BackupRemoteArgs {
-  /** `s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone. */
+  /** `s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone. GCS and Azure are untested. */
   readonly url: string;
-  /** For an S3 store other than Amazon's. For Azure, `https://ACCOUNT.blob.core.windows.net`. */
+  /** For an S3 store other than Amazon's. For Azure, which is untested, `https://ACCOUNT.blob.core.windows.net`. */
   readonly endpoint?: string;
   /** For S3. */
   readonly region?: string;
   /** A Secret of variables, such as `AWS_ACCESS_KEY_ID`, and of any `ca.crt` to trust. Without keys, the pod's identity is used. */
   readonly secretName?: pulumi.Input<string>;
-  /** For workload identity. Only backups and restores run under this account. */
+  /** For workload identity, which is untested. Only backups and restores run under this account. */
   readonly serviceAccount?: BucketAccountArgs;
   /** As `backup.keep`, which is its default, for the bucket. */
   readonly keep?: number;

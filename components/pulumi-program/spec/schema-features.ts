@@ -6,7 +6,7 @@ import * as v from "./values";
 
 const remote = v.section("BackupRemote", {
   url: v.bucketUrl.describe(
-    "`s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone.",
+    "`s3://`, `gs://` or `azblob://`, then a bucket that exists, and a prefix for this ensemble alone. GCS and Azure are untested.",
   ),
   endpoint: v
     .text(
@@ -14,7 +14,9 @@ const remote = v.section("BackupRemote", {
       "is not an address. Write it like https://s3.example.com:9000, and keep credentials in the Secret.",
     )
     .optional()
-    .describe("For an S3 store other than Amazon's. For Azure, `https://ACCOUNT.blob.core.windows.net`."),
+    .describe(
+      "For an S3 store other than Amazon's. For Azure, which is untested, `https://ACCOUNT.blob.core.windows.net`.",
+    ),
   region: v
     .text(/^[-\w]+$/, "is not a region. Write it like us-west-2.")
     .optional()
@@ -30,7 +32,7 @@ const remote = v.section("BackupRemote", {
       existing: v.objectName.optional().describe("An account of your own, in place of that one."),
     })
     .optional()
-    .describe("For workload identity. Only backups and restores run under this account."),
+    .describe("For workload identity, which is untested. Only backups and restores run under this account."),
   keep: v.wholeNumber(1, 1000).optional().describe("As `backup.keep`, which is its default, for the bucket."),
   takeOver: v
     .text(/^zk-[\da-f]{12}$/, "is not an owner's id. Copy it from the error that names the owner.")
