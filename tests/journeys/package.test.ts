@@ -38,11 +38,15 @@ describe("the package in another project", () => {
       resources: object;
     };
     assert.deepEqual(Object.keys(schema.resources), ["zookeeper:index:ZooKeeperEnsemble"]);
+  });
 
+  it("prints an update's steps and a preview's effect when it runs as a plugin", async () => {
     const project = await open("remote");
-    project.automation.workspace.envVars.PATH = `${bin}:${process.env.PATH}`;
+    project.automation.workspace.envVars.PATH = `${dirname(pluginScript())}:${process.env.PATH}`;
     const { stdout } = await project.preview();
     assert.match(stdout, /StatefulSet remote-members +create/);
     assert.match(stdout, /connectString: "zookeeper-0\.remote\.svc\.cluster\.local:2181"/);
+    assert.match((await project.up()).stdout, /Bootstrapping a new ensemble on zookeeper-0/);
+    assert.match((await project.preview({ "remote:replicas": 3 })).stdout, /Effect: grow 1 → 3/);
   });
 });

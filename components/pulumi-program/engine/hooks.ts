@@ -1,5 +1,6 @@
 // Helpers for Pulumi's resource hooks. A hook sees a resource's old and new inputs, in preview too, and needs no
 // cluster.
+import { AsyncResource } from "node:async_hooks";
 import * as pulumi from "@pulumi/pulumi";
 import { isDeferred, mapLeaves } from "./placeholders";
 
@@ -17,7 +18,10 @@ export function hook(name: string, callback: pulumi.ResourceHookFunction, onDryR
   if (!hasEngine()) return [];
   const count = (taken.get(name) ?? 0) + 1;
   taken.set(name, count);
-  return [new pulumi.ResourceHook(count === 1 ? name : `${name}-${count}`, callback, { onDryRun })];
+  // In a plugin or an inline program, Pulumi keeps its config, its log and `isDryRun` in the async context, and calls
+  // hooks outside that context. Without `bind`, a hook would print nothing, and kubectl would ignore the stack's config.
+  const inContext = AsyncResource.bind(callback);
+  return [new pulumi.ResourceHook(count === 1 ? name : `${name}-${count}`, inContext, { onDryRun })];
 }
 
 /** Reads an Output without `apply`, which would never run on a value with an unknown part. The hook would then hang. */

@@ -9,5 +9,6 @@ class Ensemble extends pulumi.ComponentResource {
   }
 }
 
-const args = { namespace: pulumi.output("remote"), replicas: 1, storage: { size: "1Gi" } };
+const replicas = new pulumi.Config().getNumber("replicas") ?? 1;
+const args = { namespace: pulumi.output("remote"), replicas, storage: { size: "1Gi" } };
 export const { connectString } = new Ensemble("remote", args);
