@@ -26,7 +26,7 @@ stage() {
 
 install_modules() {
   [[ -e node_modules/.package-lock.json ]] ||
-    stage "installing the npm packages (about 30 s)" npm ci --include=dev --no-audit --no-fund
+    stage "installing the npm packages (about 30 s)" npm ci --no-audit --no-fund
 }
 
 use_sandbox() {

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 (($# == 1)) || { echo "usage: npm run test:context -- NAME, where NAME is a kubeconfig context" >&2 && exit 1; }
-[[ -e node_modules/.package-lock.json ]] || npm ci --include=dev
+[[ -e node_modules/.package-lock.json ]] || npm ci
 
 # The test can reach no other cluster, and none of the user's stacks.
 folder=$(mktemp -d)

@@ -84,7 +84,7 @@ if [[ ${1:-} == --name ]]; then
 fi
 (($#)) || set -- tests/{journeys,pulumi,unit,steward,member,offline,sandbox}
 
-[[ -e node_modules/.package-lock.json ]] || npm ci --include=dev
+[[ -e node_modules/.package-lock.json ]] || npm ci
 RESULTS=$(mktemp -d)
 export RESULTS PATH=$PWD/node_modules/.bin:$PATH
 trap 'rm -rf "$RESULTS"' EXIT

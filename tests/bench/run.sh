@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 export SANDBOX_NAME=bench
 
-[[ -e node_modules/.package-lock.json ]] || npm ci --include=dev >&2
+[[ -e node_modules/.package-lock.json ]] || npm ci >&2
 npm run -s build
 bash tests/support/fetch.sh store
 trap 'bash sandbox/sandbox.sh down' EXIT

@@ -21,6 +21,11 @@ describe("the package", () => {
     );
   });
 
+  it("installs what its build needs in a clone, also under NODE_ENV=production", async () => {
+    const options = { cwd: ROOT, env: { NODE_ENV: "production" } };
+    assert.match(await run("npm", ["ls", "--depth=0", "--parseable"], options), /node_modules\/tsx$/m);
+  });
+
   it("holds the steward ready-made, so that its users need no esbuild", async () => {
     const cwd = fetched("projects", "packed");
     assert.equal(existsSync(join(cwd, "node_modules/esbuild")), false);
