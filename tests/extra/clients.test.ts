@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Secret } from "kubernetes-types/core/v1";
-import { parse, parseAllDocuments } from "yaml";
+import { parse } from "yaml";
 import { withClient } from "../support/client";
 import { Direct } from "../support/direct";
 import { blocksOf } from "../support/docs";
@@ -89,9 +89,7 @@ describe("the recipes for other clients", () => {
 
   it("let Solr work with the flags that its operator makes of the SolrCloud, which has no login", async () => {
     type Info = { internalConnectionString: string; chroot: string; acl: Record<string, string> };
-    const [config, cloud] = blocksOf(PAGE, "Solr's operator", "yaml").map(
-      (text) => parseAllDocuments(text)[0]!.toJS() as Config,
-    );
+    const [config, cloud] = blocksOf(PAGE, "Solr's operator", "yaml").map((text) => parse(text) as Config);
     await zk.up({ allowAnonymous: config!["zookeeper:allowAnonymous"] });
     const { connectionInfo } = (cloud as { spec: { zookeeperRef: { connectionInfo: Info } } }).spec.zookeeperRef;
     const { internalConnectionString, chroot, acl } = connectionInfo;

@@ -1,7 +1,8 @@
 // This journey uses only kubectl, Pulumi and NodePorts, so `npm run test:context` can run it on kind too.
 import assert from "node:assert/strict";
 import { withClient } from "../support/client";
-import { failure, kubectl, ROOT, run, until } from "../support/shell";
+import { takeBackupWithNpm } from "../support/commands";
+import { failure, kubectl, until } from "../support/shell";
 import { committed, Stack } from "../support/stack";
 import { Writer } from "../support/writer";
 
@@ -36,8 +37,7 @@ describe("the dev stack with backups, seen only from outside the cluster", funct
 
   it("takes a backup", async () => {
     await writer.stop();
-    const args = ["run", "-s", "--prefix", ROOT, "backups", "--", ...stack.target, "take", "--json"];
-    backup = (JSON.parse(await run("npm", args, { cwd: stack.folder })) as { name: string }).name;
+    backup = await takeBackupWithNpm(stack);
     assert.match(backup, /^\d{8}T\d{6}Z$/);
   });
 

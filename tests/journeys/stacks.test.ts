@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import type { PersistentVolume } from "kubernetes-types/core/v1";
 import { installCertificateKind, issueWhenAsked } from "../support/cert-manager";
 import { Client, fourLetters, withClient } from "../support/client";
-import { apartFromHostDisk } from "../support/commands";
+import { apartFromHostDisk, npmRun, takeBackupWithNpm } from "../support/commands";
 import { ZONES } from "../support/ensemble";
 import { installPrometheusKinds } from "../support/kinds";
 import { Authority } from "../support/pki";
@@ -114,10 +114,9 @@ describe("the committed dev and prod stacks, side by side", () => {
   });
 
   it("answer to npm run status and npm run backups, which find them by their stack files", async () => {
-    const npmRun = (stack: Stack, ...args: string[]) =>
-      run("npm", ["run", "-s", "--prefix", ROOT, ...args], { cwd: stack.folder });
-    assert.match(apartFromHostDisk(await npmRun(dev, "status", "--", "dev")), /State: healthy/);
-    const { name } = JSON.parse(await npmRun(prod, "backups", "--", "prod", "take", "--json")) as { name: string };
+    assert.match(apartFromHostDisk(await npmRun(dev, "status", ["dev"])), /State: healthy/);
+    assert.match(await npmRun(prod, "backups", ["prod", "list"]), /^(There are no backups yet|NAME)/i);
+    const name = await takeBackupWithNpm(prod);
     assert.ok((await store.files("prod")).includes(`${name}/manifest.json`));
   });
 

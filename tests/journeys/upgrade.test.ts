@@ -1,20 +1,19 @@
 import assert from "node:assert/strict";
+import type { Secret } from "kubernetes-types/core/v1";
 import { withClient } from "../support/client";
-import { command, listBackups, repair, takeBackup } from "../support/commands";
+import { command, listBackups, repair, takeBackup, takeBackupWithNpm } from "../support/commands";
 import { damage, whileStopped } from "../support/faults";
 import { assertPeerPortsShut, leaderGreetsStranger } from "../support/peer-port";
 import { Authority, putTlsSecret } from "../support/pki";
 import { checkOut, FIRST_RELEASE, SECOND_RELEASE } from "../support/release";
-import { failure, kubectl, run } from "../support/shell";
+import { failure, kubectl } from "../support/shell";
 import { Stack, unquoted } from "../support/stack";
 import type { Writer } from "../support/writer";
 
 /** What no upgrade may change. The outputs name the nodes that the members are on, which it may. */
 async function lasting(zk: Stack) {
-  const secrets = await zk.kubectl(
-    "get secrets zookeeper-admin zookeeper-tenant-hdfs -o jsonpath={.items[*].data.password}",
-  );
-  const isNew = (key: string) => key === "login" || key === "hadoop.security.sensitive-config-keys";
+  const secrets = (await zk.list<Secret>("secrets zookeeper-admin zookeeper-tenant-hdfs")).map(({ data }) => data);
+  const isNew = (key: string) => ["login", "username", "hadoop.security.sensitive-config-keys"].includes(key);
   const all = { uids: await zk.uids(), outputs: zk.outputs, secrets };
   return JSON.stringify(all, (key, value: unknown) => (isNew(key) ? undefined : value)).replace(
     /10\.77\.0\.\d+/g,
@@ -55,8 +54,7 @@ describe("an upgrade from the first release, with tenants, TLS, a backup and ord
     zk.useProgram(release);
     await zk.up();
     await withClient(hdfs().connectString, asHdfs(), (client) => client.createPrivate("/early", "in the backup"));
-    const take = ["run", "-s", "--prefix", release, "backups", "--", "upgrade", "take", "--json"];
-    backup = (JSON.parse(await run("npm", take, { cwd: zk.folder })) as { name: string }).name;
+    backup = await takeBackupWithNpm(zk, release);
     await zk.up(dated(unquoted));
     writer = await zk.startWriter(hdfs().connectString, { ...asHdfs(), login: undefined });
   });

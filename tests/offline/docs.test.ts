@@ -8,7 +8,7 @@ import { schema, SECRET_KEYS } from "../../components/pulumi-program/spec/schema
 import { commandFile } from "../support/commands";
 import { blocksIn, commandsOf, PAGES, readPage, spansIn } from "../support/docs";
 import type { Config } from "../support/ensemble";
-import { CACHE, fetched, fetchParts } from "../support/fetched";
+import { fetched, fetchParts, sandboxPart } from "../support/fetched";
 import { failure, ROOT, run, scratchFolder } from "../support/shell";
 
 const blocks = PAGES.flatMap((page) => blocksIn(readPage(page)).map((block) => ({ page, ...block })));
@@ -20,12 +20,6 @@ const scripts = [
   ...written("console").flatMap((text) => text.match(/(?<=^\$ ).*/gm) ?? []),
   ...spans.filter((span) => /^(npm|npx|kubectl|pulumi) \w/.test(span)),
 ];
-
-/** The sandbox's own copy of a program. */
-function sandboxProgram(part: string, path: string) {
-  const parts = join(CACHE, "parts");
-  return run("bash", ["-c", `ls -t "$0"/${part}-*/${path} | head -1`, parts]);
-}
 
 function assertValid(stackConfig: Config) {
   const keys = Object.entries(stackConfig).flatMap(([key, value]) => {
@@ -56,8 +50,8 @@ describe("the manual's commands and config", () => {
   before(async () => {
     await fetchParts("projects");
     programs = {
-      kubectl: await sandboxProgram("kubernetes", "client/kubectl"),
-      pulumi: await sandboxProgram("pulumi", "bin/pulumi"),
+      kubectl: await sandboxPart("kubernetes-*/client/kubectl"),
+      pulumi: await sandboxPart("pulumi-*/bin/pulumi"),
     };
     byScript = [];
     for (const script of new Set(scripts)) byScript.push(await commandsOf(script));

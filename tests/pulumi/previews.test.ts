@@ -1,7 +1,7 @@
 // One ensemble without tenants, from the package's git URL, serves all of these.
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigMap } from "kubernetes-types/core/v1";
 import { sizeProblems } from "../../components/pulumi-program/manifests/limits";
@@ -10,10 +10,11 @@ import { statefulSet } from "../../components/pulumi-program/manifests/stateful-
 import { stewardFiles, stewardJob, tenantsFile } from "../../components/pulumi-program/manifests/steward-job";
 import { fourLetters } from "../support/client";
 import { comment } from "../support/commands";
+import { readPage } from "../support/docs";
 import { small, STORAGE, ZONES } from "../support/ensemble";
 import { Installation, platformProperties, RESOURCE_MANAGER, ZKFC } from "../support/hadoop/daemons";
 import { Project } from "../support/project";
-import { failure, kubectl, ROOT, run, scratchFolder } from "../support/shell";
+import { failure, kubectl, run, scratchFolder } from "../support/shell";
 import { specOf } from "../support/spec";
 
 const NAME = "previews";
@@ -140,8 +141,7 @@ describe("an ensemble installed from a git URL", () => {
   });
 
   it("has put no warning among the Events that the docs say to watch", async () => {
-    const [watch = ""] =
-      /(?<=^kubectl -n hadoop ).*(?= --watch)/m.exec(readFileSync(join(ROOT, "docs/monitoring.md"), "utf8")) ?? [];
+    const [watch = ""] = /(?<=^kubectl -n hadoop ).*(?= --watch)/m.exec(readPage("docs/monitoring.md")) ?? [];
     const events = await kubectl(`-n ${NAME} ${watch}`);
     assert.match(events, /meets its spec/);
     assert.doesNotMatch(events, /Warning/);

@@ -25,6 +25,15 @@ export const listBackups = async (ensemble: Ensemble) =>
 export const takeBackup = async (ensemble: Ensemble) =>
   (JSON.parse(await backups(ensemble, "take", "--json")) as Listed).name;
 
+/** `npm run SCRIPT -- ARGS` of a checkout, typed in the stack's folder. It needs no packed copy of the project. */
+export const npmRun = (stack: Stack, script: string, args: string[], checkout = ROOT) =>
+  run("npm", ["run", "-s", "--prefix", checkout, script, "--", ...args], { cwd: stack.folder });
+
+export async function takeBackupWithNpm(stack: Stack, checkout = ROOT) {
+  return (JSON.parse(await npmRun(stack, "backups", [stack.automation.name, "take", "--json"], checkout)) as Listed)
+    .name;
+}
+
 /** The CronJob's controller makes up for a run that it has missed. */
 export async function runSchedule(ensemble: Ensemble, name = "zookeeper-backup", days = 400) {
   const lastSuccess = async () => (await ensemble.get<CronJob>(`cronjob ${name}`)).status?.lastSuccessfulTime;

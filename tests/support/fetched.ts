@@ -17,3 +17,6 @@ export function fetched(part: Part, ...path: string[]) {
   if (!existsSync(join(folder, "complete"))) throw new Error(`Run first: bash tests/support/fetch.sh ${part}`);
   return join(folder, ...path);
 }
+
+/** The newest file or folder that matches this pattern, among the parts that the sandbox has built. */
+export const sandboxPart = (pattern: string) => run("bash", ["-c", `ls -dt "$0"/parts/${pattern} | head -n 1`, CACHE]);

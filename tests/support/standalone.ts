@@ -7,13 +7,12 @@ import { join } from "node:path";
 import { digestId } from "../../components/common/zookeeper/acl";
 import { Session } from "../../components/common/zookeeper/session";
 import { fourLetters } from "./client";
-import { CACHE } from "./fetched";
+import { sandboxPart } from "./fetched";
 import { run, scratchFolder, until } from "./shell";
 
 /** Given the folder of a server that has stopped, it starts from that data. */
 export async function standalone(settings: Record<string, unknown>, folder = scratchFolder("standalone")) {
-  const pattern = "parts/images-*/store/*/snapshots/*/fs/apache-zookeeper-3.9.6-bin/lib";
-  const [lib] = (await run("bash", ["-c", `ls -d "$0"/${pattern}`, CACHE])).split("\n");
+  const lib = await sandboxPart("images-*/store/*/snapshots/*/fs/apache-zookeeper-3.9.6-bin/lib");
   const probe = createServer().listen(0, "127.0.0.1");
   await once(probe, "listening");
   const { port } = probe.address() as AddressInfo;

@@ -6,9 +6,8 @@ import { generated } from "../../tools/generate";
 import { blocksIn, commandsOf, PAGES, readPage, sectionsOf } from "../support/docs";
 import { ROOT } from "../support/shell";
 
-const read = (path: string) => readFileSync(path, "utf8");
-const anchors = (path: string) =>
-  [...read(path).matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
+const anchors = (page: string) =>
+  [...readPage(page).matchAll(/^#+ (.*)/gm)].map(([, heading = ""]) =>
     heading
       .toLowerCase()
       .replace(/[^\w -]/g, "")
@@ -17,11 +16,12 @@ const anchors = (path: string) =>
 
 describe("the docs", () => {
   it("hold what `npm run generate` makes from the schema", async () => {
-    for (const [path, text] of await generated()) assert.equal(read(path), text, `${path} is out of date`);
+    for (const [path, text] of await generated())
+      assert.equal(readFileSync(path, "utf8"), text, `${path} is out of date`);
   });
 
   it("have a runbook entry for every error of the steward's", () => {
-    const entries = anchors(join(ROOT, "docs/runbook.md"));
+    const entries = anchors("docs/runbook.md");
     assert.deepEqual(
       TOPICS.filter((topic) => !entries.includes(topic)),
       [],
@@ -31,7 +31,7 @@ describe("the docs", () => {
   it("have no command that destroys data when it is pasted as it stands, beside a healthy ensemble", async () => {
     const DESTRUCTIVE = [
       /^kubectl .*exec .*zookeeper-\d.* (rm|mv|touch) .*/m,
-      /^kubectl .*delete (pvc|pods?|statefulset|namespace)\b(?! (zookeeper-N|RESOURCE_MANAGER)).*/m,
+      /^kubectl .*delete (pvc|pods?|statefulset|namespace)\b(?! zookeeper-N).*/m,
       /^pulumi config set .*recovery\.\w+\.members?\S* \d.*/m,
     ];
     const blocks = PAGES.flatMap((page) => blocksIn(readPage(page))).filter(({ language }) => language === "sh");
@@ -55,13 +55,13 @@ describe("the docs", () => {
   it("have no broken link, and the README leads to every page", () => {
     for (const page of PAGES) {
       assert.ok(
-        page === "README.md" || read(join(ROOT, "README.md")).includes(`(${page})`),
+        page === "README.md" || readPage("README.md").includes(`(${page})`),
         `the README does not list ${page}`,
       );
-      for (const [link, file, anchor] of read(join(ROOT, page)).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
-        const target = file ? join(ROOT, dirname(page), file) : join(ROOT, page);
+      for (const [link, file, anchor] of readPage(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)) {
+        const target = file ? join(dirname(page), file) : page;
         assert.ok(
-          existsSync(target) && (!anchor || anchors(target).includes(anchor)),
+          existsSync(join(ROOT, target)) && (!anchor || anchors(target).includes(anchor)),
           `${page} has the broken link ${link}`,
         );
       }

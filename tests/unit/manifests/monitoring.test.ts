@@ -1,6 +1,4 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { ZooKeeperEnsemble } from "../../../components";
 import { alerts } from "../../../components/pulumi-program/manifests/alerts";
@@ -9,7 +7,7 @@ import { podMonitor } from "../../../components/pulumi-program/manifests/monitor
 import { memberTemplate } from "../../../components/pulumi-program/manifests/stateful-set";
 import { memberConfig } from "../../../components/pulumi-program/member-files/zoo-cfg";
 import { mockResources, valueOf } from "../../support/mocks";
-import { ROOT } from "../../support/shell";
+import { readPage } from "../../support/docs";
 import { specOf } from "../../support/spec";
 
 describe("monitoring", () => {
@@ -37,7 +35,7 @@ describe("monitoring", () => {
   });
 
   it("gives each alert the runbook entry that the docs list for it", () => {
-    const page = readFileSync(join(ROOT, "docs/monitoring.md"), "utf8");
+    const page = readPage("docs/monitoring.md");
     for (const { alert, annotations } of alerts(specOf({ backup: { schedule: "@daily" } }))) {
       assert.ok(page.includes(`[\`${alert}\`](${annotations.runbook_url?.replace("docs/", "")})`), alert);
     }
