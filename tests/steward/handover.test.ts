@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { setTimeout as pause } from "node:timers/promises";
+import type { StorageClass } from "kubernetes-types/storage/v1";
 import { Client } from "../support/client";
 import { Direct } from "../support/direct";
+import { ZONES } from "../support/ensemble";
 import { serverPid } from "../support/faults";
 import { uncordonAll } from "../support/nodes";
 import { apply, kubectl, run, until } from "../support/shell";
@@ -28,6 +30,8 @@ describe("a change of leader that meets another fault", () => {
     const input = JSON.stringify({ apiVersion: "policy/v1", kind: "Eviction", metadata: { name } });
     return run("kubectl", ["create", "--raw", path, "-f", "-"], { input }).then(Boolean, () => false);
   }
+
+  const stewardsLastLine = () => zk.kubectl("logs -l app.kubernetes.io/component=steward --tail=1");
 
   before(async () => {
     zk = new Direct("handover");
@@ -91,8 +95,7 @@ describe("a change of leader that meets another fault", () => {
     await until("the members to look for a leader", looking);
     const lives = await zk.lives();
     const release = async () => {
-      const logs = "logs -l app.kubernetes.io/component=steward --tail=1";
-      await until("the steward to wait", async () => (await zk.kubectl(logs)).includes("Waiting for an election"));
+      await until("the steward to wait", async () => (await stewardsLastLine()).includes("Waiting for an election"));
       // The fault's length.
       await pause(2.5 * SHORT_TIMERS.settleSeconds * 1000);
     };
@@ -114,5 +117,21 @@ describe("a change of leader that meets another fault", () => {
     await until("the new address", () => zk.ask(ordinal, "ruok"));
     await zk.up({ recovery: { replaceDisk: { id: "new-address", member } } });
     await writer.assertIntact(zk.outputs.connectString, { elections: 2 });
+  });
+
+  it("waits for a new disk that is slow to make, also if the member's pod is deleted meanwhile", async () => {
+    const [member] = await zk.followers();
+    const name = `zookeeper.${zk.namespace}.${ZONES[member]}`;
+    const storageClass = await zk.get<StorageClass>(`storageclass ${name}`);
+    const parameters = { ...storageClass.parameters, provisionSeconds: `${3 * SHORT_TIMERS.graceSeconds}` };
+    await kubectl(`delete storageclass ${name}`);
+    await apply({ ...storageClass, metadata: { name }, parameters });
+    const deletePod = async () => {
+      await until("the steward to wait", async () => (await stewardsLastLine()).includes("has an unbound PVC"));
+      await zk.deletePods(member);
+    };
+    const [{ stdout }] = await Promise.all([zk.up({ recovery: { replaceDisk: { id: "slow", member } } }), deletePod()]);
+    assert.doesNotMatch(stdout, /Restarting/);
+    await writer.assertIntact(zk.outputs.connectString);
   });
 });

@@ -82,19 +82,34 @@ function refusedAtAdmission(evidence: Evidence): Cause | undefined {
 
 const AUTOSCALER_AT_WORK = ["TriggeredScaleUp", "Nominated"];
 
-export const secondsWaited = (evidence: Evidence): number =>
-  secondsSince(evidence, evidence.claim?.metadata?.creationTimestamp, evidence.pod?.metadata?.creationTimestamp);
+/** Whether the scheduler has chosen a node for the claim's volume. It does so only under `WaitForFirstConsumer`. */
+export const hasSelectedNode = (claim?: PersistentVolumeClaim): boolean =>
+  Boolean(claim?.metadata?.annotations?.["volume.kubernetes.io/selected-node"]);
+
+/** For how long the pod has waited since it was created, or since its claim was created or bound. */
+export function secondsWaited(evidence: Evidence): number {
+  const { pod, claim } = evidence;
+  // Only the record of who wrote the claim's status tells when it was bound.
+  const statusTimes = claim?.metadata?.managedFields?.flatMap(({ subresource, time }) => (subresource ? time : []));
+  const creationTimes = [pod, claim].map((object) => object?.metadata?.creationTimestamp);
+  return secondsSince(evidence, ...creationTimes, ...(statusTimes ?? []));
+}
 
 export function schedulingFailure(evidence: Evidence): Cause | undefined {
-  const { pod } = evidence;
+  const { pod, claim } = evidence;
   const condition = pod?.status?.conditions?.find(({ type, status }) => type === "PodScheduled" && status === "False");
   if (!condition || pod?.status?.nominatedNodeName) return undefined;
   const verdict = latest(evidence, pod?.metadata?.uid, "NotTriggerScaleUp", ...AUTOSCALER_AT_WORK)?.reason;
   if (AUTOSCALER_AT_WORK.includes(verdict ?? "")) return undefined;
   if (secondsWaited(evidence) < evidence.graceSeconds || evidence.now - evidence.watchingSince < 3000) return undefined;
   // A failed try at provisioning a volume shows as a scheduler error. The claim's Events tell whether it is final.
-  const mayPass = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
-  return newCause("unschedulable", `cannot be scheduled: ${condition.message}`, { mayPass });
+  const isVolumeError = condition.reason === "SchedulerError" || /unbound immediate/.test(condition.message ?? "");
+  // While a volume is being made, the scheduler holds its node for the pod that asked for it, even if that pod has been
+  // deleted. The next pod of that name is kept off the node until then.
+  const isNodeHeld = claim?.status?.phase === "Pending" && hasSelectedNode(claim);
+  return newCause("unschedulable", `cannot be scheduled: ${condition.message}`, {
+    mayPass: isVolumeError || isNodeHeld,
+  });
 }
 
 export function startFailure(evidence: Evidence): Cause | undefined {

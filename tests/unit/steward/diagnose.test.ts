@@ -125,6 +125,16 @@ describe("diagnosing a member that is not up", () => {
     assert.match(after(20, { pod: unschedulable, claim, events })!, /^cannot be scheduled/);
   });
 
+  it("waits while the scheduler holds a node for a volume, and gives the pod time once the volume is bound", () => {
+    const annotations = { "volume.kubernetes.io/selected-node": "node-1" };
+    const beingMade = { ...claim, metadata: { ...claim.metadata, annotations } };
+    assert.match(after(500, { pod: unschedulable, claim: beingMade })!, /^for now cannot be scheduled/);
+    const managedFields = [{ subresource: "status", time: "2027-01-01T00:10:00Z" }, { time: "2027-01-01T00:10:10Z" }];
+    const bound = { metadata: { ...beingMade.metadata, managedFields }, status: { phase: "Bound" } };
+    assert.equal(after(610, { pod: unschedulable, claim: bound }), undefined);
+    assert.match(after(620, { pod: unschedulable, claim: bound })!, /^cannot be scheduled/);
+  });
+
   it("waits for an attach or a mount, but not for a Secret that does not exist", () => {
     const pod = podWith({ state: { waiting: { reason: "ContainerCreating" } } });
     const attach = event("pod", "FailedAttachVolume", "Multi-Attach error");

@@ -84,7 +84,7 @@ const STORIES: Record<string, Script> = {
           {
             growDisks: true,
             replaceDisk: [0],
-            faults: [fault(20, "full disk", 5), fault(2, "slow attach", 0), fault(21, "delete claim", 5)],
+            faults: [fault(20, "full disk", 5), fault(2, "slow volume", 0), fault(21, "delete claim", 5)],
             blurred: true,
           },
         ],

@@ -147,6 +147,11 @@ describe("the steward, against a simulated ensemble", () => {
       misreading(({ growth }) => (growth?.needsDetach ? { growth: { awaitsMountSeconds: Infinity } } : {})),
     ],
     [
+      "restarting a pod whose volume is being made",
+      /volume was being made/,
+      misreading(({ claim }) => ({ claim: claim && { ...claim, hasSelectedNode: false } })),
+    ],
+    [
       "waiting for a sidecar that only a restart mends",
       /did not converge/,
       misreading(({ pod }) => ({ pod: pod && { ...pod, sidecarIsDown: false } })),

@@ -135,7 +135,7 @@ describe("recovery.fromMember", () => {
     const log = live([
       {},
       { founding: "fromMember", thenDestroy: true },
-      { keepOrders: true, faults: atOnce("slow attach", 1, 2) },
+      { keepOrders: true, faults: atOnce("slow volume", 1, 2) },
     ]).join();
     assert.match(log, /is not attached/);
     assert.doesNotMatch(log, /Stopping every member/);

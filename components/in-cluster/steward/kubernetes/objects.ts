@@ -5,7 +5,7 @@ import { PLACEHOLDER_CLASS, RECORD_COPY_KEY, ZONE_KEY } from "../../../common/co
 import { copyOf } from "../../../common/contract/record";
 import { decode } from "../../../common/contract/record-format";
 import { failedToLoad } from "../../../common/diagnosis/crash";
-import { type Evidence, latest, secondsSince, timeOf } from "../../../common/diagnosis/start-failure";
+import { type Evidence, hasSelectedNode, latest, secondsSince, timeOf } from "../../../common/diagnosis/start-failure";
 import type { ClaimState, Growth, PodState } from "../plan/observation";
 
 export function podState(
@@ -51,6 +51,7 @@ export function claimState(
     uid: metadata.uid ?? "",
     disk: { size, zone: metadata.annotations?.[ZONE_KEY], storageClass: spec?.storageClassName },
     capacity: spec?.volumeName ? (status?.capacity?.storage ?? size) : undefined,
+    hasSelectedNode: hasSelectedNode({ metadata }),
     terminating: Boolean(metadata.deletionTimestamp),
     placeholder: spec?.storageClassName === PLACEHOLDER_CLASS,
     recordCopy: recordCopy ? copyOf(decode(recordCopy)) : undefined,

@@ -55,9 +55,12 @@ export const refuseMoves: Rule = (context) => {
 export const hasSwappedClaim = ({ pod, claim }: Member): boolean =>
   Boolean(pod?.scheduled && !pod.running && !pod.terminating && !claim?.capacity);
 
-/** Whether the scheduler or the kubelet may still be waiting for a claim that has since been replaced. */
-export const mayAwaitOldClaim = ({ pod }: Member): boolean =>
-  Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff);
+/**
+ * Whether the scheduler or the kubelet may still be waiting for a claim that has since been replaced. Once the scheduler
+ * has chosen a node for the new claim, the pod only waits for its volume, and a restart would delay it.
+ */
+export const mayAwaitOldClaim = ({ pod, claim }: Member): boolean =>
+  Boolean(pod && !pod.running && pod.predatesClaim && !pod.backingOff && !claim?.hasSelectedNode);
 
 export function freeStuckPod(context: PlanContext, members = context.wanted): Step | undefined {
   const stuck = members.find(hasSwappedClaim);

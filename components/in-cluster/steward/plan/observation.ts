@@ -35,6 +35,8 @@ export interface ClaimState {
   readonly disk: Disk;
   /** The size that the volume really has. Absent until the claim is bound. */
   readonly capacity?: string;
+  /** Whether the scheduler has chosen a node for the volume. */
+  readonly hasSelectedNode?: boolean;
   readonly terminating: boolean;
   /** Whether the StatefulSet controller has created the claim. Such a claim never binds. */
   readonly placeholder: boolean;

@@ -90,7 +90,7 @@ export class Cluster {
   /** The buckets whose check has ended well. */
   readonly proved = new Set<string>();
   driver: Driver = "in use";
-  /** Until when each member's volume fails to attach. */
+  /** Until when each member's volume is neither made nor attached. */
   readonly attachesAt: number[] = [];
   time = 0;
   private uids = 0;
@@ -125,6 +125,13 @@ export class Cluster {
   awaitsAttach(ordinal: number) {
     const pod = this.pods[ordinal];
     return Boolean(pod?.scheduled && !pod.server && this.time < (this.attachesAt[ordinal] ?? 0));
+  }
+
+  /** Whether the scheduler holds a node for the member while its volume is being made. */
+  awaitsProvisioner(ordinal: number) {
+    const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
+    const isBeingMade = claim?.hasSelectedNode && !claim.capacity && this.time < (this.attachesAt[ordinal] ?? 0);
+    return Boolean(pod && !pod.scheduled && isBeingMade);
   }
 
   isReady(ordinal: number) {
@@ -186,6 +193,8 @@ export class Cluster {
       this.pods[ordinal] = this.newPod();
     } else if (!pod.scheduled) {
       if (!claim || claim.placeholder || claim.lostAt) return;
+      claim.hasSelectedNode ??= !claim.capacity;
+      if (this.awaitsProvisioner(ordinal)) return;
       pod.scheduled = true;
       mount(claim);
     } else if (pod.server) this.servers.advance(pod.server);

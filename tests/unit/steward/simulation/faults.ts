@@ -6,7 +6,7 @@ import type { Fault } from "./script";
 import { isMajority } from "./servers";
 
 const SLOW_ELECTION_SECONDS = 30;
-const SLOW_ATTACH_SECONDS = 40;
+const SLOW_VOLUME_SECONDS = 40;
 
 /** Whether the ensemble could lose this disk, and any that is on its way out, and still elect a leader with every write. */
 function canSpare({ servers, claims, record }: Cluster, ordinal: number) {
@@ -93,7 +93,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   if (cluster.old?.remains) {
     const victim = kind === "slow election" ? (cluster.servers.leader?.ordinal ?? ordinal) : ordinal;
     const isModelled =
-      !pod?.isForeign || !/claim|disk|wipe|damage|pod$|attach|Service/.test(kind) || kind === "delete pod";
+      !pod?.isForeign || !/claim|disk|wipe|damage|pod$|volume|Service/.test(kind) || kind === "delete pod";
     const losesData = kind !== "lag" && (cluster.pods[victim]?.isForeign || /wipe|damage|claim/.test(kind));
     if (!isModelled || (losesData && !cluster.old.mayBreak(victim)) || (kind === "drain" && !cluster.statefulSet))
       return 0;
@@ -101,7 +101,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   if (kind === "crash" || kind === "freeze") cluster.stopServer(ordinal);
   if (kind === "freeze" && pod) pod.frozenUntil = cluster.time + SLOW_ELECTION_SECONDS;
   if (kind === "delete pod" && pod) pod.terminating = true;
-  if (kind === "slow attach") cluster.attachesAt[ordinal] = cluster.time + SLOW_ATTACH_SECONDS;
+  if (kind === "slow volume") cluster.attachesAt[ordinal] = cluster.time + SLOW_VOLUME_SECONDS;
   if (kind === "drain") drain(cluster, ordinal, replicas);
   if (kind === "lag" && pod?.server) pod.server.lagging = true;
   if (kind === "new Service" && pod?.server) pod.server.hasMoved = true;

@@ -162,6 +162,11 @@ export class Judge {
       record.founding && (record.founding.order ?? servers.voters.join() === `${record.founding.founder}`);
     if (step.do === "restart" || (step.do === "stop" && !isFence)) this.assertMayStop(step.member);
     if (step.do === "restart" && claims[step.member]?.terminating) this.assertMayDelete(step.member);
+    if (step.do === "restart" && this.cluster.awaitsProvisioner(step.member)) {
+      const { uid, revision } = pods[step.member]!;
+      const isDue = revision !== statefulSet!.revision || record.podsToRestart.includes(uid);
+      assert.ok(isDue, "a pod was restarted while its volume was being made");
+    }
     if (step.do === "startHelper" && step.helper === "undo") {
       const members = step.args.slice(2).map(Number);
       const holders = members.filter((member) => servers.isSynced(pods[member]?.server));

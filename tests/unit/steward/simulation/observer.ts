@@ -82,7 +82,7 @@ export class Observer {
           (pod.foundFullAt && !pod.terminating)),
       );
       const sidecarIsDown = pod?.ready && !pod.terminating && hasDeadSidecar(pod.revision);
-      const delay = cluster.awaitsAttach(ordinal) ? NOT_ATTACHED : undefined;
+      const delay = cluster.awaitsAttach(ordinal) || cluster.awaitsProvisioner(ordinal) ? NOT_ATTACHED : undefined;
       const isLost = claim?.lostAt && !claim.terminating;
       const writes = pod?.server?.disk.writes;
       const isStuck = !leader && answer.role === "looking" && quietSeconds >= goal.timers.settleSeconds;

@@ -25,7 +25,7 @@ export const FAULTS = [
   "damage",
   "delete claim",
   "stuck pod",
-  "slow attach",
+  "slow volume",
   "new Service",
   "backups fail",
   "store down",
