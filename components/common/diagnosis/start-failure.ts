@@ -89,7 +89,7 @@ export const hasSelectedNode = (claim?: PersistentVolumeClaim): boolean =>
 /** For how long the pod has waited since it was created, or since its claim was created or bound. */
 export function secondsWaited(evidence: Evidence): number {
   const { pod, claim } = evidence;
-  // Only the record of who wrote the claim's status tells when it was bound.
+  // A claim has no field for when it was bound, so this uses the time of the last write to its status.
   const statusTimes = claim?.metadata?.managedFields?.flatMap(({ subresource, time }) => (subresource ? time : []));
   const creationTimes = [pod, claim].map((object) => object?.metadata?.creationTimestamp);
   return secondsSince(evidence, ...creationTimes, ...(statusTimes ?? []));

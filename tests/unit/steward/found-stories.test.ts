@@ -75,7 +75,7 @@ const STORIES: Record<string, Script> = {
     driver: "in use",
     pace: 1798375038,
   },
-  "one voter has failed for good, and another's slow attach will bring the quorum back": {
+  "one voter has failed for good, and another's slow volume will bring the quorum back": {
     rounds: [
       {
         updates: [

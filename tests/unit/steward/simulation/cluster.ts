@@ -91,7 +91,7 @@ export class Cluster {
   readonly proved = new Set<string>();
   driver: Driver = "in use";
   /** Until when each member's volume is neither made nor attached. */
-  readonly attachesAt: number[] = [];
+  readonly volumeReadyAt: number[] = [];
   time = 0;
   private uids = 0;
 
@@ -124,14 +124,18 @@ export class Cluster {
 
   awaitsAttach(ordinal: number) {
     const pod = this.pods[ordinal];
-    return Boolean(pod?.scheduled && !pod.server && this.time < (this.attachesAt[ordinal] ?? 0));
+    return Boolean(pod?.scheduled && !pod.server && this.hasSlowVolume(ordinal));
   }
 
   /** Whether the scheduler holds a node for the member while its volume is being made. */
   awaitsProvisioner(ordinal: number) {
     const [pod, claim] = [this.pods[ordinal], this.claims[ordinal]];
-    const isBeingMade = claim?.hasSelectedNode && !claim.capacity && this.time < (this.attachesAt[ordinal] ?? 0);
+    const isBeingMade = claim?.hasSelectedNode && !claim.capacity && this.hasSlowVolume(ordinal);
     return Boolean(pod && !pod.scheduled && isBeingMade);
+  }
+
+  private hasSlowVolume(ordinal: number) {
+    return this.time < (this.volumeReadyAt[ordinal] ?? 0);
   }
 
   isReady(ordinal: number) {

@@ -101,7 +101,7 @@ export function strike(cluster: Cluster, { kind, ordinal }: Fault, replicas: num
   if (kind === "crash" || kind === "freeze") cluster.stopServer(ordinal);
   if (kind === "freeze" && pod) pod.frozenUntil = cluster.time + SLOW_ELECTION_SECONDS;
   if (kind === "delete pod" && pod) pod.terminating = true;
-  if (kind === "slow volume") cluster.attachesAt[ordinal] = cluster.time + SLOW_VOLUME_SECONDS;
+  if (kind === "slow volume") cluster.volumeReadyAt[ordinal] = cluster.time + SLOW_VOLUME_SECONDS;
   if (kind === "drain") drain(cluster, ordinal, replicas);
   if (kind === "lag" && pod?.server) pod.server.lagging = true;
   if (kind === "new Service" && pod?.server) pod.server.hasMoved = true;

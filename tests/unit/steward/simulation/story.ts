@@ -239,7 +239,7 @@ export class Story {
     const { cluster, file } = this;
     const { replicas } = file;
     cluster.backupsFail = cluster.storeIsDown = false;
-    cluster.attachesAt.fill(0);
+    cluster.volumeReadyAt.fill(0);
     for (const claim of cluster.claims) if (claim) claim.tightAt = undefined;
     file.canary = undefined;
     if (isBad(file.revision) || hasDeadSidecar(file.revision)) file.revision = `good-${file.newId()}`;
