@@ -1,7 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { STORAGE } from "../support/ensemble";
-import { SECOND_RELEASE } from "../support/release";
 import { kubectl } from "../support/shell";
 import { withAdoption } from "./adoption";
 import { calibrate } from "./cpu";
@@ -9,7 +8,7 @@ import { withBucket, withData } from "./data";
 import { type Figures, ownFigures, type Trace, trial } from "./measures";
 import { withQuota } from "./quota";
 import { chart, table } from "./report";
-import { handWritten, release, type Subject, thisProject, tuned, tunedByPulumi } from "./subjects";
+import { handWritten, type Subject, thisProject, tuned, tunedByPulumi } from "./subjects";
 import { tunedWithTree, withTop, withTree } from "./trees";
 import { withUndo } from "./undo";
 
@@ -44,11 +43,11 @@ async function measure(subject: Subject, trials: number = TRIALS.length, more?: 
   return { figures, trace: result.trace };
 }
 
-/** What the logins cost a write: a closed ensemble, beside the last release that had none. */
+/** What the logins cost a write: a client that logs in, beside one that need not. */
 async function withLogins(): Promise<Columns> {
   const contenders = Object.entries({
-    "Release 40b07ab, open": (run: number) => release(SECOND_RELEASE, `open-${run}`),
-    "This project, closed": (run: number) => thisProject(`closed-${run}`),
+    "With allowAnonymous": (run: number) => thisProject(`open-${run}`, { allowAnonymous: true }),
+    "With the login": (run: number) => thisProject(`closed-${run}`),
   });
   const columns: Columns = Object.fromEntries(contenders.map(([column]) => [column, []]));
   for (let run = 0; run < Number(options.runs); run++) {

@@ -7,7 +7,6 @@ import type { Secret } from "kubernetes-types/core/v1";
 import { read, unlessMissing } from "../support/api";
 import { fourLetters } from "../support/client";
 import { type Config, RARELY, STORAGE, ZONES } from "../support/ensemble";
-import { checkOut } from "../support/release";
 import type { Credentials } from "../support/sasl";
 import { kubectl, ROOT, run } from "../support/shell";
 import { Stack } from "../support/stack";
@@ -30,10 +29,8 @@ export const LOGGED_IN = { login: () => login };
 /** From the Secret, since asking Pulumi for the output would add seconds to what is measured. */
 async function readLogin(namespace: string) {
   const secret = await read<Secret>(`/api/v1/namespaces/${namespace}/secrets/zookeeper-login-v1`).catch(unlessMissing);
-  login = secret?.data && { username: atob(secret.data.username!), password: atob(secret.data.password!) };
+  return secret?.data && { username: atob(secret.data.username!), password: atob(secret.data.password!) };
 }
-
-const checkedOut = new Map<string, string>();
 
 export function handWritten(namespace: string, file = "baseline.yaml"): Subject {
   const rollout = (verb: string) => kubectl(`-n ${namespace} rollout ${verb} statefulset/zookeeper`);
@@ -65,8 +62,11 @@ export async function thisProject(namespace: string, config: Config = {}) {
     stack.writeConfig();
     return stack.pulumi(...command);
   };
-  const up = (change: Config = {}) =>
-    pulumi(change, "up", "--yes", "--skip-preview").finally(() => readLogin(namespace));
+  const up = async (change: Config = {}) => {
+    const printed = await pulumi(change, "up", "--yes", "--skip-preview");
+    login = config.allowAnonymous ? undefined : await readLogin(namespace);
+    return printed;
+  };
   stack.outputs.connectString = addresses(namespace).join();
   return {
     stack,
@@ -88,13 +88,6 @@ export async function tunedByPulumi(namespace: string): Promise<Subject> {
   // The provider may take the StatefulSet's old status for the new, and end before the roll does.
   const rolled = () => kubectl(`-n ${namespace} rollout status statefulset/zookeeper`);
   return { ...project, roll: () => project.roll().then(rolled) };
-}
-
-export async function release(commit: string, namespace: string) {
-  const project = await thisProject(namespace, { image: "zookeeper:3.9.6" });
-  if (!checkedOut.has(commit)) checkedOut.set(commit, await checkOut(commit));
-  project.stack.useProgram(checkedOut.get(commit));
-  return project;
 }
 
 /** Asks members by pod address, so that no failed look-up ends in the DNS cache that they depend on. */
