@@ -1,6 +1,7 @@
 // Stories that are too rare to leave to chance. Each is also held to every check of the simulation.
 import assert from "node:assert/strict";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
+import { strike } from "./simulation/faults";
 import { type Fault, lasting, type Night, type Script, type Update } from "./simulation/script";
 import { Story } from "./simulation/story";
 import type { Driver } from "./simulation/volumes";
@@ -69,6 +70,28 @@ describe("a larger disk", () => {
     const [, restored = ""] = live([{}, update], "at a mount");
     assert.deepEqual(remounted(restored.split("Stopping every member")[0]), ["2", "1", "0"]);
     assert.match(restored, GREEN);
+  });
+});
+
+describe("a full disk whose PVC is being deleted, on a member that the quorum needs", () => {
+  /** The updates that follow the advice. */
+  function afterTheAdvice(driver: Driver) {
+    const story = new Story({ policy: nextStep, recordOrphans: true });
+    story.live({ rounds: [{ updates: [{ replicas: 2 }] }], pace: 1 });
+    story.cluster.claims[1]!.terminating = true;
+    strike(story.cluster, { at: 0, kind: "full disk", ordinal: 1 }, 2);
+    story.live({ rounds: [{ updates: [] }], driver, pace: 1 });
+    const log = story.log.join("\n");
+    assert.match(log, /zk-1 has a full disk, and storage.size does not grow a PVC that is being deleted/);
+    return log.slice(log.indexOf("kubectl edit pvc"));
+  }
+
+  it("is grown by hand, and no member is rebuilt", () => {
+    assert.doesNotMatch(afterTheAdvice("in use"), /Stopping every member/);
+  });
+
+  it("takes a rebuild from another member if it cannot grow in use", () => {
+    assert.match(afterTheAdvice("at a mount"), /Stopping every member/);
   });
 });
 

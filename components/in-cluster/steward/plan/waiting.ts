@@ -23,18 +23,31 @@ const ownCause = ({ cause }: Member): Cause | undefined => cause;
 
 const KEPT_SMALL = " Remove recovery.replaceDisk for that update: it needs a quorum, and keeps this disk from growing.";
 
+const FULL_AND_DELETED =
+  "has a full disk, and storage.size does not grow a PVC that is being deleted. If the others elect no leader without " +
+  "it, keep its pod, raise that PVC's size with kubectl edit pvc, and wait until the member starts. If the disk does " +
+  "not grow, use recovery.fromMember or recovery.restore.";
+
+/**
+ * A disk that is to be replaced is never grown, and it can be replaced only with a quorum. So if it is full and there is
+ * no quorum, raising storage.size is not enough.
+ */
+function messageWithoutQuorum(context: PlanContext, member: Member, { fault, message }: Cause): string {
+  if (fault !== "diskFull" || !isBeingReplaced(context, member)) return message;
+  return member.claim?.terminating ? FULL_AND_DELETED : `${message}${KEPT_SMALL}`;
+}
+
 /** Each message begins with the member's name. */
 export function causesOf(context: PlanContext, members: readonly Member[], causeOf = ownCause): Cause[] {
   const hasQuorum = hasSyncedMajority(context, context.leader?.voters ?? []);
   return members.flatMap((member) => {
     const cause = causeOf(member);
     if (!cause) return [];
-    const isKeptSmall =
-      !hasQuorum && cause.fault === "diskFull" && isBeingReplaced(context, member) && !member.claim?.terminating;
+    const message = hasQuorum ? cause.message : messageWithoutQuorum(context, member, cause);
     return {
       ...cause,
       ...(awaitsHealing(context, member) && { mayPass: true }),
-      message: `${nameOf(context, member)} ${cause.message}${isKeptSmall ? KEPT_SMALL : ""}`,
+      message: `${nameOf(context, member)} ${message}`,
     };
   });
 }

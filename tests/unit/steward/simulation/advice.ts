@@ -8,6 +8,22 @@ function clearFullDisks({ claims, pods }: Cluster) {
   for (const pod of pods) if (pod) pod.foundFullAt = undefined;
 }
 
+/**
+ * The user grows the deleted PVC by hand, and waits until its container starts. If growing takes a new mount, they rebuild
+ * from the member with the newest data.
+ */
+function growDeletedClaim({ claims, pods, driver }: Cluster, file: StackFile) {
+  if (driver === "in use") {
+    const full = claims.findIndex((claim) => claim?.terminating && claim.fullAt === claim.capacity);
+    const size = `${parseInt(claims[full]!.capacity!) + 1}Gi`;
+    Object.assign(claims[full]!, { disk: { size }, capacity: size });
+    return void (pods[full]!.foundFullAt = undefined);
+  }
+  const writesOf = (ordinal: number) => (claims[ordinal]?.terminating ? -1 : (claims[ordinal]?.data.writes ?? -1));
+  const [member = 0] = ORDINALS.toSorted((a, b) => writesOf(b) - writesOf(a));
+  file.founding = { id: file.newId(), text: writesOf(member) < 0 ? "restore" : "fromMember", member };
+}
+
 export function followAdvice(cluster: Cluster, file: StackFile, message: string) {
   if (/recovery\.adopt/.test(message)) file.adopts = true;
   if (/cannot share an update/.test(message)) file.tls = file.replaceDisk = file.founding = file.undo = undefined;
@@ -31,7 +47,8 @@ export function followAdvice(cluster: Cluster, file: StackFile, message: string)
   if (/^recovery\.undo/m.test(message)) file.undo = undefined;
   if (/^recovery\.replaceDisk|Remove recovery\.replaceDisk/m.test(message)) file.replaceDisk = undefined;
   else if (/^recovery\.(restore|from)/m.test(message) && !message.includes("Keep")) file.founding = undefined;
-  else if (message.includes("has a full disk")) file.gibibytes++;
+  else if (/has a full disk(?!, and storage.size)/.test(message)) file.gibibytes++;
+  else if (message.includes("kubectl edit pvc")) growDeletedClaim(cluster, file);
   else if (message.includes("cannot grow a disk that is in use")) {
     const members = JSON.parse(/members: (\[.*\])/.exec(message)![1]!) as number[];
     const hasQuorum = cluster.servers.leader && !cluster.claims.some((claim) => claim?.data.hole);
