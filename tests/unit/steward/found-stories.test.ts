@@ -94,6 +94,14 @@ const STORIES: Record<string, Script> = {
     pace: 911922158,
     upgrades: { replicas: 3 },
   },
+  "a repair runs out of patience with a member that is frozen, and then waits for its volume": {
+    rounds: [
+      { updates: [{ replicas: 3 }] },
+      { updates: [{ nights: [{ faults: [fault(14, "slow volume", 1), fault(2, "freeze", 1)] }] }] },
+    ],
+    pace: 1114845455,
+    adopts: { replicas: 3, isChart: false },
+  },
 };
 
 describe("a user who follows the steward's advice gets a green update", () => {

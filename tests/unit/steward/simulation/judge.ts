@@ -10,11 +10,14 @@ import { FOUNDINGS, hasOrder } from "./stack-file";
 export class Judge {
   /** The pods that it has restarted for a disk, by that disk and its new size. */
   private readonly remounted = new Map<string, string | undefined>();
+  private readonly began: number;
 
   constructor(
     private readonly cluster: Cluster,
     private readonly goal: JobGoal,
-  ) {}
+  ) {
+    this.began = cluster.time;
+  }
 
   private assertMayStop(ordinal: number) {
     const { servers, pods, statefulSet } = this.cluster;
@@ -203,8 +206,11 @@ export class Judge {
         "members were stopped for an order that could not be carried out",
       );
     }
-    const isHasty = step.do === "fail" && step.message.split("\n").every((line) => line.endsWith(NOT_ATTACHED.message));
-    assert.ok(!isHasty, "the steward gave up on what was only slow");
+    const isOnlySlow =
+      step.do === "fail" && step.message.split("\n").every((line) => line.endsWith(NOT_ATTACHED.message));
+    // A repair must report any member that has been down for half of the timeout, so that an alert fires.
+    const isReportDue = this.goal.run && this.cluster.time - this.began >= this.goal.timeoutSeconds / 2;
+    assert.ok(!isOnlySlow || isReportDue, "the steward gave up on what was only slow");
     if (step.do === "fail" && step.message.includes("recovery.fromMember: {")) {
       const holders = record.voters.filter(
         (voter) => claims[voter]?.data.writes !== undefined && !claims[voter].data.isDamaged,
