@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { STORAGE } from "../support/ensemble";
 import { kubectl } from "../support/shell";
 import { withAdoption } from "./adoption";
+import { withCopy } from "./copy";
 import { calibrate } from "./cpu";
 import { withBucket, withData } from "./data";
 import { type Figures, ownFigures, type Trace, trial } from "./measures";
@@ -103,6 +104,7 @@ const PARTS: Record<string, () => Promise<Columns>> = {
     return { [BASELINE]: [(await measure(handWritten("hadoop"), TRIALS.length - 1)).figures] };
   },
   adopt: withAdoption,
+  copy: () => each(trees.slice(0, 1), "znodes", withCopy),
   async trees() {
     const columns: Columns = {};
     for (const znodes of trees) {
