@@ -7,7 +7,9 @@ import { Direct } from "../support/direct";
 import { STORAGE, ZONES } from "../support/ensemble";
 import {
   createMany,
+  damage,
   editRecord,
+  FIRST_LENGTH,
   followerWithGap,
   loseSnapshotUnnoticed,
   newestFile,
@@ -73,6 +75,20 @@ describe("an ensemble with a damaged member", () => {
       '{"spec":{"template":{"metadata":{"labels":{"pending":null}}}}}',
     );
     await writer.assertIntact(zk.outputs.connectString);
+  });
+
+  it("is repaired within a rolling restart, though its log looks as if it held a transaction that is too large", async () => {
+    const lives = await zk.lives();
+    await zk.up({ settings: { snapshotSizeFactor: -1, maxClientCnxns: 99 }, rollout: { canary: 1 } });
+    const livesAtPause = await zk.lives();
+    const ordinal = (await zk.followers()).find((follower) => livesAtPause[follower] === lives[follower])!;
+    await writer.nextWrite();
+    await whileStopped(zk, ordinal, (disk) => damage(disk, "log", FIRST_LENGTH));
+    await untilCrashed(ordinal);
+    assert.match((await container(ordinal)).lastState!.terminated!.message!, /Unreasonable length/);
+    const { stdout } = await zk.up({ rollout: undefined });
+    assert.match(stdout, new RegExp(`zookeeper-${ordinal} is repaired`));
+    await writer.assertRecovered(zk.outputs.connectString);
   });
 
   it("names the survivor of three whose other two have lost a log, and is rebuilt from it", async () => {

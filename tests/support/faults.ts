@@ -61,10 +61,13 @@ export function loseSnapshotUnnoticed(disk: string) {
   rmSync(join(disk, "inventory"));
 }
 
+/** Where a log has the length of its first transaction, after the file's header and a checksum. */
+export const FIRST_LENGTH = 24;
+
 /** Changes bytes within a snapshot, or within a log's first transaction. */
-export function damage(disk: string, kind: "snapshot" | "log") {
+export function damage(disk: string, kind: "snapshot" | "log", offset = 36) {
   const file = openSync(newestFile(disk, kind), "r+");
-  writeSync(file, Buffer.alloc(8, 0x55), 0, 8, 36);
+  writeSync(file, Buffer.alloc(8, 0x55), 0, 8, offset);
   closeSync(file);
 }
 

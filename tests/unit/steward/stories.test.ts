@@ -1,8 +1,10 @@
 // Stories that are too rare to leave to chance. Each is also held to every check of the simulation.
 import assert from "node:assert/strict";
+import { causeOfCrash } from "../../../components/common/diagnosis/crash";
 import { nextStep } from "../../../components/in-cluster/steward/next-step";
 import { strike } from "./simulation/faults";
 import { type Fault, lasting, type Night, type Script, type Update } from "./simulation/script";
+import { misreading } from "./simulation/search";
 import { Story } from "./simulation/story";
 import type { Driver } from "./simulation/volumes";
 
@@ -92,6 +94,25 @@ describe("a full disk whose PVC is being deleted, on a member that the quorum ne
 
   it("takes a rebuild from another member if it cannot grow in use", () => {
     assert.match(afterTheAdvice("at a mount"), /Stopping every member/);
+  });
+});
+
+describe("a damaged log that looks like a transaction that is too large", () => {
+  const tooLarge = causeOfCrash({ exitCode: 1, message: "Unreasonable length = 317325312" });
+  // A container that has ended is not ready, though the model's probe may be late to say so.
+  const policy = misreading(({ pod }) =>
+    pod?.cannotLoad ? { cause: tooLarge, pod: { ...pod, readySeconds: undefined } } : {},
+  );
+
+  it("is repaired within a rolling restart, once another member works on the new template", () => {
+    for (const pace of PACES) {
+      const story = new Story({ policy, recordOrphans: true });
+      const updates: Update[] = [{}, { template: "good", canary: 1 }, { faults: atOnce("damage", 1) }];
+      story.live({ rounds: [{ updates }], pace });
+      const [, , , rest = ""] = story.log.join("\n").split(/^UPDATE .*/m);
+      assert.match(rest, /Repairing zk-1: it cannot load its data[^]*zk-1 is repaired/);
+      assert.match(rest, GREEN);
+    }
   });
 });
 

@@ -8,7 +8,7 @@ import { type Ailment, WATCH_SECONDS } from "../../../common/contract/repair";
 import { plural } from "../../../common/values/problems";
 import { hasSwappedClaim, mayAwaitOldClaim } from "./claims";
 import type { Member } from "./observation";
-import { isFull, isHealthy, isLostForGood, isOutdated, isVoter, nameOf } from "./predicates";
+import { isFull, isHealthy, isKnownToWork, isLostForGood, isOutdated, isVoter, nameOf } from "./predicates";
 import type { PlanContext } from "./rule";
 import { budgetAllowsEviction, othersAreSyncedMajority } from "./stopping";
 
@@ -63,7 +63,7 @@ export function isGoalCurrent({ record, goal, statefulSet }: PlanContext): boole
 
 /** Whether an unfinished update may have caused the ailment, or would want the member treated in another way. */
 function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment): boolean {
-  const { record, goal, members, statefulSet } = context;
+  const { record, goal, statefulSet } = context;
   if (record.founding ?? record.adopting) return true;
   // A failed update may have taken the vote away on purpose. But if its steward was killed, no later step relies on
   // that.
@@ -72,12 +72,14 @@ function isPartOfChange(context: PlanContext, member: Member, ailment: Ailment):
   const needsClaim = ailment === "claim" || ailment === "lost";
   if (changesRepair || !statefulSet?.revision || !isVoter(context, member) || (needsClaim && record.replacing))
     return true;
-  const works = (revision?: string): boolean =>
-    revision === record.currentRevision || members.some(({ synced, pod }) => synced && pod?.revision === revision);
-  if (!needsClaim && !works(member.pod?.revision)) return true;
+  if (!needsClaim && !isKnownToWork(context, member.pod?.revision)) return true;
   // Damaged data is repaired in the member's present pod. Any other repair creates a new pod, which gets the newest
   // template.
-  return ailment !== "damaged" && !works(statefulSet.revision) && (member.synced || newestTemplateFails(context));
+  return (
+    ailment !== "damaged" &&
+    !isKnownToWork(context, statefulSet.revision) &&
+    (member.synced || newestTemplateFails(context))
+  );
 }
 
 /** Why a repair leaves this member to the next update. */

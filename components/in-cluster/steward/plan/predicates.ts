@@ -38,6 +38,11 @@ export function isOutdated({ statefulSet }: PlanContext, { pod }: Member): boole
   return pod !== undefined && pod.revision !== statefulSet?.revision;
 }
 
+/** Whether members can start on this revision: all of them have run it, or a synced member runs it now. */
+export function isKnownToWork({ record, members }: PlanContext, revision: string | undefined): boolean {
+  return revision === record.currentRevision || members.some(({ synced, pod }) => synced && pod?.revision === revision);
+}
+
 /** The pod of one of these members, preferably one on the last revision that every member ran. */
 export function lastGoodPod({ record }: PlanContext, members: readonly Member[]): Member["pod"] {
   return (members.find(({ pod }) => pod?.revision === record.currentRevision) ?? members[0])?.pod;
@@ -149,8 +154,10 @@ export function awaitsHealing(context: PlanContext, member: Member): boolean {
   if (goal.run || record.adopting || isRebuilding || ordinal >= wanted.length) return false;
   const tried = repairsOfJob(context).find((repair) => repair.member === ordinal);
   if (tried) return !tried.isMended && [pod?.uid, claim?.uid].includes(tried.subject);
-  const isSettled = pod?.revision === record.currentRevision && !isOutdated(context, member);
-  const ails = isDamaged(member) || (pod?.cannotLoad && isSettled) || member.differs || isLostForGood(context, member);
+  // A log that a full disk has damaged can look like a transaction that is too large. If the member's template works, no
+  // setting is at fault.
+  const failsOnGoodTemplate = pod?.cannotLoad && isKnownToWork(context, pod.revision) && !isOutdated(context, member);
+  const ails = isDamaged(member) || Boolean(failsOnGoodTemplate) || member.differs || isLostForGood(context, member);
   return Boolean(ails) && members.some(({ synced }) => synced);
 }
 
