@@ -8,13 +8,23 @@ export async function withAdoption(): Promise<Record<string, Figures[]>> {
   const { deploy, settle, remove } = trial(old);
   const config = { recovery: ADOPT, allowAnonymous: true, zones: undefined, storage: { size: "10Gi" } };
   const project = await thisProject(old.namespace, config);
-  const measure = async (work: () => Promise<unknown>) => {
+  const measure = async (work: () => Promise<unknown>, mayExpire = false) => {
     await settle();
-    const { seconds, longest, summed } = await underWrites(old.addresses, work);
-    return [{ "From start to end, s": seconds, "Time without writes, summed, s": summed, "Longest gap, s": longest }];
+    const { seconds, longest, summed, expired } = await underWrites(old.addresses, work, mayExpire);
+    return [
+      {
+        "From start to end, s": seconds,
+        "Time without writes, summed, s": summed,
+        "Longest gap, s": longest,
+        "Sessions that expired": expired,
+      },
+    ];
   };
   await deploy();
-  const columns = { "Its own roll": await measure(() => old.roll()), "Its adoption": await measure(project.deploy) };
+  const columns = {
+    "Its own roll": await measure(() => old.roll(), old.losesSessions),
+    "Its adoption": await measure(project.deploy),
+  };
   await remove();
   return columns;
 }

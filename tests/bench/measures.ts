@@ -21,11 +21,15 @@ const LOAD = { writers: 16, warmUpSeconds: 25, seconds: 10 };
 const CLIENT = { ...LOGGED_IN, sessionTimeout: 30_000, dialTimeout: 50 };
 const IDLE_SECONDS = 10;
 
-export async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>) {
+/** An expired session is an error, unless `mayExpire` makes it a result. The gaps are then those before it expired. */
+export async function underWrites(addresses: string[], work: (writer: Writer) => Promise<unknown>, mayExpire = false) {
   const writer = await Writer.start(addresses.join(), CLIENT, [], WRITE_INTERVAL_MS);
   const started = performance.now();
   const { seconds, cpu } = await measured(() => work(writer));
-  await writer.nextWrite();
+  await writer.nextWrite().catch((error: unknown) => {
+    if (!mayExpire || !writer.client.expired) throw error;
+  });
+  const expired = Number(writer.client.expired);
   await writer.stop();
   const gaps = writer
     .gaps()
@@ -34,6 +38,7 @@ export async function underWrites(addresses: string[], work: (writer: Writer) =>
   return {
     seconds,
     cpu,
+    expired,
     gaps: stalls,
     longest: Math.max(...writer.gaps()),
     summed: stalls.reduce((sum, [, gap]) => sum + gap, 0),
@@ -103,14 +108,14 @@ export function trial(subject: Subject) {
 
   async function roll(chroot = "") {
     await settle(chroot);
-    const { seconds, cpu, gaps, summed, longest } = await underWrites([addresses.join() + chroot], () =>
-      subject.roll(),
-    );
+    const measures = await underWrites([addresses.join() + chroot], () => subject.roll(), subject.losesSessions);
+    const { seconds, cpu, gaps, summed, longest, expired } = measures;
     result.trace = { seconds, gaps, summed };
     return note({
       ...rows("Rolling restart", { seconds, cpu }),
       "Time without writes in a roll, summed, s": summed,
       "Longest gap in a roll, s": longest,
+      ...(subject.losesSessions && { "Sessions that expired in a roll": expired }),
     });
   }
 

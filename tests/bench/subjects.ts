@@ -14,6 +14,8 @@ import { Stack } from "../support/stack";
 export interface Subject {
   readonly namespace: string;
   readonly addresses: string[];
+  /** Whether its rolling restart is known to expire a client's session at times. */
+  readonly losesSessions?: boolean;
   deploy(): Promise<unknown>;
   roll(): Promise<unknown>;
   remove(): Promise<unknown>;
@@ -38,6 +40,7 @@ export function handWritten(namespace: string, file = "baseline.yaml"): Subject 
   return {
     namespace,
     addresses: addresses(`zookeeper.${namespace}`),
+    losesSessions: true,
     async deploy() {
       login = undefined;
       await kubectl(`create namespace ${namespace}`);
@@ -52,6 +55,7 @@ export function handWritten(namespace: string, file = "baseline.yaml"): Subject 
 export const tuned = (namespace: string) => ({
   ...handWritten(namespace, "tuned.yaml"),
   addresses: addresses(namespace),
+  losesSessions: false,
 });
 
 /** With the default resources. It calls the CLI itself, since the Automation API adds calls of its own. */
