@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import type { Pod } from "kubernetes-types/core/v1";
 import { PINS_VARIABLE } from "../../../components/common/contract/backups";
+import { PLACEHOLDER_CLASS } from "../../../components/common/contract/names";
 import { ApiError } from "../../../components/in-cluster/access/kube";
 import { Access } from "../../../components/in-cluster/access/members";
 import { Actor } from "../../../components/in-cluster/steward/kubernetes/act";
@@ -22,14 +23,20 @@ const claim = {
   metadata: { name: "zookeeper-data-zookeeper-1", uid: "claim", resourceVersion: "5", ownerReferences: owners },
 };
 
-async function callsFor(change: ClusterChange, kube = new FakeKube(), recordVersion = "1", spec = {}) {
-  kube.objects.persistentvolumeclaims = [structuredClone(claim)];
+async function callsFor(
+  change: ClusterChange,
+  kube = new FakeKube(),
+  recordVersion = "1",
+  spec = {},
+  seen: typeof claim & { spec?: object } = claim,
+) {
+  kube.objects.persistentvolumeclaims = [structuredClone(seen)];
   const cluster = {
     observation: { members: [], record: { pins: PINS } },
     record: { metadata: { uid: "record", resourceVersion: recordVersion } },
     pods: new Map([["zookeeper-1", { metadata: { uid: "pod" }, spec }]]),
     services: new Map(),
-    claims: new Map([[claim.metadata.name, claim]]),
+    claims: new Map([[claim.metadata.name, seen]]),
   } as unknown as ClusterState;
   await new Actor(goalOf(CONFIG), kube.client, new Access(undefined), helperPods(specOf(CONFIG))).act(
     bookkeeping(change),
@@ -39,6 +46,25 @@ async function callsFor(change: ClusterChange, kube = new FakeKube(), recordVers
 }
 
 describe("acting on a step", () => {
+  it("ends a placeholder's deletion itself before it creates the claim, and never that of another claim", async () => {
+    const replace = (storageClassName: string) =>
+      callsFor(
+        { do: "createClaim", owner: 1, disk: { size: "1Gi" } },
+        new FakeKube(),
+        "1",
+        {},
+        { ...claim, spec: { storageClassName } },
+      );
+    const [ofPlaceholder, ofOther] = [await replace(PLACEHOLDER_CLASS), await replace("gp3")];
+    assert.deepEqual(
+      [ofPlaceholder, ofOther].map((calls) => calls.map(([verb]) => verb).join()),
+      ["delete,patch,create", "delete,create"],
+    );
+    assert.deepEqual(ofPlaceholder[1]![2], {
+      metadata: { uid: "claim", "$deleteFromPrimitiveList/finalizers": ["kubernetes.io/pvc-protection"] },
+    });
+  });
+
   it("restarts through the disruption budget, and only the pod that was seen", async () => {
     const [call] = await callsFor({ do: "restart", member: 1 });
     assert.equal(call?.[1], "pods/zookeeper-1/eviction");

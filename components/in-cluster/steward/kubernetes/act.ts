@@ -1,7 +1,7 @@
 // Carries out one step. A call that could do harm names the version of the object that was observed, so it fails if the
 // object has changed since.
 import { setTimeout as pause } from "node:timers/promises";
-import type { ConfigMap } from "kubernetes-types/core/v1";
+import type { ConfigMap, PersistentVolumeClaim } from "kubernetes-types/core/v1";
 import { Failure } from "../../../common/contract/failure";
 import type { Helpers, JobGoal } from "../../../common/contract/goal";
 import { membershipLines } from "../../../common/contract/membership";
@@ -20,6 +20,7 @@ import { selectRole, stopPod, widenServices } from "./stop-pod";
 import { setTemplate } from "./template";
 
 const CLAIMS = "persistentvolumeclaims";
+const PROTECTION = "kubernetes.io/pvc-protection";
 const SWAP_MS = 2000;
 const NUDGE_INTERVAL_MS = 3000;
 
@@ -58,17 +59,31 @@ export class Actor {
   }
 
   /**
+   * Ends the deletion of a placeholder, which holds no data. If Kubernetes ended it, the StatefulSet controller would
+   * mostly be first to create the claim again.
+   */
+  private async releasePlaceholder({ metadata, spec }: PersistentVolumeClaim): Promise<void> {
+    if (spec?.storageClassName !== names.PLACEHOLDER_CLASS) return;
+    const patch = { metadata: { uid: metadata?.uid, "$deleteFromPrimitiveList/finalizers": [PROTECTION] } };
+    // The patch fails if the placeholder is gone already. After any other failure, Kubernetes still ends the deletion.
+    await this.kube.patch(CLAIMS, metadata?.name ?? "", patch).catch(() => undefined);
+  }
+
+  /**
    * Creates the claim, in place of any that exists. The StatefulSet controller recreates a missing claim, so ours must
    * be created the moment the old one is gone.
    */
   private async putClaim(cluster: ClusterState, name: string, claim: object): Promise<unknown> {
-    if (cluster.claims.has(name)) await this.deleteClaim(cluster, name);
+    const old = cluster.claims.get(name);
+    if (old) {
+      await this.deleteClaim(cluster, name);
+      await this.releasePlaceholder(old);
+    }
     for (const deadline = Date.now() + SWAP_MS; ; await pause(20)) {
       try {
         return await this.kube.create(CLAIMS, claim);
       } catch (error) {
-        if (!(cluster.claims.has(name) && error instanceof ApiError && error.status === 409 && Date.now() < deadline))
-          throw error;
+        if (!(old && error instanceof ApiError && error.status === 409 && Date.now() < deadline)) throw error;
       }
     }
   }
