@@ -83,7 +83,11 @@ describe("an ensemble with a damaged member", () => {
     const livesAtPause = await zk.lives();
     const ordinal = (await zk.followers()).find((follower) => livesAtPause[follower] === lives[follower])!;
     await writer.nextWrite();
-    await whileStopped(zk, ordinal, (disk) => damage(disk, "log", FIRST_LENGTH));
+    await whileStopped(zk, ordinal, (disk) => {
+      damage(disk, "log", FIRST_LENGTH);
+      // A full disk damages the end of a log, which the member's own check of its files does not cover.
+      rmSync(join(disk, "inventory"));
+    });
     await untilCrashed(ordinal);
     assert.match((await container(ordinal)).lastState!.terminated!.message!, /Unreasonable length/);
     const { stdout } = await zk.up({ rollout: undefined });
