@@ -39,7 +39,7 @@ export async function withQuota(memory: string, znodeBytes: number): Promise<Fig
       await stack.deletePods((await stack.leader()).ordinal);
       await stack.untilReady();
     });
-    assert.equal(await restartsIn(project), 0);
+    assert.equal(await restartsIn(project), 0, "the kubelet has restarted a member");
     const gaps = {
       "Another tenant's longest gap in the flood, s": flooded.longest,
       "Its gap in an election, s": election.longest,

@@ -38,8 +38,11 @@ reveal() {
 }
 
 # zxids_in LOG: prints the log's zxids with ZooKeeper's own reader, which stops where a log is damaged.
+# It may run beside the server, within the same memory limit. The serial collector grows the heap only for a large
+# transaction, whereas G1 would take hundreds of MiB for garbage, and the kernel would then kill the server.
 zxids_in() {
-  java @/config/jvm.args -Xms8m -Dzookeeper.jute.maxbuffer.extrasize=1073741824 -cp "$PWD/lib/*" \
+  java @/config/jvm.args -Xms8m -XX:-UseG1GC -XX:+UseSerialGC -XX:TieredStopAtLevel=1 \
+    -Dzookeeper.jute.maxbuffer.extrasize=1073741824 -cp "$PWD/lib/*" \
     org.apache.zookeeper.server.persistence.TxnLogToolkit "$1" 2>/dev/null |
     LC_ALL=C grep -aoP '^.{0,48}? session 0x\w+ cxid 0x\w+ zxid \K0x[0-9a-f]+' || true
 }
